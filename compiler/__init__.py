@@ -1,0 +1,1 @@
+"""The IR, op signatures, diagnostics and the readers of each input format."""

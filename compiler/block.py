@@ -1,0 +1,81 @@
+"""A function under construction: appends, copies and inlines ops whose types are known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .errors import NOWHERE, Error, Location
+from .ir import Attrs, Function, Op, Value, needed_ops
+from .types import TensorType
+
+
+class Block:
+    """Collects ops. A value of an enclosing block is captured as an extra parameter."""
+
+    def __init__(self, parent: Block | None = None) -> None:
+        self.parent = parent
+        self.params: list[Value] = []
+        self.ops: list[Op] = []
+        self.captures: dict[Value, Value] = {}
+        self.location: Location = parent.location if parent else NOWHERE
+
+    def parameter(self, type: TensorType, name: str = "") -> Value:
+        param = Value(type, self, None, name)
+        self.params.append(param)
+        return param
+
+    def local(self, value: Value) -> Value:
+        """The value itself if it is this block's, or else the parameter that captures it."""
+        if value.scope is self:
+            return value
+        if self.parent is None:
+            raise Error(f"a value of type {value.type} was used outside the graph that made it")
+        outer = self.parent.local(value)
+        if outer not in self.captures:
+            self.captures[outer] = Value(outer.type, self, None, outer.name)
+            self.captures[outer].source = outer
+        return self.captures[outer]
+
+    def append(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        attrs: Attrs,
+        types: Iterable[TensorType],
+        expansion: Function | None = None,
+    ) -> tuple[Value, ...]:
+        for operand in operands:
+            if operand.scope is not self:
+                operands = [self.local(operand) for operand in operands]
+                break
+        op = Op(name, tuple(operands), attrs, self.location, expansion)
+        op.results = tuple([Value(type, self, op) for type in types])
+        self.ops.append(op)
+        return op.results
+
+    def copy(
+        self, op: Op, operands: Sequence[Value], attrs: Attrs | None = None
+    ) -> tuple[Value, ...]:
+        """Appends `op` with other operands of the same types."""
+        types = [result.type for result in op.results]
+        attrs = op.attrs if attrs is None else attrs
+        return self.append(op.name, operands, attrs, types, op.expansion)
+
+    def inline(self, function: Function, arguments: Sequence[Value]) -> list[Value]:
+        """Appends the function's ops. Those without a location take the current one."""
+        outer_location = self.location
+        values = dict(zip(function.params, arguments, strict=True))
+        for op in function.ops:
+            self.location = outer_location if op.location is NOWHERE else op.location
+            results = self.copy(op, [values[operand] for operand in op.operands])
+            values.update(zip(op.results, results, strict=True))
+        self.location = outer_location
+        return [values[result] for result in function.results]
+
+    def finish(self, results: Sequence[Value]) -> Function:
+        """The function that returns `results`, without the ops that they do not need."""
+        local_results = tuple(self.local(result) for result in results)
+        params = (*self.params, *self.captures.values())
+        for param in params:
+            param.source = None
+        return Function(params, needed_ops(self.ops, local_results), local_results)

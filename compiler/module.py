@@ -1,0 +1,81 @@
+"""A module: one typed function, with the names and stored values that users see."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from .dtypes import Array
+from .errors import NOWHERE, Location
+from .ir import Function
+from .types import TensorType
+
+
+class Role(Enum):
+    """What a parameter is. The values are the text language's keywords."""
+
+    INPUT = "input"
+    TRAINABLE = "param"
+    STATE = "state"
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """A parameter of a module. With a value it is state; without one, a positional argument."""
+
+    name: str
+    role: Role = Role.INPUT
+    value: Array | None = None
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Module:
+    """A typed graph with named inputs and outputs. Transforms return a new one."""
+
+    main: Function
+    parameters: tuple[Parameter, ...]  # One for each of main's; the positional ones come first.
+    output_names: tuple[str, ...]
+    # After the outputs, main returns the new value of each of these parameters.
+    updated: tuple[str, ...] = ()
+    returns_state: bool = False
+    file: str = ""
+
+    @property
+    def inputs(self) -> dict[str, TensorType]:
+        """The type of each positional argument, by name and in order."""
+        pairs = zip(self.parameters, self.main.params, strict=True)
+        return {parameter.name: param.type for parameter, param in pairs if parameter.value is None}
+
+    @property
+    def outputs(self) -> dict[str, TensorType]:
+        """The type of each output, by name and in order."""
+        pairs = zip(self.output_names, self.main.results, strict=False)
+        return {name: result.type for name, result in pairs}
+
+    @property
+    def variables(self) -> dict[str, Array]:
+        """The stored value of each variable. A call takes them back as keyword arguments."""
+        return {each.name: each.value for each in self.parameters if each.value is not None}
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            ", ".join(f"{name}: {type}" for name, type in types.items())
+            for types in (self.inputs, self.outputs)
+        )
+        return f"<gradc.Module ({inputs}) -> ({outputs})>"
+
+
+def canonical_name(name: str) -> str:
+    """`x` and `x:0` name the same tensor."""
+    return name.removesuffix(":0")
+
+
+def unique_name(name: str, taken: set[str]) -> str:
+    """`name`, with a number if it is taken. The result is added to `taken`."""
+    candidate, number = name, 0
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    taken.add(candidate)
+    return candidate

@@ -1,0 +1,205 @@
+"""The operands, results and attributes of TensorFlow's ops, and the checks that they imply.
+
+The facts are in `signatures.json`, which `scripts/generate_signatures.py` writes.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import dtypes, literals
+from .dtypes import DType
+from .errors import Error, counted, suggestion
+from .ir import Attrs
+
+T = TypeVar("T")
+REQUIRED = object()
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An operand or a result."""
+
+    name: str
+    type: str  # A dtype's name, or the attribute that holds the dtype or the list of dtypes.
+    count: str = ""  # For a list, the attribute that gives its length.
+    is_ref: bool = False
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: str
+    default: Any = REQUIRED
+    allowed: tuple[Any, ...] = ()
+    minimum: int | None = None
+
+    def checked(self, value: Any) -> Any:
+        """The value in its normal, hashable form."""
+        if not self.kind.startswith("list("):
+            return self._checked_item(value, self.kind)
+        if not isinstance(value, list | tuple):
+            raise Error(f"needs a {self.kind} for attribute {self.name!r}, not {value!r}")
+        if self.minimum is not None and len(value) < self.minimum:
+            raise Error(f"needs at least {self.minimum} entries in attribute {self.name!r}")
+        return tuple(self._checked_item(item, self.kind[5:-1]) for item in value)
+
+    def _checked_item(self, value: Any, kind: str) -> Any:
+        is_bool = isinstance(value, bool | np.bool_)
+        match kind:
+            case "bool" if is_bool:
+                return bool(value)
+            case "int" if isinstance(value, numbers.Integral) and not is_bool:
+                if self.kind == "int" and self.minimum is not None and int(value) < self.minimum:
+                    raise Error(f"needs attribute {self.name!r} to be at least {self.minimum}")
+                return int(value)
+            case "float" if isinstance(value, numbers.Real) and not is_bool:
+                return float(literals.typed(float(value), dtypes.F32))  # As TensorFlow stores it.
+            case "string" if isinstance(value, str):
+                return self._one_of_allowed(value, value)
+            case "type" if isinstance(value, np.dtype | str | type):
+                dtype = dtypes.parse(value) if isinstance(value, str) else np.dtype(value)
+                return self._one_of_allowed(dtype, dtypes.name_of(dtype))
+            case "shape" if value is None or isinstance(value, list | tuple):
+                return value and tuple(self._checked_item(size, "int") for size in value)
+            case "tensor" | "func":
+                return value
+        raise Error(f"needs a value of kind {kind} for attribute {self.name!r}, not {value!r}")
+
+    def _one_of_allowed(self, value: T, name: str) -> T:
+        if self.allowed and name not in self.allowed:
+            choices = ", ".join(self.allowed)
+            raise Error(f"does not take {name} for attribute {self.name!r}; it takes {choices}")
+        return value
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Errors from its methods are phrased to follow the op's name."""
+
+    name: str
+    operands: tuple[Argument, ...]
+    results: tuple[Argument, ...]
+    attributes: Mapping[str, Attribute]
+
+    @functools.cached_property
+    def inferred(self) -> frozenset[str]:
+        """The attributes that follow from the operands."""
+        named = {name for operand in self.operands for name in (operand.type, operand.count)}
+        return frozenset(named & self.attributes.keys())
+
+    def spread(self, total: int) -> list[Argument]:
+        """The argument that each of `total` flat operands belongs to."""
+        lists = sum(bool(operand.count) for operand in self.operands)
+        spare = total - (len(self.operands) - lists)
+        if spare < 0 or (spare % lists if lists else spare):
+            names = ", ".join(operand.name for operand in self.operands)
+            expected = counted(len(self.operands), "operand")
+            raise Error(f"takes {expected} ({names}), but was given {total}")
+        length = spare // lists if lists else 0
+        return [each for each in self.operands for _ in range(length if each.count else 1)]
+
+    def group(self, flat: Sequence[T]) -> list[T | list[T]]:
+        """Flat operands as one item, or one list of items, for each argument."""
+        members: dict[str, list[T]] = {operand.name: [] for operand in self.operands}
+        for argument, item in zip(self.spread(len(flat)), flat, strict=True):
+            members[argument.name].append(item)
+        return [members[o.name] if o.count else members[o.name][0] for o in self.operands]
+
+    def operand_dtypes(self, operands: Sequence[Any], attrs: Attrs) -> list[DType]:
+        """The dtype of each flat operand. One that is typed is given as its dtype."""
+        arguments = self.spread(len(operands))
+        sharing: dict[str, list[Any]] = {}
+        for argument, operand in zip(arguments, operands, strict=True):
+            sharing.setdefault(argument.type, []).append(operand)
+        result = []
+        for argument, operand in zip(arguments, operands, strict=True):
+            if isinstance(operand, np.dtype):
+                result.append(operand)
+            elif argument.type == argument.count:  # A list of unrelated dtypes.
+                result.append(literals.default_dtype(operand))
+            else:
+                result.append(self._literal_dtype(argument.type, sharing[argument.type], attrs))
+        return result
+
+    def _literal_dtype(self, type: str, operands: Sequence[Any], attrs: Attrs) -> DType:
+        if type not in self.attributes:
+            return dtypes.BY_NAME.get(type) or literals.default_dtype(*operands)
+        for operand in operands:
+            if isinstance(operand, np.dtype):
+                return operand
+        attribute = self.attributes[type]
+        if type in attrs:
+            given: DType = attribute.checked(attrs[type])
+            return given
+        natural = literals.default_dtype(*operands)
+        if not attribute.allowed or dtypes.name_of(natural) in attribute.allowed:
+            return natural
+        for name in ("f32", "i32", "i64", "c64", *attribute.allowed):
+            candidate = dtypes.BY_NAME.get(name)
+            suits = name in attribute.allowed and candidate is not None
+            if suits and all(literals.fits(each, dtypes.parse(name)) for each in operands):
+                return dtypes.parse(name)
+        return natural
+
+    def check_dtypes(self, given: Sequence[DType], attrs: Attrs) -> None:
+        first_with: dict[str, tuple[Argument, str]] = {}
+        for argument, dtype in zip(self.spread(len(given)), given, strict=True):
+            name = dtypes.name_of(dtype)
+            attribute = self.attributes.get(argument.type)
+            allowed = attribute.allowed if attribute else (argument.type,)
+            if attribute and attribute.kind == "type" and argument.type in attrs:
+                allowed = (dtypes.name_of(attribute.checked(attrs[argument.type])),)
+            if allowed and name not in allowed:
+                choices = ", ".join(each for each in allowed if each in dtypes.BY_NAME)
+                message = f"does not take {name} for operand {argument.name!r}"
+                raise Error(f"{message}; it takes {choices or ', '.join(allowed)}")
+            first, first_name = first_with.setdefault(argument.type, (argument, name))
+            if name != first_name and argument.type != argument.count:
+                raise Error(
+                    f"needs one dtype for {first.name!r} and {argument.name!r}, but they are "
+                    f"{first_name} and {name}; convert one with Cast"
+                )
+
+    def checked_attrs(self, given: Attrs) -> dict[str, Any]:
+        """The attributes that the operands do not imply, checked and with defaults filled in."""
+        for name in given:
+            if name not in self.attributes:
+                raise Error(f"has no attribute {name!r}{suggestion(name, self.attributes)}")
+        attrs = {}
+        for name, attribute in self.attributes.items():
+            value = given.get(name, attribute.default)
+            if name not in self.inferred and value is not REQUIRED:
+                attrs[name] = attribute.checked(value)
+        return attrs
+
+
+@functools.cache
+def _table() -> dict[str, Any]:
+    text = Path(__file__).with_name("signatures.json").read_text(encoding="utf-8")
+    return dict(json.loads(text))
+
+
+def signature_names() -> list[str]:
+    return list(_table())
+
+
+@functools.cache
+def find_signature(name: str) -> Signature | None:
+    entry = _table().get(name)
+    if entry is None:
+        return None
+    attributes = {
+        key: Attribute(key, **{**facts, "allowed": tuple(facts.get("allowed", "").split())})
+        for key, facts in entry["attrs"].items()
+    }
+    operands, results = (tuple(Argument(*each) for each in entry[side]) for side in ("in", "out"))
+    return Signature(name, operands, results, attributes)

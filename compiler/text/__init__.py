@@ -1,0 +1,1 @@
+"""The text language: its parser and its printer."""

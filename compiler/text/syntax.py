@@ -1,0 +1,153 @@
+"""Text to a syntax tree, with located syntax errors; and how names are quoted."""
+
+from __future__ import annotations
+
+import functools
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import lark
+
+from .. import dtypes
+from ..errors import Error, Location
+
+
+class Tree(Protocol):
+    """A piece of lark's tree. What its children are follows from the grammar."""
+
+    data: str
+    children: list[Any]
+
+    @property
+    def meta(self) -> Any: ...
+
+
+CONSTANTS: dict[str, Any] = {
+    "true": True,
+    "false": False,
+    "True": True,
+    "False": False,
+    "None": None,
+    "inf": math.inf,
+    "nan": math.nan,
+}
+_KEYWORDS = frozenset({"input", "param", "state", "output", "def", "return"})
+_RESERVED = _KEYWORDS | CONSTANTS.keys() | dtypes.BY_NAME.keys()
+_ESCAPE = re.compile(r"\\(U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|.)")
+_DESCRIPTIONS = {
+    "NAME": "a name",
+    "NUMBER": "a number",
+    "STRING": "a string",
+    "_NEWLINE": "the end of the line",
+    "$END": "the end of the file",
+    **dict.fromkeys(("OR", "AND", "PLUS", "POWER", "TIMES", "COMPARE"), "an operator"),
+}
+
+
+def quote(text: str, mark: str) -> str:
+    def escape(letter: str) -> str:
+        if letter in (mark, "\\"):
+            return f"\\{letter}"
+        return letter if letter.isprintable() else f"\\U{ord(letter):08x}"
+
+    return mark + "".join(map(escape, text)) + mark
+
+
+def unquote(text: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        if len(match[1]) > 1:
+            return chr(min(int(match[1][1:], 16), 0x10FFFF))
+        return {"n": "\n", "t": "\t"}.get(match[1], match[1])
+
+    return _ESCAPE.sub(unescape, text[1:-1])
+
+
+def spell_name(name: str) -> str:
+    is_plain = name.isidentifier() and name.isascii() and name not in _RESERVED
+    return name if is_plain else quote(name, "`")
+
+
+def read_name(token: str) -> str:
+    return unquote(token) if token.startswith("`") else str(token)
+
+
+class _JoinBracketedLines:
+    """Drops line breaks inside brackets, so that a call can span lines."""
+
+    always_accept = ("_NEWLINE",)
+
+    def process(self, stream: Iterator[lark.Token]) -> Iterator[lark.Token]:
+        opened: list[lark.Token] = []
+        for token in stream:
+            if token.type in ("LPAR", "LSQB"):
+                opened.append(token)
+            elif token.type in ("RPAR", "RSQB") and opened:
+                opened.pop()
+            if token.type != "_NEWLINE" or not opened:
+                yield token
+        if opened:
+            raise _UnclosedError(opened[-1])
+
+
+class _UnclosedError(Exception):
+    def __init__(self, token: lark.Token) -> None:
+        self.token = token
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    joiner: Any = _JoinBracketedLines()
+    return lark.Lark(grammar, parser="lalr", postlex=joiner, propagate_positions=True)
+
+
+class Document:
+    """A text, which parses itself and knows the place of each piece of its tree."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.text = text
+        self.file = file
+        self._lines = text.split("\n")
+
+    def place(self, piece: Tree | lark.Token) -> Location:
+        span: Any = piece if isinstance(piece, lark.Token) else piece.meta
+        return self._at(span.line, span.column, span.end_pos - span.start_pos)
+
+    def _at(self, line: int, column: int, width: int = 1) -> Location:
+        line = min(line, len(self._lines))
+        return Location(self.file, line, column, width, self._lines[line - 1])
+
+    def parse(self) -> Tree:
+        try:
+            return _parser().parse(self.text + "\n")
+        except _UnclosedError as error:
+            raise Error(f"this '{error.token}' is never closed", self.place(error.token)) from None
+        except lark.UnexpectedCharacters as error:
+            is_quote = error.char in "\"'`"
+            cause = "this quote is never closed" if is_quote else f"unexpected {error.char!r}"
+            raise Error(cause, self._at(error.line, error.column)) from None
+        except lark.UnexpectedToken as error:
+            found = error.token
+            what = _DESCRIPTIONS[found.type] if found.type[0] in "_$" else f"'{found}'"
+            expected = _describe(error.accepts or error.expected)
+            width = 1 if found.type[0] in "_$" else len(found)
+            location = self._at(error.line, error.column, width)
+            raise Error(f"expected {expected}, but found {what}", location) from None
+
+
+def _describe(terminals: set[str]) -> str:
+    if "NUMBER" in terminals and "LPAR" in terminals:
+        return "an expression"
+    if "DEF" in terminals:
+        return "a statement"
+    if "PLUS" in terminals:
+        terminals = terminals - {"MINUS", "LPAR", "LSQB"}
+    words = {
+        _DESCRIPTIONS.get(name) or f"'{_parser().get_terminal(name).pattern.value}'"
+        for name in terminals
+    }
+    *others, last = sorted(words)
+    return f"{', '.join(others)} or {last}" if others else last

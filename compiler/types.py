@@ -1,0 +1,78 @@
+"""Tensor types, and the hashable form of a constant."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from . import dtypes
+from .dtypes import Array, DType
+from .errors import Error
+
+Shape: TypeAlias = tuple[int, ...]
+Ints: TypeAlias = Sequence[int]
+
+UNKNOWN_SIZE = -1
+_TYPE = re.compile(r"\s*(\w+)\s*\[([^\]]*)\]\s*")
+
+
+class TensorType(NamedTuple):
+    """A dtype and a shape."""
+
+    dtype: DType
+    shape: Shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def __str__(self) -> str:
+        return dtypes.name_of(self.dtype) + format_shape(self.shape)
+
+
+def format_shape(shape: Ints) -> str:
+    return f"[{','.join('?' if size == UNKNOWN_SIZE else str(size) for size in shape)}]"
+
+
+def parse_type(text: str) -> TensorType:
+    """Reads a type such as `f32[8,3]`."""
+    match = _TYPE.fullmatch(text)
+    if not match:
+        raise Error(f"{text!r} is not a type; write one like f32[8,3], or f32[] for a scalar")
+    sizes = [size.strip() for size in match[2].split(",")] if match[2].strip() else []
+    for size in sizes:
+        if not size.isdecimal():
+            raise Error(f"{size!r} in {text!r} is not a size; sizes are whole numbers")
+    return TensorType(dtypes.parse(match[1]), tuple(map(int, sizes)))
+
+
+def is_splat(array: Array) -> bool:
+    """Whether the array stores one value for all of its elements."""
+    return array.size > 1 and not any(array.strides)
+
+
+class Tensor:
+    """An array as an attribute: equal to another when the type and the bits are."""
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self.type = TensorType(array.dtype, array.shape)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.type, self.array.tobytes()))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tensor) or self.type != other.type:
+            return False
+        return self.array is other.array or self.array.tobytes() == other.array.tobytes()

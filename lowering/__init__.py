@@ -1,0 +1,1 @@
+"""From ops to StableHLO: the builder, primitives, legalizations and the emitter."""

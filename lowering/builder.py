@@ -1,0 +1,186 @@
+"""The one builder. It types an op by running the op's legalization on abstract values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..compiler import dtypes, literals
+from ..compiler.block import Block
+from ..compiler.dtypes import DType
+from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
+from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
+from ..compiler.signatures import Signature, find_signature
+from ..compiler.types import Tensor, TensorType, is_splat
+from . import expansions
+from .expansions import Expansion
+from .folding import NotConstantError, known
+from .registry import LEGALIZATIONS, PRIMITIVES, load_definitions
+
+_LARGEST_COPIED_CONSTANT = 64
+
+
+class Builder(Block):
+    """Inside `with builder:`, ops and operators append to it."""
+
+    def __init__(self, parent: Block | None = None) -> None:
+        super().__init__(parent)
+        load_definitions()
+
+    def __enter__(self) -> Self:
+        self._token = ACTIVE_MAKER.set(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        ACTIVE_MAKER.reset(self._token)
+
+    def local(self, value: Value) -> Value:
+        # Axes and shapes are copied into a nested function, so that they stay constants there.
+        is_outer = value.scope is not self and self.parent is not None
+        if is_outer and not dtypes.is_inexact(value.dtype):
+            array = known(value) if value.size <= _LARGEST_COPIED_CONSTANT else None
+            if array is not None:
+                return self.constant(array)
+        return super().local(value)
+
+    def constant(self, literal: Any, dtype: DType | None = None) -> Value:
+        array = literals.typed(literal, dtype)
+        if is_splat(array):
+            scalar = self.constant(np.asarray(array.flat[0]))
+            attrs = {"shape": array.shape, "broadcast_dimensions": ()}
+            type = TensorType(array.dtype, array.shape)
+            return self.append("stablehlo.broadcast_in_dim", [scalar], attrs, [type])[0]
+        tensor = Tensor(array)
+        return self.append("Const", (), {"value": tensor}, [tensor.type])[0]
+
+    def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
+        if name not in LEGALIZATIONS and name not in PRIMITIVES:
+            hint = suggestion(name, [*LEGALIZATIONS, *PRIMITIVES])
+            raise UnsupportedError(f"unsupported op {name}{hint}")
+        try:
+            return self._call(name, operands, attrs)
+        except Error as error:
+            if error.location != NOWHERE:
+                raise
+            # An inner op's message starts with its name, and a legalization's own with a verb.
+            inner = error.message.split()[0].rstrip(":")
+            joint = ": " if inner in LEGALIZATIONS or inner in PRIMITIVES else " "
+            error.rephrase(f"{name}{joint}{error.message}")
+            raise
+        except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+            # Malformed attributes and ranks that no explicit check foresaw end up here.
+            types = ", ".join(str(each.type) for each in operands if isinstance(each, Value))
+            raise Error(f"{name} cannot be applied to ({types}) like this: {error}") from error
+
+    def _call(self, name: str, operands: Sequence[Any], attrs: Attrs) -> Sequence[Value]:
+        if name in PRIMITIVES:
+            return PRIMITIVES[name].build(operands, attrs)
+        values = operands
+        if not all(isinstance(operand, Value) for operand in operands):
+            values = self._typed(name, operands, attrs)
+        if name == "@":  # Stands for one of the MatMul ops, and is not an op itself.
+            return LEGALIZATIONS[name](values, attrs)
+        key = expansions.key_of(name, values, attrs)
+        expansion = expansions.find(key, values)
+        if expansion is None:
+            expansion, read = self._expand(name, values, attrs)
+            expansions.remember(key, values, read, expansion)
+        types = [result.type for result in expansion.function.results]
+        return self.append(name, values, expansion.attrs, types, expansion.function)
+
+    def _typed(self, name: str, operands: Sequence[Any], attrs: Attrs) -> list[Value]:
+        """The operands, with literals turned into constants of the dtype that the op implies."""
+        operands = [self._packed(operand) for operand in operands]
+        signature = find_signature(name)
+        if signature is None:
+            return same_dtype(operands)
+        given = [each.dtype if isinstance(each, Value) else each for each in operands]
+        pairs = zip(operands, signature.operand_dtypes(given, attrs), strict=True)
+        return [as_value(operand, dtype) for operand, dtype in pairs]
+
+    def _packed(self, operand: Any) -> Any:
+        if isinstance(operand, list | tuple):
+            members = [self._packed(member) for member in operand]
+            if any(isinstance(member, Value) for member in members):
+                return self.call("Pack", members, {})[0]
+        return operand
+
+    def _expand(
+        self, name: str, operands: Sequence[Value], attrs: Attrs
+    ) -> tuple[Expansion, tuple[int, ...]]:
+        """Runs the legalization. Also returns which operands' contents it asked for."""
+        signature = find_signature(name)
+        if signature is None:
+            attrs = {key: expansions.frozen(value) for key, value in attrs.items()}
+        else:
+            signature.check_dtypes([operand.dtype for operand in operands], attrs)
+            attrs = signature.checked_attrs(attrs)
+        with Builder() as builder:
+            params = [builder.parameter(operand.type) for operand in operands]
+            for param, operand in zip(params, operands, strict=True):
+                param.source = operand
+            grouped = signature.group(params) if signature else params
+            try:
+                results = LEGALIZATIONS[name](grouped, attrs)
+            except NotConstantError as error:
+                raise _naming_operand(error, signature, params) from None
+        read = tuple(index for index, param in enumerate(params) if param.folded is not PENDING)
+        return Expansion(builder.finish(results), attrs), read
+
+
+def _naming_operand(
+    error: NotConstantError, signature: Signature | None, params: Sequence[Value]
+) -> NotConstantError:
+    """The error again, with the operand that the value in question was computed from."""
+    culprit = error.value
+    while culprit.op is not None:
+        blamed = [each for each in culprit.op.operands if each.folded is None]
+        if not blamed:
+            return NotConstantError("needs a constant that is too large to compute", culprit)
+        culprit = blamed[0]
+    while culprit not in params and culprit.source is not None:
+        culprit = culprit.source
+    index = params.index(culprit)
+    name = repr(signature.spread(len(params))[index].name) if signature else index
+    message = f"needs its operand {name} to be a constant, but it depends on run-time data"
+    return NotConstantError(message, culprit.source or culprit)
+
+
+def current() -> Builder:
+    builder = ACTIVE_MAKER.get(None)
+    if not isinstance(builder, Builder):
+        raise Error("no graph is being built")
+    return builder
+
+
+def constant(literal: Any, dtype: DType | None = None) -> Value:
+    return current().constant(literal, dtype)
+
+
+def as_value(operand: Operand, dtype: DType | None = None) -> Value:
+    """The operand itself, or a constant if it is a literal."""
+    return operand if isinstance(operand, Value) else constant(operand, dtype)
+
+
+def same_dtype(operands: Sequence[Operand]) -> list[Value]:
+    """The operands, with literals taking the dtype of the first value among them."""
+    for operand in operands:
+        if isinstance(operand, Value):
+            return [as_value(each, operand.dtype) for each in operands]
+    dtype = literals.default_dtype(*operands)
+    return [constant(each, dtype) for each in operands]
+
+
+class Traced(NamedTuple):
+    function: Function
+    captured: list[Value]  # The outer values that the function's last parameters stand for.
+
+
+def trace(body: Callable[..., Sequence[Value]], types: Sequence[TensorType]) -> Traced:
+    """Builds a nested function by calling `body` on parameters of the given types."""
+    parent = ACTIVE_MAKER.get(None)
+    with Builder(parent if isinstance(parent, Block) else None) as builder:
+        function = builder.finish(body(*[builder.parameter(type) for type in types]))
+    return Traced(function, list(builder.captures))

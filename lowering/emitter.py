@@ -1,0 +1,125 @@
+"""Writes a function of primitives as MLIR text, in the generic form.
+
+Parsing text is about as fast as calling MLIR's builders, and far simpler.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiler import dtypes
+from ..compiler.dtypes import Array, DType
+from ..compiler.errors import Error
+from ..compiler.ir import Function, Op, Value
+from ..compiler.types import TensorType, is_splat
+from .registry import PRIMITIVES, Region
+
+_ELEMENT_TYPES = {"bool": "i1", "c64": "complex<f32>", "c128": "complex<f64>"}
+
+
+def _element_type(dtype: DType) -> str:
+    name = dtypes.name_of(dtype)
+    return f"ui{name[1:]}" if name.startswith("u") else _ELEMENT_TYPES.get(name, name)
+
+
+@functools.lru_cache(maxsize=4096)
+def mlir_type(type: TensorType) -> str:
+    return f"tensor<{''.join(f'{size}x' for size in type.shape)}{_element_type(type.dtype)}>"
+
+
+def mlir_string(text: str) -> str:
+    plain = range(ord(" "), ord("~") + 1)
+    encoded = text.encode("utf-8", "replace")
+    escaped = (chr(b) if b in plain and b not in b'"\\' else f"\\{b:02X}" for b in encoded)
+    return f'"{"".join(escaped)}"'
+
+
+def _dense(array: Array) -> str:
+    if array.size == 0:
+        return "dense<>"
+    stored = np.asarray(array.flat[0]) if is_splat(array) else array
+    if array.dtype == dtypes.BOOL:
+        return f"dense<{str(stored.tolist()).lower()}>"
+    return f'dense<"0x{stored.tobytes().hex()}">'
+
+
+def _types(values: Sequence[Value]) -> str:
+    return ", ".join([mlir_type(value.type) for value in values])
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.count = 0
+
+    def fresh(self) -> str:
+        self.count += 1
+        return f"%{self.count}"
+
+    def constant(self, array: Array) -> str:
+        name, type = self.fresh(), mlir_type(TensorType(array.dtype, array.shape))
+        self.lines.append(f"{name} = stablehlo.constant {_dense(array)} : {type}")
+        return name
+
+    def body(self, function: Function, arguments: Sequence[str], terminator: str) -> None:
+        names = dict(zip(function.params, arguments, strict=True))
+        for op in function.ops:
+            if op.name == "Const":
+                names[op.result] = self.constant(op.attrs["value"].array)
+            elif all(0 in result.shape for result in op.results):
+                # StableHLO's verifier rejects several ops on empty tensors, and none is needed.
+                for result in op.results:
+                    names[result] = self.constant(np.empty(result.shape, result.dtype))
+            else:
+                self.operation(op, names)
+        returned = ", ".join(names[result] for result in function.results)
+        self.lines.append(f'"{terminator}"({returned}) : ({_types(function.results)}) -> ()')
+
+    def operation(self, op: Op, names: dict[Value, str]) -> None:
+        spell = PRIMITIVES[op.name].spell if op.name in PRIMITIVES else None
+        if spell is None:
+            raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
+        attributes, regions, given = spell(op)
+        operands = op.operands if given is None else given
+        listed = [names[x] if isinstance(x, Value) else self.constant(x) for x in operands]
+        types = ", ".join([mlir_type(TensorType(x.dtype, x.shape)) for x in operands])
+        name = self.fresh()
+        if len(op.results) == 1:
+            names[op.result] = name
+        else:
+            names.update({result: f"{name}#{index}" for index, result in enumerate(op.results)})
+            name += f":{len(op.results)}"
+        line = f'{name} = "{op.name}"({", ".join(listed)})'
+        for index, region in enumerate(regions):
+            self.lines.append(f"{line} ({{" if index == 0 else "}, {")
+            self.region(region, names)
+            line = "})"
+        self.lines.append(f"{line} {{{attributes}}} : ({types}) -> ({_types(op.results)})")
+
+    def region(self, region: Region, outer_names: dict[Value, str]) -> None:
+        own = region.function.params[: len(region.function.params) - len(region.captured)]
+        names = [self.fresh() for _ in own]
+        if own:
+            pairs = zip(names, own, strict=True)
+            self.lines.append(f"^bb0({', '.join(f'{n}: {mlir_type(p.type)}' for n, p in pairs)}):")
+        names += [outer_names[value] for value in region.captured]
+        self.body(region.function, names, "stablehlo.return")
+
+
+def emit_function(
+    function: Function, name: str, input_names: Sequence[str], output_names: Sequence[str]
+) -> str:
+    def annotated(values: Sequence[Value], names: Sequence[str]) -> list[str]:
+        pairs = zip(values, names, strict=True)
+        return [f"{mlir_type(v.type)} {{gradc.name = {mlir_string(n)}}}" for v, n in pairs]
+
+    writer = _Writer()
+    arguments = [writer.fresh() for _ in function.params]
+    params = map("{}: {}".format, arguments, annotated(function.params, input_names))
+    results = ", ".join(annotated(function.results, output_names))
+    writer.lines.append(f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{")
+    writer.body(function, arguments, "func.return")
+    return "\n".join([*writer.lines, "}\n"])

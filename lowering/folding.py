@@ -1,0 +1,152 @@
+"""Finds the value of a tensor at compile time, where run-time data does not decide it.
+
+Folding is lazy: it runs when a legalization or a pass asks, and remembers the answer on the
+value. The ops stay in the graph, so a constant can still be differentiated.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ..compiler import dtypes
+from ..compiler.block import Block
+from ..compiler.dtypes import Array
+from ..compiler.errors import Error
+from ..compiler.ir import PENDING, Function, Op, Value, map_functions, needed_ops
+from .registry import PRIMITIVES
+
+LARGEST_FOLD = 65_536  # Elements.
+
+_flattened: weakref.WeakKeyDictionary[Function, Function] = weakref.WeakKeyDictionary()
+
+
+class NotConstantError(Error):
+    """A legalization needs a value that is known only at run time."""
+
+    def __init__(self, message: str, value: Value) -> None:
+        super().__init__(message)
+        self.value = value
+
+
+def flattened(expansion: Function) -> Function:
+    """The expansion with its own ops expanded, down to primitives."""
+    if expansion not in _flattened:
+        block = Block()
+        values = {param: block.parameter(param.type, param.name) for param in expansion.params}
+        for op in expansion.ops:
+            operands = [values[operand] for operand in op.operands]
+            results: Sequence[Value]
+            if op.expansion is None:
+                results = block.copy(op, operands, map_functions(op.attrs, flattened))
+            else:
+                results = block.inline(flattened(op.expansion), operands)
+            values.update(zip(op.results, results, strict=True))
+        _flattened[expansion] = block.finish([values[result] for result in expansion.results])
+    return _flattened[expansion]
+
+
+def is_elementwise(op: Op) -> bool:
+    """Whether each element of a result depends only on the operands' elements at its place."""
+    if op.expansion is None:
+        return PRIMITIVES[op.name].elementwise
+    spreads = ("Const", "stablehlo.broadcast_in_dim")
+    steps = flattened(op.expansion).ops
+    return all(step.name in spreads or PRIMITIVES[step.name].elementwise for step in steps)
+
+
+def evaluate(op: Op, arrays: Sequence[Array]) -> list[Array] | None:
+    """A primitive's results, or None if it has no evaluator or they would be too large."""
+    if op.name == "Const":
+        return [op.attrs["value"].array]
+    evaluator = PRIMITIVES[op.name].evaluate
+    if evaluator is None or any(result.size > LARGEST_FOLD for result in op.results):
+        return None
+    with np.errstate(all="ignore"):
+        computed = evaluator(*arrays, **op.attrs)
+        several = computed if isinstance(computed, list) else [computed]
+        pairs = zip(several, op.results, strict=True)
+        return [np.asarray(array).astype(result.dtype, copy=False) for array, result in pairs]
+
+
+def evaluate_ops(ops: Sequence[Op], known: Mapping[Value, Array]) -> dict[Value, Array] | None:
+    """Runs primitives whose outside operands are in `known`."""
+    arrays = dict(known)
+    for op in ops:
+        results = evaluate(op, [arrays[operand] for operand in op.operands])
+        if results is None:
+            return None
+        arrays.update(zip(op.results, results, strict=True))
+    return arrays
+
+
+def _fold(value: Value) -> Iterator[Value]:
+    """Sets `value.folded`. Yields each value that has to be folded first."""
+    value.folded = None
+    op = value.op
+    if op is None:
+        if value.source is not None:
+            yield value.source
+            value.folded = value.source.folded
+        return
+    if op.expansion is None:
+        if op.name != "Const" and PRIMITIVES[op.name].evaluate is None:
+            return
+        steps: Sequence[Op] = [op]
+        target = value
+        inputs = {operand: operand for operand in op.operands}
+    else:
+        # Only what this result reads counts: Shape folds although its operand does not.
+        function = flattened(op.expansion)
+        target = function.results[op.results.index(value)]
+        steps = needed_ops(function.ops, [target])
+        read = {target, *(operand for step in steps for operand in step.operands)}
+        pairs = zip(function.params, op.operands, strict=True)
+        inputs = {param: operand for param, operand in pairs if param in read}
+    known = {}
+    for param, operand in inputs.items():
+        yield operand
+        if not isinstance(operand.folded, np.ndarray):
+            return
+        known[param] = operand.folded
+    if (arrays := evaluate_ops(steps, known)) is not None:
+        value.folded = arrays[target]
+
+
+def known(value: Value) -> Array | None:
+    """The value's contents if they are known at compile time.
+
+    A legalization may use a known float to find shapes and to check its operands, but must compute
+    with the operand itself: otherwise the derivative with respect to it would be lost.
+    """
+    stack = [_fold(value)] if value.folded is PENDING else []
+    while stack:
+        needed = next(stack[-1], None)
+        if needed is None:
+            stack.pop()
+        elif needed.folded is PENDING:
+            stack.append(_fold(needed))
+    return value.folded if isinstance(value.folded, np.ndarray) else None
+
+
+def static(value: Value) -> Array:
+    """The contents of an operand that must be constant."""
+    array = known(value)
+    if array is None:
+        raise NotConstantError("needs a constant operand", value)
+    return array
+
+
+def static_ints(value: Value) -> tuple[int, ...]:
+    """A constant scalar or vector of integers, such as axes or a shape."""
+    if value.rank > 1 or not dtypes.is_integer(value.dtype):
+        raise Error(f"needs integers in a scalar or a vector, not {value.type}")
+    return tuple(static(value).reshape(-1).tolist())
+
+
+def static_int(value: Value) -> int:
+    if value.size != 1:
+        raise Error(f"needs a single integer, not {value.type}")
+    return static_ints(value)[0]

@@ -1,0 +1,1 @@
+"""The definition of each of TensorFlow's ops in terms of simpler ones, a file per family."""

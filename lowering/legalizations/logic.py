@@ -1,0 +1,40 @@
+"""Comparisons, boolean ops and selection."""
+
+from __future__ import annotations
+
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from .. import hlo
+from ..registry import legalizes
+from ..shapes import broadcast_shapes
+
+legalizes("Less")(hlo.less)
+legalizes("LessEqual")(hlo.less_equal)
+legalizes("Greater")(hlo.greater)
+legalizes("GreaterEqual")(hlo.greater_equal)
+legalizes("LogicalAnd")(hlo.and_)
+legalizes("LogicalOr")(hlo.or_)
+legalizes("LogicalNot")(hlo.not_)
+legalizes("SelectV2")(hlo.select)
+
+
+@legalizes("Equal", direction="EQ")
+@legalizes("NotEqual", direction="NE")
+def equality(x: Value, y: Value, *, incompatible_shape_error: bool, direction: str) -> Value:
+    try:
+        broadcast_shapes(x.shape, y.shape)
+    except Error:
+        if incompatible_shape_error:
+            raise
+        return hlo.constant(direction == "NE")
+    return hlo.compare(direction, x, y)
+
+
+@legalizes("Select")
+def select(condition: Value, on_true: Value, on_false: Value) -> Value:
+    """The condition is a scalar, has the choices' shape, or picks whole rows."""
+    shape = on_true.shape
+    if on_false.shape != shape or condition.shape not in ((), shape[:1], shape):
+        raise Error(f"cannot choose between {on_true.type} and {on_false.type} by {condition.type}")
+    spread = hlo.broadcast_in_dim(condition, shape, range(condition.rank))
+    return hlo.select(spread, on_true, on_false)

@@ -1,0 +1,235 @@
+"""Primitives that make, move and rearrange elements, and the helpers that are built on them."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...compiler import dtypes, literals
+from ...compiler.dtypes import Array, DType
+from ...compiler.errors import Error
+from ...compiler.ir import Attrs, Op, Operand, Value
+from ...compiler.types import Ints, Tensor, TensorType, format_shape
+from ..builder import as_value, constant
+from ..registry import PRIMITIVES, Primitive, Spelling
+from ..shapes import (
+    at_axes,
+    axes_in,
+    axis_in,
+    checked_shape,
+    other_axes,
+    with_size,
+)
+from .definition import mlir_attributes, primitive
+
+
+def _build_const(operands: Sequence[Value], attrs: Attrs) -> Sequence[Value]:
+    if operands or "value" not in attrs or attrs.keys() - {"value", "dtype", "shape"}:
+        raise Error("takes a value, and perhaps a dtype and a shape")
+    value = attrs["value"]
+    array = value.array if isinstance(value, Tensor) else literals.typed(value, attrs.get("dtype"))
+    if (shape := attrs.get("shape")) is not None:
+        array = np.broadcast_to(array, shape) if array.ndim == 0 else array.reshape(shape)
+    return [constant(array)]
+
+
+PRIMITIVES["Const"] = Primitive(_build_const)
+
+
+def _broadcast_array(x: Array, shape: Ints, broadcast_dimensions: Ints) -> Array:
+    new_axes = other_axes(broadcast_dimensions, len(shape))
+    return np.broadcast_to(np.expand_dims(x, new_axes), shape)
+
+
+@primitive("stablehlo.broadcast_in_dim", _broadcast_array)
+def broadcast_in_dim(x: Value, shape: Ints, broadcast_dimensions: Ints) -> TensorType | Value:
+    """Axis i of `x` becomes axis broadcast_dimensions[i]. The axes keep their order."""
+    is_ordered = broadcast_dimensions == axes_in(broadcast_dimensions, len(shape))
+    if not is_ordered or len(broadcast_dimensions) != x.rank:
+        raise Error(f"needs one axis for each of {x.type}, in increasing order")
+    for size, target in zip(x.shape, at_axes(shape, broadcast_dimensions), strict=True):
+        if size not in (1, target):
+            raise Error(f"cannot broadcast {x.type} to {format_shape(shape)}")
+    return x if x.shape == shape else TensorType(x.dtype, checked_shape(shape))
+
+
+@primitive("stablehlo.reshape", lambda x, shape: x.reshape(shape))
+def reshape(x: Value, shape: Ints) -> TensorType | Value:
+    if math.prod(shape) != x.size:
+        sizes = f"{x.size} elements are not {math.prod(shape)}"
+        raise Error(f"cannot reshape {x.type} to {format_shape(shape)}: {sizes}")
+    return x if x.shape == shape else TensorType(x.dtype, checked_shape(shape))
+
+
+@primitive("stablehlo.transpose", lambda x, permutation: x.transpose(permutation))
+def transpose(x: Value, permutation: Ints) -> TensorType | Value:
+    in_order = tuple(range(x.rank))
+    if tuple(sorted(permutation)) != in_order:
+        raise Error(f"needs a permutation of the axes of {x.type}, not {list(permutation)}")
+    return x if permutation == in_order else TensorType(x.dtype, at_axes(x.shape, permutation))
+
+
+@primitive("stablehlo.reverse", lambda x, dimensions: np.flip(x, dimensions))
+def reverse(x: Value, dimensions: Ints) -> TensorType | Value:
+    if tuple(sorted(dimensions)) != axes_in(dimensions, x.rank):
+        raise Error(f"needs distinct axes of {x.type}, not {list(dimensions)}")
+    return x.type if dimensions else x
+
+
+def _slice_array(x: Array, start_indices: Ints, limit_indices: Ints, strides: Ints) -> Array:
+    return x[tuple(map(builtins.slice, start_indices, limit_indices, strides))]
+
+
+@primitive("stablehlo.slice", _slice_array)
+def slice(x: Value, start_indices: Ints, limit_indices: Ints, strides: Ints) -> TensorType | Value:
+    shape = []
+    for size, start, limit, stride in zip(
+        x.shape, start_indices, limit_indices, strides, strict=True
+    ):
+        if not 0 <= start <= limit <= size or stride < 1:
+            raise Error(f"cannot take {start}:{limit} from an axis of size {size} in {x.type}")
+        shape.append((limit - start + stride - 1) // stride)
+    return x if tuple(shape) == x.shape else TensorType(x.dtype, tuple(shape))
+
+
+def _pad_array(x: Array, fill: Array, low: Ints, high: Ints, interior: Ints) -> Array:
+    for axis, (before, after, between) in enumerate(zip(low, high, interior, strict=True)):
+        places = before + np.arange(x.shape[axis]) * (between + 1)
+        size = _padded_size(x.shape[axis], before, after, between)
+        inside = (places >= 0) & (places < size)
+        padded = np.full(with_size(x.shape, axis, size), fill, x.dtype)
+        np.moveaxis(padded, axis, 0)[places[inside]] = np.moveaxis(x, axis, 0)[inside]
+        x = padded
+    return x
+
+
+def _padded_size(size: int, low: int, high: int, interior: int) -> int:
+    return low + size + high + (max(size - 1, 0) * interior if interior else 0)
+
+
+def _spell_pad(op: Op) -> Spelling:
+    low, high, interior = op.attrs["low"], op.attrs["high"], op.attrs["interior"]
+    return Spelling(
+        mlir_attributes(edge_padding_low=low, edge_padding_high=high, interior_padding=interior)
+    )
+
+
+@primitive("stablehlo.pad", _pad_array, _spell_pad)
+def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> TensorType | Value:
+    """Negative edge padding removes elements."""
+    if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
+        raise Error(f"cannot pad {x.type} with {fill.type} and gaps of {list(interior)}")
+    sizes = [_padded_size(*each) for each in zip(x.shape, low, high, interior, strict=True)]
+    return TensorType(x.dtype, checked_shape(sizes)) if any((*low, *high, *interior)) else x
+
+
+def _concatenate_arrays(*arrays: Array, dimension: int) -> Array:
+    return np.concatenate(arrays, dimension)
+
+
+@primitive("stablehlo.concatenate", _concatenate_arrays)
+def concatenate(values: Sequence[Value], dimension: int) -> TensorType | Value:
+    first = values[0]
+    if axis_in(dimension, first.rank) != dimension:
+        raise Error("needs an axis that is not negative")
+    common = with_size(first.shape, dimension, 0)
+    for value in values:
+        is_alike = value.dtype == first.dtype and value.rank == first.rank
+        if not is_alike or with_size(value.shape, dimension, 0) != common:
+            raise Error(f"cannot join {first.type} and {value.type} along axis {dimension}")
+    total = sum(value.shape[dimension] for value in values)
+    return (
+        first if len(values) == 1 else TensorType(first.dtype, with_size(common, dimension, total))
+    )
+
+
+def _iota_array(dtype: DType, shape: Ints, iota_dimension: int) -> Array:
+    return _broadcast_array(np.arange(shape[iota_dimension]), shape, [iota_dimension])
+
+
+@primitive("stablehlo.iota", _iota_array)
+def iota(dtype: DType, shape: Ints, iota_dimension: int = 0) -> TensorType:
+    """Each element is its own index along `iota_dimension`."""
+    if axis_in(iota_dimension, len(shape)) != iota_dimension or dtype == dtypes.BOOL:
+        raise Error("needs a numeric dtype and an axis that is not negative")
+    return TensorType(dtype, checked_shape(shape))
+
+
+def broadcast_to(x: Value, shape: Ints) -> Value:
+    """NumPy's broadcasting: the last axes line up."""
+    if x.rank > len(shape):
+        raise Error(f"cannot broadcast {x.type} to {format_shape(shape)}")
+    return broadcast_in_dim(x, shape, range(len(shape) - x.rank, len(shape)))
+
+
+def full(shape: Ints, fill: Any, dtype: DType) -> Value:
+    return broadcast_to(constant(np.asarray(fill).astype(dtype)), shape)
+
+
+def full_like(x: Value, fill: Any) -> Value:
+    return full(x.shape, fill, x.dtype)
+
+
+def zeros(type: TensorType) -> Value:
+    return full(type.shape, 0, type.dtype)
+
+
+def zeros_like(x: Value) -> Value:
+    return zeros(x.type)
+
+
+def sizes(dimensions: int | Ints, dtype: DType = dtypes.I32) -> Value:
+    """A size, or a vector of sizes, as a tensor."""
+    return constant(dimensions, dtype)
+
+
+def expand_dims(x: Value, *axes: int) -> Value:
+    """Inserts axes of size 1, at the places that they have in the result."""
+    shape = list(x.shape)
+    for axis in axes_in(axes, x.rank + len(axes)):
+        shape.insert(axis, 1)
+    return reshape(x, shape)
+
+
+def squeeze(x: Value, *axes: int) -> Value:
+    return reshape(x, at_axes(x.shape, other_axes(axes_in(axes, x.rank), x.rank)))
+
+
+def move_axis(x: Value, source: int, destination: int) -> Value:
+    source, destination = axis_in(source, x.rank), axis_in(destination, x.rank)
+    permutation = list(other_axes([source], x.rank))
+    permutation.insert(destination, source)
+    return transpose(x, permutation)
+
+
+def slice_axis(x: Value, axis: int, start: int, limit: int, stride: int = 1) -> Value:
+    starts, strides = with_size([0] * x.rank, axis, start), with_size([1] * x.rank, axis, stride)
+    return slice(x, starts, with_size(x.shape, axis, limit), strides)
+
+
+def split(x: Value, axis: int, lengths: Ints) -> list[Value]:
+    parts, start = [], 0
+    for length in lengths:
+        parts.append(slice_axis(x, axis, start, start + length))
+        start += length
+    return parts
+
+
+def stack(values: Sequence[Value], axis: int = 0) -> Value:
+    axis = axis_in(axis, values[0].rank + 1)
+    return concatenate([expand_dims(value, axis) for value in values], axis)
+
+
+def pad(x: Value, low: Ints, high: Ints, interior: Ints = (), fill: Operand | None = None) -> Value:
+    """Pads with `fill`, or with zeros."""
+    filler = full((), 0, x.dtype) if fill is None else as_value(fill, x.dtype)
+    return pad_with(x, filler, low, high, interior or [0] * x.rank)
+
+
+def pad_axis(x: Value, axis: int, low: int, high: int, fill: Operand | None = None) -> Value:
+    none = [0] * x.rank
+    return pad(x, with_size(none, axis, low), with_size(none, axis, high), fill=fill)

@@ -1,0 +1,115 @@
+"""The definitions of ops: a legalization for each TensorFlow op, and the primitives."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from ..compiler.dtypes import Array
+from ..compiler.errors import Error
+from ..compiler.ir import Attrs, Function, Op, Value
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Legalization:
+    """An op's definition: a function from operands and attributes to simpler ops."""
+
+    function: Callable[..., Value | Sequence[Value]]
+    fixed: Attrs  # Keywords that tell apart the variants that share the function.
+
+    @functools.cached_property
+    def keywords(self) -> Mapping[str, inspect.Parameter]:
+        parameters = inspect.signature(self.function).parameters
+        return {name: each for name, each in parameters.items() if each.kind >= each.KEYWORD_ONLY}
+
+    def __call__(self, operands: Sequence[Any], attrs: Attrs) -> Sequence[Value]:
+        """Passes on the attributes that the function names, or all if it takes `**attrs`."""
+        keywords = self.keywords
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in keywords.values())
+        given = {key: value for key, value in attrs.items() if takes_all or key in keywords}
+        given.update(self.fixed)
+        for name, each in keywords.items():
+            if each.kind is each.KEYWORD_ONLY and each.default is each.empty and name not in given:
+                raise Error(f"needs the attribute {name!r}")
+        results = self.function(*operands, **given)
+        return [results] if isinstance(results, Value) else results
+
+
+class Region(NamedTuple):
+    """A region of an MLIR op. The function's last parameters stand for `captured`."""
+
+    function: Function
+    captured: Sequence[Value] = ()
+
+
+class Spelling(NamedTuple):
+    """How a primitive is written in MLIR's generic form."""
+
+    attributes: str = ""
+    regions: Sequence[Region] = ()
+    operands: Sequence[Value | Array] | None = None  # If not the op's own. Arrays are constants.
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """An op that has no legalization: one of StableHLO or CHLO, or one that a pass removes."""
+
+    build: Callable[[Sequence[Value], Attrs], Sequence[Value]]
+    evaluate: Callable[..., Any] | None = None  # On NumPy arrays, for constant folding.
+    spell: Callable[[Op], Spelling] | None = None
+    elementwise: bool = False
+
+
+LEGALIZATIONS: dict[str, Legalization] = {}
+PRIMITIVES: dict[str, Primitive] = {}
+TUNINGS: dict[tuple[str, str], Legalization] = {}  # By target and op.
+
+
+def legalizes(*names: str, **fixed: Any) -> Callable[[F], F]:
+    """Defines ops. Operands are positional, and attributes are keyword-only.
+
+    An error that the function raises is shown after the op's name. A name that starts with
+    `gradc.` is an internal op: it has no signature, and exists to have a derivative rule.
+    """
+
+    def register(function: F) -> F:
+        for name in names:
+            if name in LEGALIZATIONS:
+                raise ValueError(f"{name} is legalized twice")
+            LEGALIZATIONS[name] = Legalization(function, fixed)
+        return function
+
+    return register
+
+
+def tunes(target: str, *names: str, **fixed: Any) -> Callable[[F], F]:
+    """Like `legalizes`, for one target. The function returns no results to keep the standard form.
+
+    It runs after differentiation, on ops that have been checked.
+    """
+
+    def register(function: F) -> F:
+        for name in names:
+            TUNINGS[target, name] = Legalization(function, fixed)
+        return function
+
+    return register
+
+
+def import_submodules(package: str) -> None:
+    """Imports every module of a package whose modules register things."""
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        importlib.import_module(f"{package}.{module.name}")
+
+
+@functools.cache
+def load_definitions() -> None:
+    import_submodules(f"{__package__}.primitives")
+    import_submodules(f"{__package__}.legalizations")

@@ -1,0 +1,1 @@
+"""Other legalizations, for targets on which the standard ones are slow."""

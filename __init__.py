@@ -1,0 +1,44 @@
+"""gradc: a compiler for gradient graphs.
+
+module = gradc.grad(gradc.load("model.txt"), wrt=["w"])
+gradc.lower(module).as_text()    # StableHLO
+gradc.compile(module)(x, w)      # the outputs, then the gradients
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .compiler.errors import Error, GraphWarning, UnsupportedError
+from .compiler.module import Module
+from .passes.loading import load, parse
+from .passes.lower import lower
+from .passes.transforms import grad, jvp, vjp
+
+if TYPE_CHECKING:
+    from .runtime.executable import compile
+
+__version__ = "0.1.0"
+__all__ = [
+    "Error",
+    "GraphWarning",
+    "Module",
+    "UnsupportedError",
+    "compile",
+    "grad",
+    "jvp",
+    "load",
+    "lower",
+    "parse",
+    "vjp",
+]
+
+# These need jax, which takes longer to import than most graphs take to lower.
+_LAZY = {
+    "compile": ".runtime.executable",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name], __name__), name)

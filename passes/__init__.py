@@ -1,0 +1,1 @@
+"""The passes, the derivative rules, and the pipeline that runs them."""

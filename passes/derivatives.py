@@ -1,0 +1,138 @@
+"""The table that says how each op is differentiated, and the decorators that fill it.
+
+A rule maps cotangents of an op's results to cotangents of its operands. It is the adjoint under
+the real inner product, so for a holomorphic op it multiplies by the conjugate of the slope.
+Forward mode transposes these rules, so a rule must be linear in the cotangents.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import TypeAlias, TypeVar
+
+from ..compiler.errors import UnsupportedError
+from ..compiler.ir import Op, Value
+from ..lowering.registry import import_submodules
+
+
+@dataclass(frozen=True)
+class NoDerivative:
+    """Stands for the cotangent of one operand. It is an error only if that cotangent is needed."""
+
+    reason: str
+
+
+# One entry for each flat operand. None is zero, and trailing ones may be left out.
+Cotangents: TypeAlias = Sequence[Value | NoDerivative | None]
+Seeds: TypeAlias = Sequence[Value | None]
+ReverseRule: TypeAlias = Callable[[Op, Seeds, Sequence[bool]], Cotangents]
+ForwardRule: TypeAlias = Callable[[Op, Seeds], Seeds]
+R = TypeVar("R", bound=Callable[..., Cotangents])
+
+
+class Kind(Enum):
+    RULE = "has a rule"
+    EXPANDS = "expands"
+    ZERO = "zero"
+    REFUSES = "refuses"
+
+
+class Zeros(Enum):
+    """What a rule does with a cotangent's exact zeros, such as those that Select leaves."""
+
+    MIXED = 0  # It may mix them with other elements.
+    KEPT = 1  # It only moves, adds or picks elements, so zeros stay zeros.
+    SCALED = 2  # It multiplies each element by a slope, which may be infinite or NaN.
+    MADE = 3  # It zeroes the elements that were not chosen.
+
+
+@dataclass(frozen=True)
+class Derivative:
+    kind: Kind
+    reverse: ReverseRule | None = None
+    forward: ForwardRule | None = None
+    zeros: Zeros = Zeros.MIXED
+    broadcasts: bool = (
+        False  # Whether cotangents still have to be summed to their operands' shapes.
+    )
+    reason: str = ""
+
+
+DERIVATIVES: dict[str, Derivative] = {}
+
+
+@functools.cache
+def load_rules() -> None:
+    import_submodules(f"{__package__}.rules")
+
+
+def derivative_of(op: Op) -> Derivative:
+    return DERIVATIVES.get(op.name) or Derivative(Kind.REFUSES, reason="none is implemented")
+
+
+def refusal(op: Op, reason: str) -> UnsupportedError:
+    return UnsupportedError(f"cannot differentiate {op.name}: {reason}", op.location)
+
+
+def _declare(names: Sequence[str], derivative: Derivative) -> None:
+    for name in names:
+        if name in DERIVATIVES:
+            raise ValueError(f"the derivative of {name} is declared twice")
+        DERIVATIVES[name] = derivative
+
+
+def expands(*names: str) -> None:
+    """The derivative of these ops' legalizations is right everywhere."""
+    _declare(names, Derivative(Kind.EXPANDS))
+
+
+def zero(*names: str) -> None:
+    """These ops' results are integers, or piecewise constant."""
+    _declare(names, Derivative(Kind.ZERO))
+
+
+def refuses(*names: str, reason: str) -> None:
+    _declare(names, Derivative(Kind.REFUSES, reason=reason))
+
+
+def reverse_rule(
+    *names: str, zeros: Zeros = Zeros.MIXED, broadcasts: bool = False
+) -> Callable[[R], R]:
+    """Registers `rule(op, *dys)`. With several results, an unused one's cotangent is None."""
+
+    def register(rule: R) -> R:
+        def reverse(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
+            return rule(op, *dys)
+
+        _declare(names, Derivative(Kind.RULE, reverse, None, zeros, broadcasts))
+        return rule
+
+    return register
+
+
+def elementwise_rule(*names: str, zeros: Zeros = Zeros.SCALED) -> Callable[[R], R]:
+    """A reverse rule whose cotangents have the result's shape. Broadcasting is undone for it."""
+    return reverse_rule(*names, zeros=zeros, broadcasts=True)
+
+
+def selective_rule(*names: str) -> Callable[[ReverseRule], ReverseRule]:
+    """Registers `rule(op, dys, wanted)`, where leaving out an operand saves real work."""
+
+    def register(rule: ReverseRule) -> ReverseRule:
+        _declare(names, Derivative(Kind.RULE, rule))
+        return rule
+
+    return register
+
+
+def forward_rule(name: str) -> Callable[[ForwardRule], ForwardRule]:
+    """Registers `rule(op, tangents)`, for an op whose reverse rule is costly to transpose."""
+
+    def register(rule: ForwardRule) -> ForwardRule:
+        DERIVATIVES[name] = replace(DERIVATIVES[name], forward=rule)
+        return rule
+
+    return register

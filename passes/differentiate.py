@@ -1,0 +1,46 @@
+"""Expands each `grad` and `jvp` op, in program order, so a later one sees through an earlier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..compiler.ir import Function, Op, Value, walk
+from ..lowering import ops
+from ..lowering.builder import current
+from ..lowering.primitives.derivatives import split_operands
+from .forward_mode import push_forward
+from .reverse_mode import or_zeros, pull_back
+from .rewriting import Visitor, rewrite_with
+
+_DERIVATIVE_OPS = ("grad", "jvp")
+
+
+def differentiate(function: Function) -> Function:
+    if not any(op.name in _DERIVATIVE_OPS for op in walk(function)):
+        return function
+    return rewrite_with(function, _expander)
+
+
+def _expander(function: Function) -> Visitor:
+    requests = [op for op in function.ops if op.name in _DERIVATIVE_OPS]
+    later_wrt = {x for op in requests for x in split_operands(op.operands, op.attrs).xs}
+
+    def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        if op.name not in _DERIVATIVE_OPS:
+            return None
+        # A result may be a value that exists already, and a later derivative must tell them apart.
+        pairs = zip(op.results, _expand(op, operands), strict=True)
+        return [ops.Identity(new) if old in later_wrt else new for old, new in pairs]
+
+    return visit
+
+
+def _expand(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+    ys, xs, seeds = split_operands(operands, op.attrs)
+    forward = list(current().ops)
+    if op.name == "grad":
+        results = pull_back(forward, xs, ys, seeds or [ops.OnesLike(y) for y in ys])
+    else:
+        results = push_forward(forward, xs, seeds or [ops.OnesLike(x) for x in xs], ys)
+    typed_like = xs if op.name == "grad" else ys
+    return [or_zeros(result, like) for result, like in zip(results, typed_like, strict=True)]

@@ -1,0 +1,81 @@
+"""Forward mode. A reverse rule is linear in its cotangents, so its own reverse is the tangent."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..compiler.errors import NOWHERE, Error, located
+from ..compiler.ir import Op, Value
+from ..lowering import ops
+from ..lowering.builder import current
+from .derivatives import Kind, Seeds, derivative_of
+from .reverse_mode import active_values, apply_rule, distinct, inline_expansion, pull_back
+
+
+def push_forward(
+    forward: Sequence[Op], xs: Sequence[Value], dxs: Seeds, ys: Sequence[Value]
+) -> list[Value | None]:
+    """The tangent of each of `ys`, or None where it is zero. `forward` is already built."""
+    tangents: dict[Value, Value] = {}
+
+    def accumulate(values: Sequence[Value], more: Seeds) -> None:
+        for value, tangent in zip(values, more, strict=True):
+            if tangent is not None:
+                tangents[value] = tangents[value] + tangent if value in tangents else tangent
+
+    accumulate(xs, dxs)
+    needed = _needed_tangents(forward, active_values(forward, tangents), ys)
+    builder = current()
+    outer_location = builder.location
+    for op in forward:
+        if needed.isdisjoint(op.results) or tangents.keys().isdisjoint(op.operands):
+            continue
+        if op.location is not NOWHERE:
+            builder.location = op.location
+        given = [tangents.get(operand) for operand in op.operands]
+        try:
+            accumulate(op.results, _push_op(op, given, [each in needed for each in op.results]))
+        except Error as error:
+            raise located(error, op.location) from None
+    builder.location = outer_location
+    return [tangents.get(y) for y in ys]
+
+
+def _needed_tangents(forward: Sequence[Op], active: set[Value], ys: Sequence[Value]) -> set[Value]:
+    needed = active.intersection(ys)
+    for op in reversed(forward):
+        if not needed.isdisjoint(op.results) and derivative_of(op).kind is not Kind.ZERO:
+            needed.update(active.intersection(op.operands))
+    return needed
+
+
+def _push_op(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
+    derivative = derivative_of(op)
+    if derivative.kind is Kind.ZERO:
+        return [None] * len(op.results)
+    if derivative.forward is not None:
+        return derivative.forward(op, tangents)
+    if derivative.kind is Kind.EXPANDS:
+        operands = distinct(op.operands)
+        forward, ys = inline_expansion(op, operands)
+        wanted_ys = [y for y, is_needed in zip(ys, needed, strict=True) if is_needed]
+        return _spread(push_forward(forward, operands, tangents, wanted_ys), needed)
+    return _transpose_rule(op, tangents, needed)
+
+
+def _transpose_rule(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
+    probes = [
+        ops.ZerosLike(y) for y, is_needed in zip(op.results, needed, strict=True) if is_needed
+    ]
+    builder = current()
+    start = len(builder.ops)
+    cotangents = apply_rule(op, _spread(probes, needed), [each is not None for each in tangents])
+    pairs = [(ct, dx) for ct, dx in zip(cotangents, tangents, strict=True) if ct is not None]
+    ys, dys = [ct for ct, _ in pairs], [dx for _, dx in pairs]
+    return _spread(pull_back(builder.ops[start:], probes, ys, dys), needed)
+
+
+def _spread(values: Seeds, present: Sequence[bool]) -> Seeds:
+    """The values at the places that are present, and None at the others."""
+    remaining = iter(values)
+    return [next(remaining) if is_present else None for is_present in present]

@@ -1,0 +1,38 @@
+"""`lower`: runs the pipeline and emits StableHLO."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ..compiler.ir import Function, needed_ops
+from ..compiler.module import Module
+from ..lowering import mlir
+from ..lowering.emitter import emit_function
+from .pipeline import Options, pipeline, run_passes
+
+
+class Lowered:
+    """A verified StableHLO module, whose function `main` takes the inputs and then the state."""
+
+    def __init__(self, module: Module) -> None:
+        inputs = [parameter.name for parameter in module.parameters]
+        outputs = [*module.output_names, *module.updated]
+        self._mlir: Any = mlir.parse_stablehlo(emit_function(module.main, "main", inputs, outputs))
+
+    def as_text(self) -> str:
+        return mlir.to_text(self._mlir)
+
+
+def without_unreturned_state(module: Module) -> Module:
+    if module.returns_state or not module.updated:
+        return module
+    results = module.main.results[: len(module.output_names)]
+    main = Function(module.main.params, needed_ops(module.main.ops, results), results)
+    return replace(module, main=main, updated=())
+
+
+def lower(module: Module, *, target: str | None = None, opt_level: int = 1) -> Lowered:
+    """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given."""
+    passes = pipeline(Options(target, opt_level))
+    return Lowered(run_passes(without_unreturned_state(module), passes))

@@ -1,0 +1,67 @@
+"""The one way in which passes change a function: by building a new one, op by op."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from ..compiler.errors import Error, located
+from ..compiler.ir import Attrs, Function, Op, Value, map_functions
+from ..lowering.builder import Builder
+
+# Given an op of the old function and its operands in the new one, builds what replaces the op's
+# results, or returns None to keep the op.
+Visitor: TypeAlias = Callable[[Op, Sequence[Value]], Sequence[Value] | None]
+
+
+def rewrite(function: Function, visit: Visitor) -> Function:
+    """Visits every op, those of nested functions first. Dead ops are dropped."""
+    return rewrite_with(function, lambda _: visit)
+
+
+def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor]) -> Function:
+    """Like `rewrite`, for a visitor that keeps state or an analysis for each function."""
+    done: dict[Function, Function] = {}
+
+    def rewritten(each: Function) -> Function:
+        if each not in done:
+            done[each] = _rewrite_ops(each, visitor_for(each), rewritten)
+        return done[each]
+
+    return rewritten(function)
+
+
+def _rewrite_ops(
+    function: Function, visit: Visitor, rewritten: Callable[[Function], Function]
+) -> Function:
+    with Builder() as builder:
+        values = {param: builder.parameter(param.type, param.name) for param in function.params}
+        for op in function.ops:
+            builder.location = op.location
+            operands = [values[operand] for operand in op.operands]
+            if op.attrs and (attrs := map_functions(op.attrs, rewritten)) is not op.attrs:
+                op = _with_attrs(op, attrs)
+            try:
+                results = visit(op, operands)
+            except Error as error:
+                raise located(error, op.location) from None
+            if results is None:
+                results = builder.copy(op, operands)
+            for old, new in zip(op.results, results, strict=True):
+                values[old] = new
+                if not new.name:
+                    new.name = old.name
+        return builder.finish([values[result] for result in function.results])
+
+
+def _with_attrs(op: Op, attrs: Attrs) -> Op:
+    changed = Op(op.name, op.operands, attrs, op.location, op.expansion)
+    changed.results = op.results
+    return changed
+
+
+def use_counts(function: Function) -> Counter[Value]:
+    uses = Counter(operand for op in function.ops for operand in op.operands)
+    uses.update(function.results)
+    return uses

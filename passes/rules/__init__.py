@@ -1,0 +1,1 @@
+"""How each op is differentiated, in files named like those of `lowering/legalizations`."""

@@ -1,0 +1,24 @@
+"""Derivatives of identities, casts, and ops that make a tensor."""
+
+from __future__ import annotations
+
+from ...compiler.ir import Op, Value
+from ...lowering import ops
+from ..derivatives import Cotangents, Zeros, elementwise_rule, reverse_rule, zero
+
+zero("Const", "StopGradient", "ZerosLike", "OnesLike", "Shape", "Size", "Rank")
+
+
+@reverse_rule("Identity", "IdentityN", "stablehlo.optimization_barrier", zeros=Zeros.KEPT)
+def identity_grad(op: Op, *dys: Value | None) -> Cotangents:
+    return dys
+
+
+@reverse_rule("Cast", "stablehlo.convert", zeros=Zeros.KEPT)
+def cast_grad(op: Op, dy: Value) -> Cotangents:
+    return [ops.Cast(dy, DstT=op.operands[0].dtype)]
+
+
+@elementwise_rule("Fill", zeros=Zeros.KEPT)
+def fill_grad(op: Op, dy: Value) -> Cotangents:
+    return [None, dy]

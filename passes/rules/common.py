@@ -1,0 +1,21 @@
+"""Helpers that rules of several families use."""
+
+from __future__ import annotations
+
+from ...compiler import dtypes
+from ...compiler.ir import Operand, Value
+from ...lowering import hlo, ops
+
+
+def conj(x: Value) -> Value:
+    """The conjugate, with no op for a real value."""
+    return ops.Conj(x) if dtypes.is_complex(x.dtype) else x
+
+
+def where(condition: Operand, dy: Value) -> Value:
+    """`dy` where the condition holds, and 0 elsewhere."""
+    return ops.SelectV2(condition, dy, 0)
+
+
+def reshaped_like(dy: Value, x: Value) -> Value:
+    return dy if dy.shape == x.shape else ops.Reshape(dy, hlo.sizes(x.shape))

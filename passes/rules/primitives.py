@@ -1,0 +1,185 @@
+"""Derivatives of the primitives that move, reduce, contract and index."""
+
+from __future__ import annotations
+
+import math
+
+from ...compiler import dtypes
+from ...compiler.ir import Op, Value
+from ...compiler.types import Ints
+from ...lowering import hlo
+from ...lowering.shapes import at_axes, inverse_permutation, other_axes
+from ..derivatives import Cotangents, NoDerivative, Zeros, reverse_rule, zero
+from ..reverse_mode import pull_back_through
+from .common import conj
+
+zero("stablehlo.iota", "stablehlo.bitcast_convert")
+
+
+@reverse_rule("stablehlo.broadcast_in_dim", zeros=Zeros.KEPT)
+def broadcast_grad(op: Op, dy: Value) -> Cotangents:
+    (x,) = op.operands
+    pairs = zip(op.attrs["broadcast_dimensions"], x.shape, strict=True)
+    kept = [axis for axis, size in pairs if size == dy.shape[axis]]
+    return [hlo.reshape(hlo.reduce_sum(dy, other_axes(kept, dy.rank)), x.shape)]
+
+
+@reverse_rule("stablehlo.transpose", zeros=Zeros.KEPT)
+def transpose_grad(op: Op, dy: Value) -> Cotangents:
+    return [hlo.transpose(dy, inverse_permutation(op.attrs["permutation"]))]
+
+
+@reverse_rule("stablehlo.reverse", zeros=Zeros.KEPT)
+def reverse_grad(op: Op, dy: Value) -> Cotangents:
+    return [hlo.reverse(dy, **op.attrs)]
+
+
+@reverse_rule("stablehlo.slice", zeros=Zeros.KEPT)
+def slice_grad(op: Op, dy: Value) -> Cotangents:
+    starts, gaps = op.attrs["start_indices"], [stride - 1 for stride in op.attrs["strides"]]
+    high = [
+        whole - start - taken - (max(taken - 1, 0) * gap if gap else 0)
+        for whole, start, taken, gap in zip(
+            op.operands[0].shape, starts, dy.shape, gaps, strict=True
+        )
+    ]
+    return [hlo.pad(dy, starts, high, gaps)]
+
+
+@reverse_rule("stablehlo.pad", zeros=Zeros.KEPT)
+def pad_grad(op: Op, dy: Value) -> Cotangents:
+    x, low, high, gaps = op.operands[0], op.attrs["low"], op.attrs["high"], op.attrs["interior"]
+    # Elements that negative padding removed come back as zeros.
+    restored = hlo.pad(dy, [max(-each, 0) for each in low], [max(-each, 0) for each in high])
+    limits = [size - max(each, 0) for size, each in zip(restored.shape, high, strict=True)]
+    dx = hlo.slice(restored, [max(each, 0) for each in low], limits, [gap + 1 for gap in gaps])
+    is_original = hlo.pad(hlo.full(x.shape, True, dtypes.BOOL), low, high, gaps)
+    return [dx, hlo.reduce_sum(hlo.select(is_original, 0, dy), range(dy.rank))]
+
+
+@reverse_rule("stablehlo.concatenate", zeros=Zeros.KEPT)
+def concatenate_grad(op: Op, dy: Value) -> Cotangents:
+    axis = op.attrs["dimension"]
+    return hlo.split(dy, axis, [part.shape[axis] for part in op.operands])
+
+
+def _product_by_halves(x: Value, axes: Ints) -> Value:
+    """A product that divides by nothing, so its derivatives are right at zeros too."""
+    kept = other_axes(axes, x.rank)
+    shape = (math.prod(at_axes(x.shape, axes)), *at_axes(x.shape, kept))
+    factors = hlo.reshape(hlo.transpose(x, [*axes, *kept]), shape)
+    while factors.shape[0] != 1:
+        half = max((factors.shape[0] + 1) // 2, 1)
+        padded = hlo.pad_axis(factors, 0, 0, 2 * half - factors.shape[0], fill=1)
+        factors = hlo.multiply(*hlo.split(padded, 0, [half, half]))
+    return hlo.squeeze(factors, 0)
+
+
+@reverse_rule("stablehlo.reduce", zeros=Zeros.KEPT)
+def reduce_grad(op: Op, dy: Value) -> Cotangents:
+    (x,), axes = op.operands, op.attrs["dimensions"]
+
+    def spread(reduced: Value) -> Value:
+        return hlo.broadcast_in_dim(reduced, x.shape, other_axes(axes, x.rank))
+
+    if op.attrs["body"] == "add":
+        return [spread(dy)]
+    if op.attrs["body"] == "multiply":
+        return pull_back_through(lambda x: [_product_by_halves(x, axes)], [x], [dy])
+    # Ties share equally.
+    is_extreme = hlo.cast(hlo.equal(x, spread(op.result)), dtypes.accumulator(x.dtype))
+    shares = hlo.divide(is_extreme, spread(hlo.reduce_sum(is_extreme, axes)))
+    return [hlo.multiply(spread(dy), hlo.cast(shares, x.dtype))]
+
+
+@reverse_rule("stablehlo.dot_general")
+def dot_general_grad(op: Op, dy: Value) -> Cotangents:
+    x, y = op.operands
+    x_batch, x_summed = op.attrs["lhs_batch"], op.attrs["lhs_contracting"]
+    y_batch, y_summed = op.attrs["rhs_batch"], op.attrs["rhs_contracting"]
+    x_free = other_axes([*x_batch, *x_summed], x.rank)
+    y_free = other_axes([*y_batch, *y_summed], y.rank)
+    batch = range(len(x_batch))
+    from_x = range(batch.stop, batch.stop + len(x_free))
+    from_y = range(from_x.stop, dy.rank)
+    dx = hlo.dot_general(dy, conj(y), from_y, y_free, batch, y_batch)
+    dw = hlo.dot_general(conj(x), dy, x_free, from_x, x_batch, batch)
+    # Each product holds the summed axes in the order that they have in the other operand.
+    dx_axes = [*x_batch, *x_free, *at_axes(x_summed, inverse_permutation(y_summed))]
+    dw_axes = [*y_batch, *at_axes(y_summed, inverse_permutation(x_summed)), *y_free]
+    return [
+        hlo.transpose(dx, inverse_permutation(dx_axes)),
+        hlo.transpose(dw, inverse_permutation(dw_axes)),
+    ]
+
+
+def _indexed_sizes(x: Value, indices: Value, batch_dims: int) -> Value:
+    return hlo.sizes(x.shape[batch_dims : batch_dims + indices.shape[-1]], indices.dtype)
+
+
+def _as_signed(indices: Value) -> Value:
+    """Indices in a dtype that can hold any size."""
+    return hlo.cast(indices, dtypes.I32 if indices.dtype.itemsize < 4 else indices.dtype)
+
+
+def _clamped(x: Value, indices: Value, batch_dims: int) -> Value:
+    indices = _as_signed(indices)
+    return hlo.clamp(indices, 0, hlo.subtract(_indexed_sizes(x, indices, batch_dims), 1))
+
+
+@reverse_rule("stablehlo.gather")
+def gather_grad(op: Op, dy: Value) -> Cotangents:
+    (x, indices), batch_dims = op.operands, op.attrs["batch_dims"]
+    total = hlo.widen(hlo.zeros_like(x))
+    total = hlo.scatter(total, _clamped(x, indices, batch_dims), hlo.widen(dy), "add", batch_dims)
+    return [hlo.cast(total, x.dtype)]
+
+
+@reverse_rule("stablehlo.scatter")
+def scatter_grad(op: Op, dy: Value) -> Cotangents:
+    x, indices, values = op.operands
+    body, batch_dims = op.attrs["body"], op.attrs["batch_dims"]
+
+    def spread(per_point: Value, like: Value) -> Value:
+        return hlo.broadcast_in_dim(per_point, like.shape, range(per_point.rank))
+
+    def read(source: Value) -> Value:
+        return hlo.gather(source, indices, batch_dims)
+
+    in_range = hlo.equal(_as_signed(indices), _clamped(x, indices, batch_dims))
+    lands = hlo.reduce_all(in_range, [-1])
+    if body == "add":
+        return [dy, None, hlo.select(spread(lands, values), read(dy), 0)]
+    if body == "replace":
+        # Of several writes to one place, the last one stays.
+        order = hlo.reshape(hlo.iota(dtypes.I32, [lands.size]), lands.shape)
+        unwritten = hlo.full(x.shape[: batch_dims + indices.shape[-1]], -1, dtypes.I32)
+        last = hlo.scatter(unwritten, indices, order, "maximum", batch_dims)
+        stays = spread(hlo.equal(read(last), order), values)
+        return [
+            hlo.select(spread(hlo.less(last, 0), x), dy, 0),
+            None,
+            hlo.select(stays, read(dy), 0),
+        ]
+    if body == "multiply":
+        return [NoDerivative("a scatter that multiplies has no rule")] * 3
+    # Ties share equally.
+    x_wins = hlo.equal(x, op.result)
+    value_wins = hlo.and_(spread(lands, values), hlo.equal(values, read(op.result)))
+    counts = [hlo.cast(wins, dtypes.I32) for wins in (x_wins, value_wins)]
+    winners = hlo.scatter(counts[0], indices, counts[1], "add", batch_dims)
+    share = hlo.divide(dy, hlo.cast(hlo.maximum(winners, 1), dy.dtype))
+    return [hlo.select(x_wins, share, 0), None, hlo.select(value_wins, read(share), 0)]
+
+
+@reverse_rule("stablehlo.dynamic_slice", zeros=Zeros.KEPT)
+def dynamic_slice_grad(op: Op, dy: Value) -> Cotangents:
+    x, *starts = op.operands
+    return [hlo.dynamic_update_slice(hlo.zeros_like(x), dy, starts)]
+
+
+@reverse_rule("stablehlo.dynamic_update_slice", zeros=Zeros.KEPT)
+def dynamic_update_slice_grad(op: Op, dy: Value) -> Cotangents:
+    _, update, *starts = op.operands
+    cleared = hlo.dynamic_update_slice(dy, hlo.zeros_like(update), starts)
+    return [cleared, hlo.dynamic_slice(dy, starts, update.shape)]

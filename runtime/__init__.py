@@ -1,0 +1,1 @@
+"""Compiles and runs modules with XLA, through JAX."""

@@ -23,16 +23,19 @@ _BYTE_ORDER_MARKS = (
 )
 
 
-def read_file(path: Path) -> Source:
+def contents_of(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Error(f"cannot read the file: {error.strerror}", Location(str(path))) from None
-    return read_bytes(data, str(path))
+
+
+def read_file(path: Path) -> Source:
+    return read_bytes(contents_of(path), str(path))
 
 
 def read_bytes(data: bytes, file: str) -> Source:
-    text = _decoded(data)
+    text = decoded(data)
     if text is not None:
         return read_text(text, file)
     # Each reader is imported when it is needed: start-up time is most of a small compilation.
@@ -57,7 +60,7 @@ def read_text(text: str, file: str) -> Source:
     return parse_program(text, file)
 
 
-def _decoded(data: bytes) -> str | None:
+def decoded(data: bytes) -> str | None:
     """The file as text, or None if it is binary."""
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     try:

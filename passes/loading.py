@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,27 +22,35 @@ def load(
     path: str | os.PathLike[str],
     inputs: Mapping[str, Any] | None = None,
     outputs: Sequence[str] | None = None,
+    *,
+    state: bool = False,
 ) -> Module:
     """Reads a graph. The format is told from the content.
 
     `inputs` maps a tensor's name to a type such as "f32[8,3]" or to an example array, and gives
-    the order of the arguments. `outputs` names the tensors to compute.
+    the order of the arguments. `outputs` names the tensors to compute. With `state`, the module
+    also returns the new value of each variable that it assigns.
     """
-    return module_from(formats.read_file(Path(path)), inputs, outputs)
+    return module_from(formats.read_file(Path(path)), inputs, outputs, state)
 
 
 def parse(
-    text: str, inputs: Mapping[str, Any] | None = None, outputs: Sequence[str] | None = None
+    text: str,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Sequence[str] | None = None,
+    *,
+    state: bool = False,
 ) -> Module:
     """Like `load`, for the contents of a text file."""
-    return module_from(formats.read_text(text, "<text>"), inputs, outputs)
+    return module_from(formats.read_text(text, "<text>"), inputs, outputs, state)
 
 
 def module_from(
-    source: Source, inputs: Mapping[str, Any] | None, outputs: Sequence[str] | None
+    source: Source, inputs: Mapping[str, Any] | None, outputs: Sequence[str] | None, state: bool
 ) -> Module:
     types = {name: type_of(name, given) for name, given in (inputs or {}).items()}
-    return import_source(source, types, [outputs] if isinstance(outputs, str) else outputs or None)
+    names = [outputs] if isinstance(outputs, str) else outputs or None
+    return replace(import_source(source, types, names), returns_state=state)
 
 
 def type_of(name: str, given: Any) -> TensorType:

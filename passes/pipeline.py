@@ -17,6 +17,12 @@ from .tune import tune_for_cpu
 
 TARGETS = ("cpu", "gpu", "tpu")
 
+# These make a typed module out of a source graph, so they run whenever a file is read.
+IMPORT_STAGES = {
+    "prune": "keep the nodes that the outputs need",
+    "specialize": "find types, shapes and constants, and inline calls",
+}
+
 
 @dataclass(frozen=True)
 class Pass:

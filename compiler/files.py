@@ -1,0 +1,32 @@
+"""Writes a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from .errors import Error, Location
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """On failure or interruption, a file that was at `path` stays as it was."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # A device or a pipe cannot be replaced.
+            return
+        _replace(path.resolve(), data)
+    except OSError as error:
+        raise Error(f"cannot write the file: {error.strerror}", Location(str(path))) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".gradc-{secrets.token_hex(8)}.partial")
+    try:
+        partial.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, partial)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

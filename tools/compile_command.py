@@ -1,0 +1,83 @@
+"""`gradc FILE`: compiles a graph and prints one of its forms."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from ..compiler.ir import walk
+from ..compiler.module import Module
+from ..compiler.text.printer import print_module
+from ..lowering import mlir
+from ..passes.lower import lower
+from ..passes.pipeline import TARGETS, run_passes
+from .reading import add_reading_flags, read_module, read_source
+from .terminal import DONE, write_output
+from .transforming import add_gradient_flags, add_lowering_flags, transformed
+
+_BACKPROP_FORMS = ("grad",)
+
+
+def _graph(module: Module, flags: argparse.Namespace) -> str:
+    return print_module(module)
+
+
+def _grad(module: Module, flags: argparse.Namespace) -> str:
+    return print_module(run_passes(module, ["differentiate"]))
+
+
+def _stablehlo(module: Module, flags: argparse.Namespace) -> str:
+    return lower(module, target=flags.target, opt_level=flags.opt_level).as_text()
+
+
+def _mhlo(module: Module, flags: argparse.Namespace) -> str:
+    return mlir.to_mhlo(_stablehlo(module, flags))
+
+
+def _xla_hlo(module: Module, flags: argparse.Namespace) -> str:
+    from ..runtime import xla
+
+    return xla.hlo_text(_stablehlo(module, flags))
+
+
+def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
+    from ..runtime import xla
+
+    device = xla.default_device()
+    flags.target = flags.target or device.platform
+    return xla.optimized_hlo_text(xla.compile_stablehlo(_stablehlo(module, flags), device))
+
+
+_FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
+    "graph": _graph,
+    "grad": _grad,
+    "hlo": _stablehlo,
+    "stablehlo": _stablehlo,
+    "mhlo": _mhlo,
+    "xla-hlo": _xla_hlo,
+    "optimized-hlo": _optimized_hlo,
+}
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_reading_flags(parser)
+    add_gradient_flags(parser)
+    add_lowering_flags(parser)
+    parser.add_argument("--target", choices=TARGETS, help="tune for this kind of device")
+    parser.add_argument(
+        "--emit",
+        choices=_FORMS,
+        default="hlo",
+        metavar="FORM",
+        help=f"{', '.join(_FORMS)} (default: hlo, which is StableHLO)",
+    )
+    parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
+
+
+def run(flags: argparse.Namespace) -> int:
+    module = read_module(flags, read_source(flags))
+    has_derivative = any(op.name in ("grad", "jvp") for op in walk(module.main))
+    if flags.emit in _BACKPROP_FORMS and not flags.wrt and not has_derivative:
+        flags.wrt = ["trainable"]
+    write_output(_FORMS[flags.emit](transformed(module, flags), flags), flags.out)
+    return DONE

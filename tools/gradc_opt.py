@@ -1,0 +1,126 @@
+"""The `gradc-opt` command: runs chosen passes, for tests and for looking inside."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..compiler import formats
+from ..compiler.errors import Diagnostic, Error, GraphWarning
+from ..compiler.module import Module
+from ..compiler.source import Source
+from ..compiler.text.printer import print_module
+from ..lowering import mlir
+from ..passes.lower import Lowered, without_unreturned_state
+from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
+from .expectations import mismatches
+from .reading import STANDARD_INPUT, add_reading_flags, read_module, read_source
+from .terminal import DONE, REFUSED, guarded, report, write_output
+from .transforming import add_gradient_flags, transformed
+
+_SEPARATOR = "// -----"
+_SUMMARIES = {**IMPORT_STAGES, **{name: each.summary for name, each in PASSES.items()}}
+
+
+class _ListPasses(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:  # type: ignore[override]
+        for name, summary in _SUMMARIES.items():
+            print(f"--{name:22} {summary}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "gradc-opt", description="Run the named passes, and those they need.", allow_abbrev=False
+    )
+    add_reading_flags(parser)
+    add_gradient_flags(parser)
+    parser.add_argument("--emit", choices=("graph", "hlo", "stablehlo", "mhlo"), default="graph")
+    parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
+    parser.add_argument("--list-passes", action=_ListPasses, nargs=0, help="list the passes")
+    for flag, summary in (
+        ("--print-after-all", "print the graph after each pass, to standard error"),
+        ("--timing", "print each pass's time, to standard error"),
+        ("--split-input-file", f"treat the pieces between '{_SEPARATOR}' lines apart"),
+        ("--verify-diagnostics", "compare messages with the file's expected-error comments"),
+    ):
+        parser.add_argument(flag, action="store_true", help=summary)
+    group = parser.add_argument_group("passes")
+    for name, summary in _SUMMARIES.items():
+        group.add_argument(
+            f"--{name}", dest="passes", action="append_const", const=name, help=summary
+        )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return guarded(lambda: _run(_parser().parse_args(argv)))
+
+
+def _run(flags: argparse.Namespace) -> int:
+    if not (flags.split_input_file or flags.verify_diagnostics):
+        write_output(_convert(read_source(flags), flags), flags.out)
+        return DONE
+    file = STANDARD_INPUT if flags.file == "-" else flags.file
+    data = sys.stdin.buffer.read() if flags.file == "-" else formats.contents_of(Path(file))
+    text = formats.decoded(data)
+    if text is None:
+        raise Error("--split-input-file and --verify-diagnostics need a text file")
+    outputs, failed = [], False
+    for piece in _pieces(text) if flags.split_input_file else [text]:
+        output, diagnostics = _convert_piece(piece, file, flags)
+        if flags.verify_diagnostics:
+            diagnostics = mismatches(piece, file, diagnostics)
+        for diagnostic in diagnostics:
+            report(diagnostic)
+            failed |= diagnostic.severity == "error"
+        outputs.append(output)
+    if not (failed and flags.out):
+        write_output(f"{_SEPARATOR}\n".join(outputs), flags.out)
+    return REFUSED if failed else DONE
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Each piece, after enough blank lines to keep its line numbers."""
+    lines_before = 0
+    for piece in re.split(rf"(?m)^{_SEPARATOR}[^\S\n]*$", text):
+        yield "\n" * lines_before + piece
+        lines_before += piece.count("\n")
+
+
+def _convert_piece(text: str, file: str, flags: argparse.Namespace) -> tuple[str, list[Diagnostic]]:
+    output, errors = "", []
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            output = _convert(formats.read_text(text, file), flags)
+        except Error as error:
+            errors = list(error.diagnostics)
+    noted = [each.message.diagnostic for each in caught if isinstance(each.message, GraphWarning)]
+    return output, noted + errors
+
+
+def _convert(source: Source, flags: argparse.Namespace) -> str:
+    module = _run_passes(transformed(read_module(flags, source), flags), flags)
+    if flags.emit == "graph":
+        return print_module(module)
+    stablehlo = Lowered(without_unreturned_state(module)).as_text()
+    return mlir.to_mhlo(stablehlo) if flags.emit == "mhlo" else stablehlo
+
+
+def _run_passes(module: Module, flags: argparse.Namespace) -> Module:
+    names = with_prerequisites([name for name in flags.passes or () if name in PASSES])
+    if flags.emit != "graph" and "legalize" not in names:
+        names = with_prerequisites([*names, "legalize"])
+    for name in names:
+        start = time.perf_counter()
+        module = run_passes(module, [name])
+        if flags.timing:
+            print(f"{1e3 * (time.perf_counter() - start):9.1f} ms  {name}", file=sys.stderr)
+        if flags.print_after_all:
+            print(f"# After {name}\n{print_module(module)}", file=sys.stderr)
+    return module

@@ -1,0 +1,115 @@
+"""`gradc run FILE`: runs a graph, and prints or saves its results."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ..compiler import dtypes
+from ..compiler.dtypes import Array
+from ..compiler.errors import Error, Location, located, warn
+from ..compiler.module import Module, canonical_name
+from ..compiler.source import Source
+from ..compiler.types import TensorType
+from ..passes.importing.binding import find_tensor
+from ..runtime.data import random_arrays, read_arrays, write_arrays
+from ..runtime.executable import compile
+from .reading import add_reading_flags, read_module, read_source
+from .terminal import DONE, write_output
+from .transforming import add_gradient_flags, add_lowering_flags, transformed
+
+
+def add_data_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data", type=Path, metavar="IN.npz", help="the inputs by name (default: random)"
+    )
+    parser.add_argument(
+        "--seed", type=_seed, default=0, help="for random inputs and random ops (default: 0)"
+    )
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number below 2**63")
+    return int(text)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_reading_flags(parser)
+    add_gradient_flags(parser)
+    add_lowering_flags(parser)
+    add_data_flags(parser)
+    parser.add_argument("-o", dest="out", type=Path, metavar="OUT.npz", help="save the results")
+
+
+def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, Array]]:
+    """The module, and a value for each of its inputs."""
+    source = read_source(flags)
+    if flags.data is None:
+        module = read_module(flags, source)
+        arrays = random_arrays(module.inputs, flags.seed)
+        if arrays:
+            message = f"no --data was given, so the inputs are random (seed {flags.seed})"
+            warn(message, severity="note")
+    else:
+        arrays = read_arrays(flags.data)
+        typed = {canonical_name(name) for name, _ in flags.input}
+        untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
+        module = read_module(flags, source, _open_inputs(source, untyped))
+        arrays = _with_bf16_restored(module, arrays)
+    if "seed" in module.variables:
+        arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
+    return module, arrays
+
+
+def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, TensorType]:
+    """The types that the data gives to placeholders whose shapes the file leaves open."""
+    types = {}
+    for name, array in arrays.items():
+        try:
+            node = source.graph.nodes[find_tensor(source, name).node]
+        except Error:
+            continue  # It may be a variable. If not, the call reports it.
+        dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
+        is_open = shape is None or -1 in shape
+        if node.op == "Placeholder" and is_open and isinstance(dtype, np.dtype):
+            types[name] = TensorType(dtype, array.shape)
+    return types
+
+
+def _with_bf16_restored(module: Module, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """An .npz file holds f32 where a module takes bf16."""
+    narrow = {canonical_name(n) for n, type in module.inputs.items() if type.dtype == dtypes.BF16}
+    return {
+        name: array.astype(dtypes.BF16)
+        if canonical_name(name) in narrow and array.dtype == dtypes.F32
+        else array
+        for name, array in arrays.items()
+    }
+
+
+def _described(name: str, array: Array) -> str:
+    shown = array.astype(dtypes.F32) if array.dtype == dtypes.BF16 else array
+    text = np.array2string(shown, threshold=24, edgeitems=2, prefix="  ")
+    joint = "\n  " if "\n" in text else " "
+    return f"{name}: {TensorType(array.dtype, array.shape)} ={joint}{text}\n"
+
+
+def run(flags: argparse.Namespace) -> int:
+    module, arrays = read_module_and_data(flags)
+    module = transformed(module, flags)
+    executable = compile(module, opt_level=flags.opt_level)
+    try:
+        results = executable(**arrays)
+    except Error as error:
+        raise located(error, Location(str(flags.data or ""))) from None
+    names = [*module.output_names, *module.updated]
+    named = {name: np.asarray(result) for name, result in zip(names, results, strict=False)}
+    if flags.out:
+        write_arrays(flags.out, named)
+    else:
+        write_output("".join(_described(name, array) for name, array in named.items()), None)
+    return DONE

@@ -1,0 +1,66 @@
+"""What every command does alike: exit codes, messages, and output."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..compiler.errors import Diagnostic, Error, GraphWarning
+from ..compiler.files import write_whole
+
+DONE, REFUSED = 0, 1  # argparse exits with 2 for wrong usage.
+_TRACE_VARIABLE = "GRADC_TRACEBACK"
+
+
+def report(diagnostic: Diagnostic) -> None:
+    print(diagnostic, file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *place: Any, **more: Any) -> None:
+    if isinstance(message, GraphWarning):
+        report(message.diagnostic)
+    else:
+        report(Diagnostic(str(message), severity="warning"))
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Runs a command, and turns whatever goes wrong into a message and an exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", GraphWarning)
+            warnings.showwarning = _show_warning
+            status = command()
+        sys.stdout.flush()
+        return status
+    except Error as error:
+        for diagnostic in error.diagnostics:
+            report(diagnostic)
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except MemoryError:
+        report(Diagnostic("there is not enough memory for this graph"))
+    except Exception as error:
+        if os.environ.get(_TRACE_VARIABLE):
+            raise
+        report(Diagnostic(f"internal error: {type(error).__name__}: {error}"))
+        advice = f"this is a bug in gradc; run again with {_TRACE_VARIABLE}=1 to get the trace"
+        report(Diagnostic(advice, severity="note"))
+    return REFUSED
+
+
+def write_output(contents: str | bytes, path: str | None) -> None:
+    data = contents.encode("utf-8", "backslashreplace") if isinstance(contents, str) else contents
+    if path is None or path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+    else:
+        write_whole(Path(path), data)

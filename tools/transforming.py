@@ -1,0 +1,38 @@
+"""The flags that ask for a gradient, and those that say how to lower."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..compiler.errors import Error
+from ..compiler.module import Module
+from ..passes.transforms import grad
+
+
+def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--wrt",
+        action="append",
+        metavar="NAME",
+        help="add the gradient for a tensor, a pattern such as 'w*', or 'trainable' (repeatable)",
+    )
+    parser.add_argument("--of", metavar="NAME", help="the output to differentiate (default: first)")
+
+
+def transformed(module: Module, flags: argparse.Namespace) -> Module:
+    if flags.wrt:
+        return grad(module, flags.wrt, flags.of)
+    if flags.of:
+        raise Error("--of names the output to differentiate, so it needs --wrt")
+    return module
+
+
+def add_lowering_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-O",
+        dest="opt_level",
+        type=int,
+        choices=(0, 1),
+        default=1,
+        help="-O0 legalizes with no clean-up; -O1 is the default",
+    )

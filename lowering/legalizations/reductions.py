@@ -2,14 +2,89 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
-from ..folding import static_ints
+from ..folding import static_int, static_ints
 from ..registry import legalizes
+from ..shapes import at_axes, axes_in, axis_in
 
 
 @legalizes("Sum", reduce=hlo.reduce_sum)
+@legalizes("Prod", reduce=hlo.reduce_prod)
+@legalizes("Max", reduce=hlo.reduce_max)
+@legalizes("Min", reduce=hlo.reduce_min)
+@legalizes("All", reduce=hlo.reduce_all)
+@legalizes("Any", reduce=hlo.reduce_any)
 def reduction(x: Value, axes: Value, *, keep_dims: bool, reduce: Callable[..., Value]) -> Value:
     return reduce(x, static_ints(axes), keep_dims)
+
+
+def reduced_count(x: Value, axes: Value) -> int:
+    """How many elements of `x` go into each element of its reduction."""
+    return math.prod(at_axes(x.shape, axes_in(static_ints(axes), x.rank)))
+
+
+@legalizes("Mean")
+def mean(x: Value, axes: Value, *, keep_dims: bool) -> Value:
+    count = reduced_count(x, axes)
+    if dtypes.is_integer(x.dtype):
+        # The sum may overflow the dtype although the mean cannot. The mean of nothing is 0.
+        wide, count = hlo.cast(x, dtypes.U64 if x.dtype.kind == "u" else dtypes.I64), count or 1
+    else:
+        wide = hlo.widen(x)
+    total = hlo.reduce_sum(wide, static_ints(axes), keep_dims)
+    return hlo.cast(hlo.divide(total, hlo.sizes(count, wide.dtype)), x.dtype)
+
+
+@legalizes("EuclideanNorm")
+def euclidean_norm(x: Value, axes: Value, *, keep_dims: bool) -> Value:
+    wide = hlo.cast(x, dtypes.F64) if dtypes.is_integer(x.dtype) else hlo.widen(x)
+    total = hlo.reduce_sum(squared_magnitude(wide), static_ints(axes), keep_dims)
+    # Keeping 0 away from sqrt gives the zero vector a gradient of 0, the smallest subgradient.
+    is_zero = hlo.equal(total, 0)
+    return hlo.cast(hlo.select(is_zero, 0, hlo.sqrt(hlo.select(is_zero, 1, total))), x.dtype)
+
+
+def squared_magnitude(x: Value) -> Value:
+    """|x|^2, in a real dtype."""
+    if not dtypes.is_complex(x.dtype):
+        return hlo.multiply(x, x)
+    return hlo.add(squared_magnitude(hlo.real(x)), squared_magnitude(hlo.imag(x)))
+
+
+@legalizes("L2Loss")
+def l2_loss(x: Value) -> Value:
+    total = hlo.reduce_sum(squared_magnitude(hlo.widen(x)), range(x.rank))
+    return hlo.cast(hlo.multiply(total, 0.5), x.dtype)
+
+
+@legalizes("ArgMax", reduce=hlo.reduce_max, worst=dtypes.lowest)
+@legalizes("ArgMin", reduce=hlo.reduce_min, worst=dtypes.highest)
+def index_of_extreme(
+    x: Value,
+    dimension: Value,
+    *,
+    output_type: DType,
+    reduce: Callable[..., Value],
+    worst: Callable[[DType], float],
+) -> Value:
+    """The first of several equal extremes. A NaN never beats a number."""
+    axis = axis_in(static_int(dimension), x.rank)
+    length = x.shape[axis]
+    if length == 0:
+        raise Error(f"cannot choose along axis {axis} of {x.type}, which is empty")
+    if output_type.itemsize < 4 and length - 1 > np.iinfo(output_type).max:
+        raise Error(f"cannot number {length} elements in {dtypes.name_of(output_type)}")
+    if dtypes.is_float(x.dtype):
+        x = hlo.select(hlo.is_nan(x), worst(x.dtype), x)
+    is_extreme = hlo.equal(x, reduce(x, [axis], keep_dims=True))
+    places = hlo.select(is_extreme, hlo.iota(dtypes.I32, x.shape, axis), dtypes.highest(dtypes.I32))
+    return hlo.cast(hlo.reduce_min(places, [axis]), output_type)

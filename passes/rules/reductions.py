@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.folding import static_ints
+from ...lowering.legalizations.reductions import reduced_count
 from ...lowering.shapes import axes_in
-from ..derivatives import Cotangents, Zeros, reverse_rule
+from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
+
+expands("Prod", "EuclideanNorm")
+zero("All", "Any", "ArgMax", "ArgMin")
 
 
 def spread_over_reduced_axes(op: Op, reduced: Value) -> Value:
@@ -22,3 +28,33 @@ def spread_over_reduced_axes(op: Op, reduced: Value) -> Value:
 @reverse_rule("Sum", zeros=Zeros.KEPT)
 def sum_grad(op: Op, dy: Value) -> Cotangents:
     return [spread_over_reduced_axes(op, dy)]
+
+
+def _cast(x: Value, dtype: DType) -> Value:
+    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
+
+
+def _shared_among(dy: Value, count: Value) -> Value:
+    """`dy / count`, where the count has a wider dtype if half precision could not hold it."""
+    return _cast(_cast(dy, count.dtype) / count, dy.dtype)
+
+
+@reverse_rule("Mean", zeros=Zeros.KEPT)
+def mean_grad(op: Op, dy: Value) -> Cotangents:
+    count = hlo.sizes(reduced_count(*op.operands), dtypes.accumulator(dy.dtype))
+    return [spread_over_reduced_axes(op, _shared_among(dy, count))]
+
+
+@reverse_rule("Max", "Min", zeros=Zeros.KEPT)
+def extreme_grad(op: Op, dy: Value) -> Cotangents:
+    """Ties share equally."""
+    x, axes = op.operands
+    is_extreme = ops.Equal(x, spread_over_reduced_axes(op, op.result))
+    ties = ops.Cast(is_extreme, DstT=dtypes.accumulator(x.dtype))
+    share = _shared_among(dy, ops.Sum(ties, axes, keep_dims=op.attrs["keep_dims"]))
+    return [spread_over_reduced_axes(op, share) * _cast(ties, x.dtype)]
+
+
+@reverse_rule("L2Loss")
+def l2_loss_grad(op: Op, dy: Value) -> Cotangents:
+    return [op.operands[0] * dy]

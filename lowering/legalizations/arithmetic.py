@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from .. import hlo
+from .. import hlo, ops
 from ..registry import legalizes
+from ..shapes import broadcast_shapes, require_shape
+from .complex_numbers import conj
 
 legalizes("Add", "AddV2")(hlo.add)
 legalizes("Sub")(hlo.subtract)
@@ -19,13 +21,14 @@ legalizes("Neg")(hlo.negate)
 legalizes("Abs")(hlo.abs)
 legalizes("Maximum")(hlo.maximum)
 legalizes("Minimum")(hlo.minimum)
-legalizes("Exp")(hlo.exp)
-legalizes("Log")(hlo.log)
 legalizes("Sqrt")(hlo.sqrt)
 legalizes("Rsqrt")(hlo.rsqrt)
+legalizes("Pow")(hlo.power)
+legalizes("Sign")(hlo.sign)
+legalizes("NextAfter")(hlo.next_after)
 
 
-@legalizes("AddN")
+@legalizes("AddN", "AccumulateNV2")
 def add_n(inputs: Sequence[Value]) -> Value:
     if len({each.shape for each in inputs}) != 1:
         raise Error(f"needs operands of one shape, not {', '.join(str(x.type) for x in inputs)}")
@@ -43,6 +46,53 @@ def mul_no_nan(x: Value, y: Value) -> Value:
     return hlo.select(hlo.equal(y, 0), 0, hlo.multiply(x, y))
 
 
-@legalizes("Conj")
-def conj(x: Value) -> Value:
-    return hlo.complex(hlo.real(x), hlo.negate(hlo.imag(x))) if dtypes.is_complex(x.dtype) else x
+@legalizes("DivNoNan")
+def div_no_nan(x: Value, y: Value) -> Value:
+    return hlo.select(hlo.equal(y, 0), 0, hlo.divide(x, y))
+
+
+@legalizes("Xdivy")
+def xdivy(x: Value, y: Value) -> Value:
+    return hlo.select(hlo.equal(x, 0), 0, hlo.divide(x, y))
+
+
+@legalizes("SquaredDifference")
+def squared_difference(x: Value, y: Value) -> Value:
+    difference = hlo.subtract(x, y)
+    return hlo.multiply(conj(difference), difference)
+
+
+@legalizes("Reciprocal", "Inv")
+def reciprocal(x: Value) -> Value:
+    return hlo.divide(1, x)
+
+
+@legalizes("ReciprocalGrad", "InvGrad")
+def reciprocal_grad(y: Value, dy: Value) -> Value:
+    require_shape(dy, "dy", y.shape)
+    y = conj(y)
+    return -dy * y * y
+
+
+@legalizes("SqrtGrad")
+def sqrt_grad(y: Value, dy: Value) -> Value:
+    require_shape(dy, "dy", y.shape)
+    return 0.5 * dy / conj(y)
+
+
+@legalizes("RsqrtGrad")
+def rsqrt_grad(y: Value, dy: Value) -> Value:
+    require_shape(dy, "dy", y.shape)
+    y = conj(y)
+    return (-0.5 * dy * y) * (y * y)
+
+
+@legalizes("ClipByValue")
+def clip_by_value(x: Value, low: Value, high: Value) -> Value:
+    """Where the bounds cross, the lower one wins. A complex number is clipped part by part."""
+    if broadcast_shapes(x.shape, low.shape, high.shape) != x.shape:
+        raise Error(f"cannot clip {x.type} to bounds of types {low.type} and {high.type}")
+    if dtypes.is_complex(x.dtype):
+        parts = [clip_by_value(part(x), part(low), part(high)) for part in (hlo.real, hlo.imag)]
+        return hlo.complex(*parts)
+    return ops.Maximum(ops.Minimum(x, high), low)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from ...compiler.errors import Error
+import math
+
+from ...compiler import dtypes
+from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
-from ..shapes import broadcast_shapes
+from ..shapes import broadcast_shapes, require_shape
 
 legalizes("Less")(hlo.less)
 legalizes("LessEqual")(hlo.less_equal)
@@ -16,6 +19,21 @@ legalizes("LogicalAnd")(hlo.and_)
 legalizes("LogicalOr")(hlo.or_)
 legalizes("LogicalNot")(hlo.not_)
 legalizes("SelectV2")(hlo.select)
+legalizes("IsNan")(hlo.is_nan)
+legalizes("IsFinite")(hlo.is_finite)
+
+
+@legalizes("IsInf")
+def is_inf(x: Value) -> Value:
+    return hlo.equal(hlo.abs(x), math.inf)
+
+
+@legalizes("ApproximateEqual")
+def approximate_equal(x: Value, y: Value, *, tolerance: float) -> Value:
+    require_shape(y, "y", x.shape)
+    if dtypes.is_integer(x.dtype):
+        raise UnsupportedError(f"is for floating-point numbers; compare {x.type} with Equal")
+    return hlo.less_equal(hlo.abs(hlo.subtract(x, y)), tolerance)
 
 
 @legalizes("Equal", direction="EQ")

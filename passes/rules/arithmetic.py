@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
+
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
-from .common import conj, where
+from .common import as_dtype_of, conj, where
 
-expands("Abs", "Sqrt", "Rsqrt", "Conj")
+expands("ReciprocalGrad", "InvGrad", "SqrtGrad", "RsqrtGrad", "ClipByValue")
 
 
-@elementwise_rule("Add", "AddV2", "AddN", "stablehlo.add", zeros=Zeros.KEPT)
+@elementwise_rule("Add", "AddV2", "AddN", "AccumulateNV2", "stablehlo.add", zeros=Zeros.KEPT)
 def add_grad(op: Op, dy: Value) -> Cotangents:
     return [dy] * len(op.operands)
 
@@ -64,34 +66,70 @@ def minimum_grad(op: Op, dy: Value) -> Cotangents:
     return [where(takes_x, dy), where(~takes_x, dy)]
 
 
-@elementwise_rule("Exp", "stablehlo.exponential")
-def exp_grad(op: Op, dy: Value) -> Cotangents:
-    return [dy * conj(op.result)]
+@elementwise_rule("DivNoNan")
+def div_no_nan_grad(op: Op, dy: Value) -> Cotangents:
+    dx = ops.DivNoNan(dy, conj(op.operands[1]))
+    return [dx, -(dx * conj(op.result))]
 
 
-@elementwise_rule("Log", "stablehlo.log")
-def log_grad(op: Op, dy: Value) -> Cotangents:
-    return [dy / conj(op.operands[0])]
+@elementwise_rule("Xdivy")
+def xdivy_grad(op: Op, dy: Value) -> Cotangents:
+    # At x = 0 the slope in x is still 1 / y, unless y is 0 as well.
+    x, y = op.operands
+    divisor = ops.SelectV2(ops.Equal(x, 0) & ops.Equal(y, 0), math.inf, conj(y))
+    return [dy / divisor, -dy * conj(ops.Xdivy(op.result, y))]
 
 
-@elementwise_rule("stablehlo.sqrt")
+@elementwise_rule("SquaredDifference")
+def squared_difference_grad(op: Op, dy: Value) -> Cotangents:
+    x, y = op.operands
+    # A complex result is |x - y|^2, whose imaginary part is always 0.
+    dx = (dy + conj(dy)) * (x - y)
+    return [dx, -dx]
+
+
+@elementwise_rule("Reciprocal", "Inv")
+def reciprocal_grad(op: Op, dy: Value) -> Cotangents:
+    return [ops.ReciprocalGrad(op.result, dy)]
+
+
+@elementwise_rule("Sqrt", "stablehlo.sqrt")
 def sqrt_grad(op: Op, dy: Value) -> Cotangents:
-    return [0.5 * dy / conj(op.result)]
+    return [ops.SqrtGrad(op.result, dy)]
 
 
-@elementwise_rule("stablehlo.rsqrt")
+@elementwise_rule("Rsqrt", "stablehlo.rsqrt")
 def rsqrt_grad(op: Op, dy: Value) -> Cotangents:
-    y = conj(op.result)
-    return [dy * (-0.5 * y * y * y)]
+    return [ops.RsqrtGrad(op.result, dy)]
 
 
-@elementwise_rule("stablehlo.abs")
+@elementwise_rule("stablehlo.cbrt")
+def cbrt_grad(op: Op, dy: Value) -> Cotangents:
+    return [dy / (3 * ops.Square(op.result))]
+
+
+@elementwise_rule("Pow", "stablehlo.power")
+def power_grad(op: Op, dy: Value) -> Cotangents:
+    x, y = op.operands
+    # A whole power is a polynomial: once the exponent is down to 0, so is the slope, even at 0.
+    slope = ops.MulNoNan(x ** (y - 1), y)
+    has_logarithm = ops.NotEqual(x, 0) if dtypes.is_complex(x.dtype) else x > 0
+    logarithm = ops.Log(ops.SelectV2(has_logarithm, x, 1))
+    return [dy * conj(slope), dy * conj(op.result * logarithm)]
+
+
+@elementwise_rule("NextAfter", "chlo.next_after", zeros=Zeros.KEPT)
+def next_after_grad(op: Op, dy: Value) -> Cotangents:
+    return [dy, None]
+
+
+@elementwise_rule("Abs", "ComplexAbs", "stablehlo.abs")
 def abs_grad(op: Op, dy: Value) -> Cotangents:
     (x,) = op.operands
-    return [hlo.cast(dy, x.dtype) * hlo.sign(x)]
+    return [as_dtype_of(dy, x) * ops.Sign(x)]
 
 
-@elementwise_rule("stablehlo.sign")
+@elementwise_rule("Sign", "stablehlo.sign")
 def sign_grad(op: Op, dy: Value) -> Cotangents:
     (x,) = op.operands
     if not dtypes.is_complex(x.dtype):
@@ -100,18 +138,3 @@ def sign_grad(op: Op, dy: Value) -> Cotangents:
     y, at_zero = op.result, hlo.equal(x, 0)
     length = hlo.select(at_zero, 1, hlo.cast(hlo.abs(x), x.dtype))
     return [where(~at_zero, (dy - conj(dy) * y * y) / (2 * length))]
-
-
-@elementwise_rule("stablehlo.real", zeros=Zeros.KEPT)
-def real_grad(op: Op, dy: Value) -> Cotangents:
-    return [hlo.cast(dy, op.operands[0].dtype)]
-
-
-@elementwise_rule("stablehlo.imag", zeros=Zeros.KEPT)
-def imag_grad(op: Op, dy: Value) -> Cotangents:
-    return [hlo.complex(0, dy) if dtypes.is_complex(op.operands[0].dtype) else None]
-
-
-@elementwise_rule("stablehlo.complex", zeros=Zeros.KEPT)
-def complex_grad(op: Op, dy: Value) -> Cotangents:
-    return [hlo.real(dy), hlo.imag(dy)]

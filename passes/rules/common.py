@@ -12,6 +12,10 @@ def conj(x: Value) -> Value:
     return ops.Conj(x) if dtypes.is_complex(x.dtype) else x
 
 
+def as_dtype_of(dy: Value, x: Value) -> Value:
+    return dy if dy.dtype == x.dtype else ops.Cast(dy, DstT=x.dtype)
+
+
 def where(condition: Operand, dy: Value) -> Value:
     """`dy` where the condition holds, and 0 elsewhere."""
     return ops.SelectV2(condition, dy, 0)

@@ -8,6 +8,7 @@ from ..derivatives import Cotangents, Zeros, elementwise_rule, zero
 
 zero("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "stablehlo.compare")
 zero("LogicalAnd", "LogicalOr", "LogicalNot")
+zero("IsNan", "IsInf", "IsFinite", "ApproximateEqual", "stablehlo.is_finite")
 
 
 @elementwise_rule("SelectV2", "stablehlo.select", zeros=Zeros.MADE)

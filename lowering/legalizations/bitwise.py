@@ -1,0 +1,34 @@
+"""Ops on the bits of integers."""
+
+from __future__ import annotations
+
+from ...compiler import dtypes
+from ...compiler.ir import Value
+from .. import hlo
+from ..registry import legalizes
+
+legalizes("BitwiseAnd")(hlo.and_)
+legalizes("BitwiseOr")(hlo.or_)
+legalizes("BitwiseXor")(hlo.xor)
+legalizes("Invert")(hlo.not_)
+
+
+def _within_width(distance: Value) -> Value:
+    # TensorFlow's kernels clamp the distance, where StableHLO would shift every bit out.
+    return hlo.clamp(distance, 0, 8 * distance.dtype.itemsize - 1)
+
+
+@legalizes("LeftShift")
+def left_shift(x: Value, distance: Value) -> Value:
+    return hlo.shift_left(x, _within_width(distance))
+
+
+@legalizes("RightShift")
+def right_shift(x: Value, distance: Value) -> Value:
+    shift = hlo.shift_right_logical if x.dtype.kind == "u" else hlo.shift_right_arithmetic
+    return shift(x, _within_width(distance))
+
+
+@legalizes("PopulationCount")
+def population_count(x: Value) -> Value:
+    return hlo.cast(hlo.popcnt(x), dtypes.U8)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
@@ -67,24 +67,13 @@ def reciprocal(x: Value) -> Value:
     return hlo.divide(1, x)
 
 
-@legalizes("ReciprocalGrad", "InvGrad")
-def reciprocal_grad(y: Value, dy: Value) -> Value:
+@legalizes("ReciprocalGrad", "InvGrad", slope=lambda y: -y * y)
+@legalizes("SqrtGrad", slope=lambda y: 0.5 / y)
+@legalizes("RsqrtGrad", slope=lambda y: -0.5 * y * y * y)
+def singular_grad(y: Value, dy: Value, *, slope: Callable[[Value], Value]) -> Value:
+    """`slope` is in terms of the result. As in TensorFlow, a 0 in `dy` cancels an infinite one."""
     require_shape(dy, "dy", y.shape)
-    y = conj(y)
-    return -dy * y * y
-
-
-@legalizes("SqrtGrad")
-def sqrt_grad(y: Value, dy: Value) -> Value:
-    require_shape(dy, "dy", y.shape)
-    return 0.5 * dy / conj(y)
-
-
-@legalizes("RsqrtGrad")
-def rsqrt_grad(y: Value, dy: Value) -> Value:
-    require_shape(dy, "dy", y.shape)
-    y = conj(y)
-    return (-0.5 * dy * y) * (y * y)
+    return hlo.cast(ops.MulNoNan(slope(conj(hlo.widen(y))), hlo.widen(dy)), y.dtype)
 
 
 @legalizes("ClipByValue")

@@ -88,17 +88,17 @@ def squared_difference_grad(op: Op, dy: Value) -> Cotangents:
     return [dx, -dx]
 
 
-@elementwise_rule("Reciprocal", "Inv")
+@elementwise_rule("Reciprocal", "Inv", zeros=Zeros.KEPT)
 def reciprocal_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.ReciprocalGrad(op.result, dy)]
 
 
-@elementwise_rule("Sqrt", "stablehlo.sqrt")
+@elementwise_rule("Sqrt", "stablehlo.sqrt", zeros=Zeros.KEPT)
 def sqrt_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.SqrtGrad(op.result, dy)]
 
 
-@elementwise_rule("Rsqrt", "stablehlo.rsqrt")
+@elementwise_rule("Rsqrt", "stablehlo.rsqrt", zeros=Zeros.KEPT)
 def rsqrt_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.RsqrtGrad(op.result, dy)]
 

@@ -1,7 +1,7 @@
 """The cache of legalizations that have been run.
 
 An op's expansion depends on its name, attributes and operand types, and on the contents of
-those operands that its legalization asked for.
+those operands that its legalization asked for, or on what is known of those contents.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import numpy as np
 
 from ..compiler.ir import Attrs, Function, Value
 from ..compiler.types import Tensor
+from .affine import outline
 from .folding import known
 
 _MOST_ENTRIES = 20_000  # A program that embeds gradc may compile for ever.
@@ -43,8 +44,10 @@ def key_of(name: str, operands: Sequence[Value], attrs: Attrs) -> Hashable:
 def _with_contents(key: Hashable, operands: Sequence[Value], read: tuple[int, ...]) -> Hashable:
     if not read:
         return key
-    arrays = (known(operands[index]) for index in read)
-    return key, read, tuple(None if array is None else Tensor(array) for array in arrays)
+    arrays = [known(operands[index]) for index in read]
+    varying = [operands[index] for index, array in zip(read, arrays, strict=True) if array is None]
+    contents = tuple(None if array is None else Tensor(array) for array in arrays)
+    return key, read, contents, outline(varying)
 
 
 def find(key: Hashable, operands: Sequence[Value]) -> Expansion | None:

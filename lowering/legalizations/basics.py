@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
+import ml_dtypes
+import numpy as np
+
+from ...compiler import dtypes
 from ...compiler.dtypes import DType
+from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.types import UNKNOWN_SIZE, Ints, format_shape
 from .. import hlo
-from ..folding import static_ints
+from ..affine import affine_elements
+from ..folding import NotConstantError, known, static, static_int, static_ints
 from ..registry import legalizes
-from ..shapes import require_rank
+from ..shapes import (
+    axis_in,
+    broadcast_shapes,
+    checked_shape,
+    require_rank,
+    require_shape,
+)
 
 
-@legalizes("Identity", "StopGradient")
+@legalizes("Identity", "Snapshot", "DeepCopy", "GuaranteeConst", "Copy", "CopyHost")
+@legalizes("StopGradient", "PreventGradient", "CheckNumerics", "CheckNumericsV2")
+@legalizes("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", "DebugGradientIdentity")
+@legalizes("PlaceholderWithDefault")
 def identity(x: Value) -> Value:
     return x
 
@@ -22,9 +39,55 @@ def identity_n(inputs: Sequence[Value]) -> Sequence[Value]:
     return inputs
 
 
+@legalizes("EnsureShape")
+def ensure_shape(x: Value, *, shape: Ints | None) -> Value:
+    if shape is not None:
+        pairs = zip(shape, x.shape, strict=False)
+        if len(shape) != x.rank or any(size not in (UNKNOWN_SIZE, has) for size, has in pairs):
+            raise Error(f"needs a tensor of shape {format_shape(shape)}, not {x.type}")
+    return x
+
+
+def _truncated(x: Value, dtype: DType) -> Value:
+    """`x` without the bits of its mantissa that `dtype` has no room for."""
+    if dtypes.is_complex(x.dtype):
+        return hlo.complex(_truncated(hlo.real(x), dtype), _truncated(hlo.imag(x), dtype))
+    lost = ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(dtype).nmant
+    if lost <= 0:
+        return x
+    bits = hlo.bitcast(x, np.dtype(f"i{x.dtype.itemsize}"))
+    return hlo.select(hlo.is_nan(x), x, hlo.bitcast(hlo.and_(bits, -(1 << lost)), x.dtype))
+
+
 @legalizes("Cast")
-def cast(x: Value, *, DstT: DType) -> Value:
+def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
+    if dtypes.is_complex(x.dtype) and not dtypes.is_complex(DstT):
+        x = hlo.real(x)
+    if Truncate and dtypes.is_inexact(x.dtype) and dtypes.is_inexact(DstT):
+        x = _truncated(x, dtypes.real_part(DstT))
     return hlo.cast(x, DstT)
+
+
+@legalizes("Bitcast")
+def bitcast(x: Value, *, type: DType) -> Value:
+    """A complex number is its real part followed by its imaginary part."""
+    if x.dtype == type:
+        return x
+    ratio = type.itemsize // x.dtype.itemsize
+    if ratio > 1 and x.shape[-1:] != (ratio,):
+        raise Error(f"needs a last axis of size {ratio} to make {dtypes.name_of(type)} of {x.type}")
+    if not (dtypes.is_complex(x.dtype) or dtypes.is_complex(type)):
+        return hlo.bitcast(x, type)
+    split = [x.dtype.itemsize // type.itemsize] if ratio == 0 else []
+    shape = x.shape[:-1] if ratio > 1 else (*x.shape, *split)
+    parts = hlo.stack([hlo.real(x), hlo.imag(x)], -1) if dtypes.is_complex(x.dtype) else x
+    octets, part_type = hlo.bitcast(parts, dtypes.U8), dtypes.real_part(type)
+    if not dtypes.is_complex(type):
+        return hlo.bitcast(
+            hlo.reshape(octets, (*shape, type.itemsize) if type.itemsize > 1 else shape), type
+        )
+    pairs = hlo.bitcast(hlo.reshape(octets, (*shape, 2, part_type.itemsize)), part_type)
+    return hlo.squeeze(hlo.complex(*hlo.split(pairs, -1, [1, 1])), -1)
 
 
 @legalizes("ZerosLike", fill=0)
@@ -37,6 +100,57 @@ def filled_like(x: Value, *, fill: int) -> Value:
 def fill(dims: Value, value: Value) -> Value:
     require_rank(value, "value", 0)
     return hlo.broadcast_to(value, static_ints(dims))
+
+
+@legalizes("Empty")
+def empty(shape: Value, *, dtype: DType) -> Value:
+    return hlo.full(checked_shape(static_ints(shape)), 0, dtype)
+
+
+def _range_length(start: Value, limit: Value, delta: Value) -> int:
+    """An integer range may start at run time, if its limit is its start plus a constant."""
+    step = static(delta)[()]
+    if step == 0:
+        raise Error("needs a delta that is not 0")
+    if dtypes.is_integer(delta.dtype):
+        distance = (affine_elements(limit)[0] - affine_elements(start)[0]).constant
+        if distance is None:
+            raise NotConstantError("needs a constant", limit if known(limit) is None else start)
+        if distance * int(step) >= 0:
+            return -(-distance // int(step))
+    elif 0 <= (steps := float((static(limit)[()] - static(start)[()]) / step)) < math.inf:
+        return math.ceil(steps)
+    raise Error(f"cannot reach its limit from its start in steps of {step}")
+
+
+@legalizes("Range")
+def range_(start: Value, limit: Value, delta: Value) -> Value:
+    for name, operand in (("start", start), ("limit", limit), ("delta", delta)):
+        if operand.size != 1 or operand.rank > 1:
+            require_rank(operand, name, 0)
+    first, last, step = (hlo.reshape(each, ()) for each in (start, limit, delta))
+    counter = hlo.iota(dtypes.accumulator(start.dtype), [_range_length(first, last, step)])
+    return hlo.cast(hlo.add(hlo.widen(first), hlo.multiply(counter, hlo.widen(step))), start.dtype)
+
+
+@legalizes("LinSpace")
+def lin_space(start: Value, stop: Value, num: Value) -> Value:
+    require_rank(start, "start", 0)
+    require_rank(stop, "stop", 0)
+    count = static_int(num)
+    if count < 1:
+        raise Error(f"needs num to be at least 1, not {count}")
+    if count == 1:
+        return hlo.reshape(start, [1])
+    first = hlo.widen(start)
+    step = hlo.divide(hlo.subtract(hlo.widen(stop), first), count - 1)
+    points = hlo.add(first, hlo.multiply(hlo.iota(first.dtype, [count - 1]), step))
+    return hlo.concatenate([hlo.cast(points, start.dtype), hlo.reshape(stop, [1])], 0)
+
+
+@legalizes("ShapeN")
+def shape_n(inputs: Sequence[Value], *, out_type: DType) -> Sequence[Value]:
+    return [hlo.sizes(x.shape, out_type) for x in inputs]
 
 
 @legalizes("Shape")
@@ -52,3 +166,37 @@ def size(x: Value, *, out_type: DType) -> Value:
 @legalizes("Rank")
 def rank(x: Value) -> Value:
     return hlo.sizes(x.rank)
+
+
+@legalizes("BroadcastArgs")
+def broadcast_args(s0: Value, s1: Value) -> Value:
+    require_rank(s0, "s0", 1)
+    require_rank(s1, "s1", 1)
+    if known(s0) is not None and known(s1) is not None:
+        return hlo.sizes(broadcast_shapes(static_ints(s0), static_ints(s1)), s0.dtype)
+    rank = max(s0.size, s1.size)
+    first, second = (hlo.pad_axis(each, 0, rank - each.size, 0, fill=1) for each in (s0, s1))
+    return hlo.select(hlo.equal(first, 1), second, first)
+
+
+@legalizes("BroadcastGradientArgs")
+def broadcast_gradient_args(s0: Value, s1: Value) -> Sequence[Value]:
+    """The axes to sum each gradient over. They include any of size 1 in both, if the two differ."""
+    shapes = static_ints(s0), static_ints(s1)
+    rank = len(broadcast_shapes(*shapes))
+    padded = [(1,) * (rank - len(each)) + each for each in shapes]
+    summed = range(rank) if shapes[0] != shapes[1] else ()
+    return [hlo.sizes([axis for axis in summed if each[axis] == 1], s0.dtype) for each in padded]
+
+
+@legalizes("ConcatOffset")
+def concat_offset(concat_dim: Value, shapes: Sequence[Value]) -> Sequence[Value]:
+    for each in shapes:
+        require_rank(each, "shape", 1)
+        require_shape(each, "shape", shapes[0].shape)
+    rank, dtype = shapes[0].size, shapes[0].dtype
+    is_joined = hlo.equal(hlo.iota(dtypes.I32, [rank]), axis_in(static_int(concat_dim), rank))
+    offsets = [hlo.full([rank], 0, dtype)]
+    for each in shapes[:-1]:
+        offsets.append(hlo.add(offsets[-1], hlo.select(is_joined, each, 0)))
+    return offsets

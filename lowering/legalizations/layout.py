@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from .. import hlo
-from ..folding import static_int, static_ints
+from ...compiler.types import Ints
+from .. import hlo, ops
+from ..folding import known, static, static_int, static_ints
 from ..registry import legalizes
-from ..shapes import axis_in
+from ..shapes import axes_in, axis_in, require_rank, require_shape
 
 
 @legalizes("Reshape")
@@ -25,6 +27,26 @@ def reshape(x: Value, shape: Value) -> Value:
             raise Error(f"cannot reshape {x.type} to {sizes}: {others} does not divide {total}")
         sizes[sizes.index(-1)] = total // others
     return hlo.reshape(x, sizes)
+
+
+@legalizes("ExpandDims")
+def expand_dims(x: Value, dim: Value) -> Value:
+    return hlo.expand_dims(x, static_int(hlo.reshape(dim, [dim.size])))
+
+
+@legalizes("Squeeze")
+def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
+    axes = axes_in(squeeze_dims, x.rank) or [i for i, size in enumerate(x.shape) if size == 1]
+    for axis in axes:
+        if x.shape[axis] != 1:
+            raise Error(f"cannot remove axis {axis} of {x.type}: its size is not 1")
+    return hlo.squeeze(x, *axes)
+
+
+@legalizes("ConjugateTranspose")
+def conjugate_transpose(x: Value, perm: Value) -> Value:
+    transposed = ops.Transpose(x, perm)
+    return ops.Conj(transposed) if dtypes.is_complex(x.dtype) else transposed
 
 
 @legalizes("Transpose")
@@ -56,3 +78,104 @@ def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value
 @legalizes("ConcatV2")
 def concat(values: Sequence[Value], axis: Value) -> Value:
     return hlo.concatenate(values, axis_in(static_int(axis), values[0].rank))
+
+
+@legalizes("Concat")
+def concat_with_axis_first(axis: Value, values: Sequence[Value]) -> Value:
+    return concat(values, axis)
+
+
+@legalizes("ParallelConcat")
+def parallel_concat(values: Sequence[Value]) -> Value:
+    for value in values:
+        if value.shape[:1] != (1,):
+            raise Error(f"needs operands whose first axis has size 1, not {value.type}")
+    return hlo.concatenate(values, 0)
+
+
+@legalizes("Split")
+def split(split_dim: Value, value: Value, *, num_split: int) -> Sequence[Value]:
+    axis = axis_in(static_int(split_dim), value.rank)
+    if value.shape[axis] % num_split != 0:
+        raise Error(f"cannot split axis {axis} of {value.type} into {num_split} equal parts")
+    return hlo.split(value, axis, [value.shape[axis] // num_split] * num_split)
+
+
+@legalizes("SplitV")
+def split_by_sizes(
+    value: Value, size_splits: Value, split_dim: Value, *, num_split: int | None = None
+) -> Sequence[Value]:
+    axis, lengths = axis_in(static_int(split_dim), value.rank), list(static_ints(size_splits))
+    if num_split not in (None, len(lengths)):
+        raise Error(f"needs {num_split} sizes, not {lengths}")
+    problem = f"cannot split axis {axis} of {value.type} into parts of sizes {lengths}"
+    if lengths.count(-1) == 1:
+        lengths[lengths.index(-1)] = value.shape[axis] - (sum(lengths) + 1)
+    if sum(lengths) != value.shape[axis] or any(length < 0 for length in lengths):
+        raise Error(problem)
+    return hlo.split(value, axis, lengths)
+
+
+def _multiples(x: Value, multiples: Value) -> Ints:
+    require_shape(multiples, "multiples", [x.rank])
+    counts = static_ints(multiples)
+    if any(count < 0 for count in counts):
+        raise Error(f"needs multiples that are not negative, not {list(counts)}")
+    return counts
+
+
+def interleaved(counts: Ints, sizes: Ints) -> Ints:
+    """The shape in which each tiled axis is two: which tile, and where in it."""
+    return [each for pair in zip(counts, sizes, strict=True) for each in pair]
+
+
+@legalizes("Tile")
+def tile(x: Value, multiples: Value) -> Value:
+    counts = _multiples(x, multiples)
+    shape = [count * size for count, size in zip(counts, x.shape, strict=True)]
+    if all(1 in pair for pair in zip(counts, x.shape, strict=True)):
+        return hlo.broadcast_to(x, shape)
+    tiles = hlo.broadcast_in_dim(x, interleaved(counts, x.shape), range(1, 2 * x.rank, 2))
+    return hlo.reshape(tiles, shape)
+
+
+@legalizes("TileGrad")
+def tile_grad(dy: Value, multiples: Value) -> Value:
+    counts = _multiples(dy, multiples)
+    pairs = list(zip(counts, dy.shape, strict=True))
+    if any(count == 0 or size % count != 0 for count, size in pairs):
+        raise Error(f"cannot divide {dy.type} into {list(counts)} tiles")
+    tiles = hlo.reshape(dy, interleaved(counts, [size // count for count, size in pairs]))
+    return hlo.reduce_sum(tiles, range(0, tiles.rank, 2))
+
+
+@legalizes("ReverseV2")
+def reverse(x: Value, axis: Value) -> Value:
+    require_rank(axis, "axis", 1)
+    return hlo.reverse(x, sorted(axis_in(each, x.rank) for each in static_ints(axis)))
+
+
+@legalizes("Reverse")
+def reverse_by_mask(x: Value, dims: Value) -> Value:
+    require_shape(dims, "dims", [x.rank])
+    return hlo.reverse(x, [axis for axis, flag in enumerate(static(dims)) if flag])
+
+
+@legalizes("Roll")
+def roll(x: Value, shift: Value, axis: Value) -> Value:
+    require_rank(shift, "shift", 0, 1)
+    require_shape(axis, "axis", shift.shape)
+    axes = [axis_in(each, x.rank) for each in static_ints(axis)]
+    if x.size == 0:
+        return x
+    for along, amount in zip(axes, hlo.reshape(shift, [len(axes)]), strict=True):
+        size = x.shape[along]
+        if known(amount) is not None:
+            kept = -static_int(amount) % size
+            x = hlo.concatenate(hlo.split(x, along, [kept, size - kept])[::-1], along)
+            continue
+        period = hlo.sizes(size, amount.dtype)
+        start = hlo.remainder(hlo.subtract(period, hlo.remainder(amount, period)), period)
+        starts = [start if each == along else hlo.zeros_like(start) for each in range(x.rank)]
+        x = hlo.dynamic_slice(hlo.concatenate([x, x], along), starts, x.shape)
+    return x

@@ -4,14 +4,35 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, elementwise_rule, reverse_rule, zero
+from ..derivatives import (
+    Cotangents,
+    NoDerivative,
+    Zeros,
+    elementwise_rule,
+    expands,
+    reverse_rule,
+    zero,
+)
 
 zero("Const", "StopGradient", "ZerosLike", "OnesLike", "Shape", "Size", "Rank")
+zero("ShapeN", "BroadcastArgs", "BroadcastGradientArgs", "ConcatOffset", "Empty", "Bitcast")
+expands("Range", "LinSpace")
 
 
-@reverse_rule("Identity", "IdentityN", "stablehlo.optimization_barrier", zeros=Zeros.KEPT)
+@reverse_rule(
+    *("Identity", "IdentityN", "Snapshot", "DeepCopy", "GuaranteeConst", "Copy", "CopyHost"),
+    *("CheckNumerics", "CheckNumericsV2", "EnsureShape", "PlaceholderWithDefault"),
+    *("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", "DebugGradientIdentity"),
+    "stablehlo.optimization_barrier",
+    zeros=Zeros.KEPT,
+)
 def identity_grad(op: Op, *dys: Value | None) -> Cotangents:
     return dys
+
+
+@reverse_rule("PreventGradient")
+def prevented_grad(op: Op, dy: Value) -> Cotangents:
+    return [NoDerivative(op.attrs["message"] or "the graph forbids it")]
 
 
 @reverse_rule("Cast", "stablehlo.convert", zeros=Zeros.KEPT)

@@ -127,7 +127,7 @@ def _clamped(x: Value, indices: Value, batch_dims: int) -> Value:
     return hlo.clamp(indices, 0, hlo.subtract(_indexed_sizes(x, indices, batch_dims), 1))
 
 
-@reverse_rule("stablehlo.gather")
+@reverse_rule("stablehlo.gather", zeros=Zeros.KEPT)
 def gather_grad(op: Op, dy: Value) -> Cotangents:
     (x, indices), batch_dims = op.operands, op.attrs["batch_dims"]
     total = hlo.widen(hlo.zeros_like(x))
@@ -135,7 +135,7 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
     return [hlo.cast(total, x.dtype)]
 
 
-@reverse_rule("stablehlo.scatter")
+@reverse_rule("stablehlo.scatter", zeros=Zeros.KEPT)
 def scatter_grad(op: Op, dy: Value) -> Cotangents:
     x, indices, values = op.operands
     body, batch_dims = op.attrs["body"], op.attrs["batch_dims"]

@@ -1,0 +1,162 @@
+"""Ops that reduce the rows that share a segment id, and counts by bin."""
+
+from __future__ import annotations
+
+import ml_dtypes
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.dtypes import Array, DType
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from .. import hlo, ops
+from ..folding import known, static, static_int
+from ..indices import along_leading_axes, as_points, read, write
+from ..registry import legalizes
+from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+
+
+def _empty_segment(body: str, dtype: DType) -> Array:
+    """TensorFlow starts a maximum or a minimum from a finite number."""
+    if dtypes.is_float(dtype) and body in ("maximum", "minimum"):
+        limits = ml_dtypes.finfo(dtype)
+        return np.asarray(limits.min if body == "maximum" else limits.max, dtype)
+    return hlo.identity_of(body, dtype)
+
+
+def _reduce_segments(data: Value, ids: Value, count: int, body: str, start: Array) -> Value:
+    """Rows with a negative id belong to no segment."""
+    if data.shape[: ids.rank] != ids.shape:
+        raise Error(f"needs the shape of {data.type} to start with that of its ids, {ids.type}")
+    shape = checked_shape((count, *data.shape[ids.rank :]))
+    array = known(ids)
+    if array is not None and array.size and (largest := int(array.max())) >= count:
+        raise Error(f"cannot use segment id {largest}: there are {count} segments")
+    return write(hlo.full(shape, start, data.dtype), as_points(ids), data, body)
+
+
+@legalizes("UnsortedSegmentSum", "SegmentSumV2", body="add")
+@legalizes("UnsortedSegmentProd", "SegmentProdV2", body="multiply")
+@legalizes("UnsortedSegmentMax", "SegmentMaxV2", body="maximum")
+@legalizes("UnsortedSegmentMin", "SegmentMinV2", body="minimum")
+def unsorted_segments(data: Value, segment_ids: Value, num_segments: Value, *, body: str) -> Value:
+    start = _empty_segment(body, data.dtype)
+    return _reduce_segments(data, segment_ids, static_int(num_segments), body, start)
+
+
+def _sorted_segment_count(segment_ids: Value) -> int:
+    require_rank(segment_ids, "segment_ids", 1)
+    ids = static(segment_ids)
+    if np.any(np.diff(ids, prepend=0) < 0):
+        raise Error(f"needs segment ids that are sorted and not negative, not {ids.tolist()!s:.60}")
+    return int(ids[-1]) + 1 if ids.size else 0
+
+
+def _segment_sizes(ids: Value, count: int) -> Value:
+    return ops.UnsortedSegmentSum(hlo.full(ids.shape, 1, dtypes.I32), ids, hlo.sizes(count))
+
+
+def _normalized(sums: Value, ids: Value, divisor: str) -> Value:
+    """Divides each segment by its size ("n"), by the root of that ("sqrt_n"), or by "one"."""
+    if divisor == "one":
+        return sums
+    sizes = hlo.cast(hlo.maximum(_segment_sizes(ids, sums.shape[0]), 1), sums.dtype)
+    scale = hlo.sqrt(sizes) if divisor == "sqrt_n" else sizes
+    return hlo.divide(sums, along_leading_axes(scale, sums.shape))
+
+
+@legalizes("SegmentSum", op="UnsortedSegmentSum")
+@legalizes("SegmentProd", op="UnsortedSegmentProd")
+def sorted_segments(data: Value, segment_ids: Value, *, op: str) -> Value:
+    count = hlo.sizes(_sorted_segment_count(segment_ids))
+    result: Value = getattr(ops, op)(data, segment_ids, count)
+    return result
+
+
+@legalizes("SegmentMax", body="maximum")
+@legalizes("SegmentMin", body="minimum")
+def sorted_segment_extremes(data: Value, segment_ids: Value, *, body: str) -> Value:
+    """Unlike the other variants, these give 0 for an empty segment."""
+    count = _sorted_segment_count(segment_ids)
+    extremes = _reduce_segments(data, segment_ids, count, body, hlo.identity_of(body, data.dtype))
+    is_empty = hlo.equal(_segment_sizes(segment_ids, count), 0)
+    return hlo.select(along_leading_axes(is_empty, extremes.shape), 0, extremes)
+
+
+@legalizes("SegmentMean")
+def segment_mean(data: Value, segment_ids: Value) -> Value:
+    sums = ops.SegmentSum(hlo.widen(data), segment_ids)
+    return hlo.cast(_normalized(sums, segment_ids, "n"), data.dtype)
+
+
+def _check_sparse_operands(data: Value, name: str, indices: Value, segment_ids: Value) -> None:
+    require_rank(data, name, 1, ANY_RANK)
+    require_rank(indices, "indices", 1)
+    require_shape(segment_ids, "segment_ids", indices.shape)
+
+
+@legalizes("SparseSegmentSum", "SparseSegmentSumWithNumSegments", divisor="one")
+@legalizes("SparseSegmentMean", "SparseSegmentMeanWithNumSegments", divisor="n")
+@legalizes("SparseSegmentSqrtN", "SparseSegmentSqrtNWithNumSegments", divisor="sqrt_n")
+def sparse_segments(
+    data: Value,
+    indices: Value,
+    segment_ids: Value,
+    num_segments: Value | None = None,
+    *,
+    divisor: str,
+) -> Value:
+    _check_sparse_operands(data, "data", indices, segment_ids)
+    if num_segments is None:
+        num_segments = hlo.sizes(_sorted_segment_count(segment_ids))
+    rows = hlo.widen(ops.Gather(data, indices))
+    sums = ops.UnsortedSegmentSum(rows, segment_ids, num_segments)
+    return hlo.cast(_normalized(sums, segment_ids, divisor), data.dtype)
+
+
+@legalizes("SparseSegmentSumGrad", divisor="one")
+@legalizes("SparseSegmentMeanGrad", divisor="n")
+@legalizes("SparseSegmentSqrtNGrad", divisor="sqrt_n")
+def sparse_segments_grad(
+    grad: Value, indices: Value, segment_ids: Value, output_dim0: Value, *, divisor: str
+) -> Value:
+    _check_sparse_operands(grad, "grad", indices, segment_ids)
+    shares = _normalized(hlo.widen(grad), segment_ids, divisor)
+    rows = read(shares, as_points(segment_ids), checked=False)
+    return hlo.cast(ops.UnsortedSegmentSum(rows, indices, output_dim0), grad.dtype)
+
+
+@legalizes("SparseSegmentSumGradV2", divisor="one")
+@legalizes("SparseSegmentMeanGradV2", divisor="n")
+@legalizes("SparseSegmentSqrtNGradV2", divisor="sqrt_n")
+def sparse_segments_grad_by_row(
+    grad: Value, indices: Value, segment_ids: Value, dense_output_dim0: Value, *, divisor: str
+) -> list[Value]:
+    """The rows of the gradient that the indices name, and which rows those are."""
+    dense = sparse_segments_grad(grad, indices, segment_ids, dense_output_dim0, divisor=divisor)
+    rows = hlo.constant(np.unique(static(indices)))
+    return [ops.Gather(dense, rows), rows]
+
+
+@legalizes("Bincount", by_row=False)
+@legalizes("DenseBincount", by_row=True)
+def bincount(
+    values: Value, size: Value, weights: Value, *, by_row: bool, binary_output: bool = False
+) -> Value:
+    """Values of `size` or more are not counted. With no weights, each counts 1."""
+    if by_row:
+        require_rank(values, "input", 0, 2)
+    array = known(values)
+    if array is not None and np.any(array < 0):
+        raise Error(f"needs values that are not negative, not {array.min()}")
+    if weights.size != 0:
+        require_shape(weights, "weights", values.shape)
+    if binary_output or weights.size == 0:
+        weights = hlo.full(values.shape, 1, weights.dtype)
+    batch_dims = int(by_row and values.rank == 2)
+    shape = checked_shape((*values.shape[:batch_dims], static_int(size)))
+    terms, body = hlo.widen(weights), "maximum" if binary_output else "add"
+    counts = hlo.scatter(
+        hlo.full(shape, 0, terms.dtype), as_points(values), terms, body, batch_dims
+    )
+    return hlo.cast(counts, weights.dtype)

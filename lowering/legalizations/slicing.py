@@ -1,0 +1,251 @@
+"""Slice, StridedSlice, and the ops that write where those read.
+
+A slice may start at a run-time position as long as its shape is constant. Such a slice is moved
+to lie inside the tensor if it would cross an edge.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...compiler import dtypes
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from ...compiler.types import Shape, format_shape
+from .. import hlo
+from ..affine import Affine, affine_elements
+from ..folding import NotConstantError, static_ints
+from ..registry import legalizes
+from ..shapes import checked_shape, require_rank, require_shape
+
+
+class _Run(NamedTuple):
+    """The elements taken from one axis: `length` of them, `stride` apart, from `start` upward."""
+
+    start: int
+    length: int
+    stride: int = 1
+    is_reversed: bool = False
+    shift: Value | None = None  # Added to `start` at run time.
+
+    @property
+    def limit(self) -> int:
+        return self.start + (0 if self.length == 0 else (self.length - 1) * self.stride + 1)
+
+
+class _Selection(NamedTuple):
+    runs: Sequence[_Run]
+    shape: Shape  # With new axes, and without shrunk ones.
+
+
+class _Bounds(NamedTuple):
+    """The operands `begin` and `end`, and what is known of their elements."""
+
+    begin: Value
+    end: Value
+    starts: Sequence[Affine]
+    stops: Sequence[Affine]
+
+
+def _element(vector: Value, index: int) -> Value:
+    wide = hlo.cast(vector, dtypes.I32) if vector.dtype.itemsize < 4 else vector
+    return hlo.reshape(hlo.slice_axis(wide, 0, index, index + 1), ())
+
+
+def _run_time_start(bounds: _Bounds, position: int, size: int) -> Value:
+    index = _element(bounds.begin, position)
+    return hlo.select(hlo.less(index, 0), hlo.add(index, hlo.sizes(size, index.dtype)), index)
+
+
+def _single(bounds: _Bounds, position: int, size: int) -> _Run:
+    index = bounds.starts[position].constant
+    if size == 0 or (index is not None and not -size <= index < size):
+        shown = "an element" if index is None else f"element {index}"
+        raise Error(f"cannot take {shown} from an axis of size {size}")
+    if index is None:
+        return _Run(0, 1, shift=_run_time_start(bounds, position, size))
+    return _Run(index + size if index < 0 else index, 1)
+
+
+def _length(distance: int, stride: int) -> int:
+    return max(-(-distance // stride), 0)
+
+
+def _constant_range(start: int | None, stop: int | None, stride: int, size: int) -> _Run:
+    if start is None and stop is None and abs(stride) == 1:
+        return _Run(0, size, is_reversed=stride < 0)
+    lowest, highest = (0, size) if stride > 0 else (-1, size - 1)
+
+    def clipped(bound: int | None, default: int) -> int:
+        if bound is None:
+            return default
+        return max(bound + size, lowest) if bound < 0 else min(bound, highest)
+
+    first = clipped(start, lowest if stride > 0 else highest)
+    length = _length(clipped(stop, highest if stride > 0 else lowest) - first, stride)
+    if length == 0:
+        return _Run(0, 0)
+    if stride > 0:
+        return _Run(first, length, stride)
+    return _Run(first + (length - 1) * stride, length, -stride, is_reversed=True)
+
+
+def _range(
+    bounds: _Bounds, position: int, stride: int, size: int, open_start: bool, open_stop: bool
+) -> _Run:
+    start, stop = bounds.starts[position], bounds.stops[position]
+    start_varies = not open_start and start.constant is None
+    if not start_varies and (open_stop or stop.constant is not None):
+        first, last = None if open_start else start.constant, None if open_stop else stop.constant
+        return _constant_range(first, last, stride, size)
+    distance = (stop - start).constant
+    if open_start or open_stop or distance is None:
+        culprit = bounds.begin if start_varies else bounds.end
+        raise NotConstantError("needs a constant operand", culprit)
+    run = _Run(0, _length(distance, stride), abs(stride), is_reversed=stride < 0)
+    if run.limit > size:
+        raise Error(f"cannot take a range of {run.limit} elements from an axis of size {size}")
+    shift = _run_time_start(bounds, position, size)
+    return run._replace(shift=hlo.subtract(shift, run.limit - 1) if stride < 0 else shift)
+
+
+def _select(
+    shape: Shape,
+    begin: Value,
+    end: Value,
+    strides: Value,
+    *,
+    begin_mask: int,
+    end_mask: int,
+    ellipsis_mask: int,
+    new_axis_mask: int,
+    shrink_axis_mask: int,
+) -> _Selection:
+    """Decodes the operands and masks of a strided slice. Bit i of a mask is for subscript i."""
+    require_rank(begin, "begin", 1)
+    require_shape(end, "end", begin.shape)
+    require_shape(strides, "strides", begin.shape)
+    steps = static_ints(strides)
+    bounds = _Bounds(begin, end, affine_elements(begin), affine_elements(end))
+    bits = [1 << position for position in range(len(steps))]
+    indexing = sum(not bit & (ellipsis_mask | new_axis_mask) for bit in bits)
+    if ellipsis_mask.bit_count() > 1:
+        raise Error("takes at most one ellipsis")
+    if indexing > len(shape):
+        raise Error(f"cannot index {indexing} axes of a tensor of shape {format_shape(shape)}")
+    runs: list[_Run] = []
+    result: list[int] = []
+
+    def take_whole(count: int) -> None:
+        sizes = shape[len(runs) : len(runs) + count]
+        runs.extend(_Run(0, size) for size in sizes)
+        result.extend(sizes)
+
+    for position, (bit, stride) in enumerate(zip(bits, steps, strict=True)):
+        if bit & ellipsis_mask:
+            take_whole(len(shape) - indexing)
+        elif bit & new_axis_mask:
+            result.append(1)
+        elif stride == 0:
+            raise Error("needs strides that are not 0")
+        elif bit & shrink_axis_mask:
+            runs.append(_single(bounds, position, shape[len(runs)]))
+        else:
+            is_open = bool(bit & begin_mask), bool(bit & end_mask)
+            runs.append(_range(bounds, position, stride, shape[len(runs)], *is_open))
+            result.append(runs[-1].length)
+    take_whole(len(shape) - len(runs))
+    return _Selection(runs, tuple(result))
+
+
+def _window(shape: Shape, runs: Sequence[_Run]) -> Shape:
+    """The shape of the part that moves with the run-time shifts."""
+    pairs = zip(shape, runs, strict=True)
+    return tuple(size if run.shift is None else run.limit for size, run in pairs)
+
+
+def _shifts(runs: Sequence[_Run]) -> list[Value]:
+    """Where the window starts along each axis, or nothing if it never moves."""
+    moving = [run.shift for run in runs if run.shift is not None]
+    if not moving:
+        return []
+    zero = hlo.zeros_like(moving[0])
+    return [zero if run.shift is None else run.shift for run in runs]
+
+
+def _reversed(x: Value, runs: Sequence[_Run]) -> Value:
+    return hlo.reverse(x, [axis for axis, run in enumerate(runs) if run.is_reversed])
+
+
+def _read(x: Value, runs: Sequence[_Run]) -> Value:
+    if shifts := _shifts(runs):
+        x = hlo.dynamic_slice(x, shifts, _window(x.shape, runs))
+    starts, limits = [run.start for run in runs], [run.limit for run in runs]
+    return _reversed(hlo.slice(x, starts, limits, [run.stride for run in runs]), runs)
+
+
+def _in_axis_order(part: Value, runs: Sequence[_Run]) -> Value:
+    return _reversed(hlo.reshape(part, [run.length for run in runs]), runs)
+
+
+def _spread(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
+    """The transpose of `_read`: zeros, but for `part` in its place."""
+    high = [size - run.limit for size, run in zip(_window(shape, runs), runs, strict=True)]
+    gaps = [run.stride - 1 for run in runs]
+    window = hlo.pad(_in_axis_order(part, runs), [run.start for run in runs], high, gaps)
+    if shifts := _shifts(runs):
+        return hlo.dynamic_update_slice(hlo.full(shape, 0, part.dtype), window, shifts)
+    return window
+
+
+@legalizes("StridedSlice")
+def strided_slice(x: Value, begin: Value, end: Value, strides: Value, **masks: Any) -> Value:
+    runs, shape = _select(x.shape, begin, end, strides, **masks)
+    return hlo.reshape(_read(x, runs), shape)
+
+
+@legalizes("StridedSliceGrad")
+def strided_slice_grad(
+    shape: Value, begin: Value, end: Value, strides: Value, dy: Value, **masks: Any
+) -> Value:
+    whole = checked_shape(static_ints(shape))
+    runs, taken = _select(whole, begin, end, strides, **masks)
+    require_shape(dy, "dy", taken)
+    return _spread(dy, runs, whole)
+
+
+@legalizes("TensorStridedSliceUpdate")
+def strided_slice_update(
+    x: Value, begin: Value, end: Value, strides: Value, value: Value, **masks: Any
+) -> Value:
+    runs, shape = _select(x.shape, begin, end, strides, **masks)
+    extra = max(value.rank - len(shape), 0)
+    if all(size == 1 for size in value.shape[:extra]):
+        value = hlo.reshape(value, value.shape[extra:])
+    part = hlo.broadcast_to(value, shape)
+    if any(run.stride != 1 for run in runs):
+        is_written = _spread(hlo.full(shape, True, dtypes.BOOL), runs, x.shape)
+        return hlo.select(is_written, _spread(part, runs, x.shape), x)
+    dtype = dtypes.I64 if begin.dtype == dtypes.I64 else dtypes.I32
+    starts = [hlo.sizes(run.start, dtype) if run.shift is None else run.shift for run in runs]
+    return hlo.dynamic_update_slice(x, _in_axis_order(part, runs), starts)
+
+
+@legalizes("Slice")
+def slice_(x: Value, begin: Value, size: Value) -> Value:
+    require_shape(begin, "begin", [x.rank])
+    require_shape(size, "size", [x.rank])
+    runs = []
+    for axis, (start, length) in enumerate(
+        zip(affine_elements(begin), static_ints(size), strict=True)
+    ):
+        if length == -1 and start.constant is None:
+            raise NotConstantError("needs a constant operand", begin)
+        first = 0 if start.constant is None else start.constant
+        length = x.shape[axis] - first if length == -1 else length
+        if first < 0 or length < 0 or first + length > x.shape[axis]:
+            raise Error(f"cannot take {first}:{first + length} from axis {axis} of {x.type}")
+        shift = _element(begin, axis) if start.constant is None else None
+        runs.append(_Run(first, length, shift=shift))
+    return _read(x, runs)

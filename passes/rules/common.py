@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...compiler import dtypes
 from ...compiler.ir import Operand, Value
 from ...lowering import hlo, ops
@@ -23,3 +25,9 @@ def where(condition: Operand, dy: Value) -> Value:
 
 def reshaped_like(dy: Value, x: Value) -> Value:
     return dy if dy.shape == x.shape else ops.Reshape(dy, hlo.sizes(x.shape))
+
+
+def total(terms: Iterable[Value | None]) -> Value | None:
+    """The sum of cotangents, of which None is zero."""
+    present = [term for term in terms if term is not None]
+    return ops.AddN(present) if len(present) > 1 else next(iter(present), None)

@@ -1,0 +1,150 @@
+"""Primitives that reduce each stop of a sliding window, and that scatter to its extreme."""
+
+from __future__ import annotations
+
+import functools
+
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error
+from ...compiler.ir import Function, Op, Value
+from ...compiler.types import Ints, TensorType
+from ..builder import Builder
+from ..registry import Region, Spelling
+from ..windows import STILL, Sweep, Window, output_shape, transposed, window_of
+from .definition import mlir_attributes, primitive
+from .elementwise import compare
+from .layout import broadcast_to, full, pad, zeros, zeros_like
+from .reductions import COMBINERS, combiner, identity_of
+
+_KEEPS_FIRST = {"maximum": "GE", "minimum": "LE"}
+_WINDOW_FIELDS = (
+    *("window_dimensions", "window_strides", "low", "high"),
+    *("window_dilations", "base_dilations"),
+)
+
+
+def window_in(op: Op) -> Window:
+    """The window of a `reduce_window` or a `select_and_scatter`."""
+    return window_of(*(op.attrs.get(field, ()) for field in _WINDOW_FIELDS))
+
+
+def mlir_padding(window: Window) -> str:
+    pairs = [[sweep.low, sweep.high] for sweep in window]
+    return f"dense<{pairs or ''}> : tensor<{len(pairs)}x2xi64>"
+
+
+def _spell_window(window: Window) -> str:
+    given = {
+        "window_dimensions": tuple(sweep.size for sweep in window),
+        "window_strides": tuple(sweep.stride for sweep in window),
+        "padding": mlir_padding(window),
+    }
+    dilations = {
+        "window_dilations": tuple(sweep.dilation for sweep in window),
+        "base_dilations": tuple(sweep.spacing for sweep in window),
+    }
+    used = {name: steps for name, steps in dilations.items() if any(step > 1 for step in steps)}
+    return mlir_attributes(**given, **used)
+
+
+def _spell_reduce_window(op: Op) -> Spelling:
+    body, dtype = op.attrs["body"], op.result.dtype
+    operands = [*op.operands, identity_of(body, dtype)]
+    return Spelling(_spell_window(window_in(op)), [Region(combiner(body, dtype))], operands)
+
+
+@primitive("stablehlo.reduce_window", None, _spell_reduce_window)
+def reduce_window(
+    x: Value,
+    body: str,
+    window_dimensions: Ints,
+    window_strides: Ints = (),
+    low: Ints = (),
+    high: Ints = (),
+    window_dilations: Ints = (),
+    base_dilations: Ints = (),
+) -> TensorType | Value:
+    """Padding and holes hold the identity of `body`."""
+    if body not in COMBINERS or len(window_dimensions) != x.rank:
+        bodies = ", ".join(COMBINERS)
+        raise Error(f"needs a window over the axes of {x.type}, and a body among {bodies}")
+    window = window_of(
+        window_dimensions, window_strides, low, high, window_dilations, base_dilations
+    )
+    if all(sweep == STILL for sweep in window):
+        return x
+    shape = output_shape(window, x.shape)
+    if 0 in x.shape:
+        return full(shape, identity_of(body, x.dtype), x.dtype)
+    return TensorType(x.dtype, shape)
+
+
+@functools.cache
+def _selector(body: str, dtype: DType) -> Function:
+    with Builder() as builder:
+        old, new = (builder.parameter(TensorType(dtype, ())) for _ in range(2))
+        return builder.finish([compare(_KEEPS_FIRST[body], old, new)])
+
+
+def _spell_select_and_scatter(op: Op) -> Spelling:
+    dtype = op.result.dtype
+    regions = [Region(_selector(op.attrs["select"], dtype)), Region(combiner("add", dtype))]
+    operands = [*op.operands, identity_of("add", dtype)]
+    return Spelling(_spell_window(window_in(op)), regions, operands)
+
+
+@primitive("stablehlo.select_and_scatter", None, _spell_select_and_scatter)
+def select_and_scatter(
+    x: Value,
+    source: Value,
+    select: str,
+    window_dimensions: Ints,
+    window_strides: Ints = (),
+    low: Ints = (),
+    high: Ints = (),
+) -> TensorType | Value:
+    """Adds each element of `source` to zeros, at the first "maximum" or "minimum" of its window."""
+    if select not in _KEEPS_FIRST or len(window_dimensions) != x.rank or dtypes.is_complex(x.dtype):
+        raise Error(f"needs a window over the axes of {x.type} that selects a maximum or minimum")
+    window = window_of(window_dimensions, window_strides, low, high)
+    wanted = TensorType(x.dtype, output_shape(window, x.shape))
+    if source.type != wanted:
+        raise Error(f"needs a source of type {wanted}, not {source.type}")
+    if all(sweep == STILL for sweep in window):
+        return source
+    return zeros_like(x) if 0 in source.shape else x.type
+
+
+def _fields(window: Window) -> list[Ints]:
+    return [
+        [sweep.size for sweep in window],
+        [sweep.stride for sweep in window],
+        [sweep.low for sweep in window],
+        [sweep.high for sweep in window],
+    ]
+
+
+def pool(x: Value, body: str, window: Window) -> Value:
+    """`reduce_window`, for an input without holes."""
+    return reduce_window(x, body, *_fields(window), [sweep.dilation for sweep in window])
+
+
+def scatter_to_extremes(source: Value, x: Value, window: Window, body: str = "maximum") -> Value:
+    """`select_and_scatter`, for a window without dilations."""
+    return select_and_scatter(x, source, body, *_fields(window))
+
+
+def spread_sums(dy: Value, window: Window, shape: Ints) -> Value:
+    """The transpose of summing each window of an input of this shape."""
+    if 0 in (*shape, *dy.shape):
+        return zeros(TensorType(dy.dtype, tuple(shape)))
+    stops = zip(window, shape, strict=True)
+    if all(s == STILL or s == Sweep(n, s.stride) for s, n in stops):
+        return broadcast_to(dy, shape)  # One window covers everything.
+    backward = transposed(window, shape)
+    # Not every backend takes holes or negative padding in a window, so `pad` makes them.
+    sizes, strides, low, high = _fields(backward)
+    spaced = pad(dy, low, high, [sweep.spacing - 1 for sweep in backward])
+    dilations = [sweep.dilation for sweep in backward]
+    return reduce_window(spaced, "add", sizes, strides, window_dilations=dilations)

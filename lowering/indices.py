@@ -79,3 +79,10 @@ def write(x: Value, indices: Value, updates: Value, body: str) -> Value:
     if body not in ("add", "multiply"):
         return hlo.scatter(x, indices, updates, body)
     return hlo.cast(hlo.scatter(hlo.widen(x), indices, hlo.widen(updates), body), x.dtype)
+
+
+def take_along_last_axis(x: Value, positions: Value) -> Value:
+    """`x[..., positions[..., j]]`, for positions that are in range."""
+    if positions.size == 0:
+        return hlo.full(positions.shape, 0, x.dtype)
+    return hlo.gather(x, as_points(positions), x.rank - 1)

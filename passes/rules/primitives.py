@@ -7,10 +7,12 @@ import math
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...compiler.types import Ints
-from ...lowering import hlo
+from ...lowering import hlo, ops
+from ...lowering.indices import as_points
+from ...lowering.primitives.sorting import sort
 from ...lowering.shapes import at_axes, inverse_permutation, other_axes
-from ..derivatives import Cotangents, NoDerivative, Zeros, reverse_rule, zero
-from ..reverse_mode import pull_back_through
+from ..derivatives import Cotangents, Zeros, reverse_rule, zero
+from ..reverse_mode import or_zeros, pull_back_through
 from .common import conj
 
 zero("stablehlo.iota", "stablehlo.bitcast_convert")
@@ -135,6 +137,37 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
     return [hlo.cast(total, x.dtype)]
 
 
+def _flat_places(x: Value, indices: Value, batch_dims: int) -> Value:
+    """Each point's row-major position among the batch axes and the indexed ones."""
+    shape = indices.shape[:-1]
+    batch = [hlo.iota(indices.dtype, shape, axis) for axis in range(batch_dims)]
+    places = hlo.full(shape, 0, indices.dtype)
+    for coordinate, size in zip([*batch, *ops.Unpack(indices, axis=-1)], x.shape, strict=False):
+        places = places * hlo.sizes(size, indices.dtype) + coordinate
+    return places
+
+
+def _multiply_into(x: Value, places: Value, factors: Value) -> Value:
+    """A scatter that multiplies, made of ops whose derivatives are right at zeros too.
+
+    With the factors sorted by place, each round doubles the run that a running product covers.
+    """
+    count, width = places.size, math.prod(factors.shape[places.rank :])
+    position = hlo.iota(dtypes.I32, [count])
+    places, order = sort([hlo.reshape(places, [count]), position], 0)
+    places = as_points(places)
+    running = hlo.gather(hlo.reshape(factors, (count, width)), as_points(order))
+    covered = 1
+    while covered < count:
+        earlier_places = hlo.pad_axis(places, 0, covered, -covered)
+        earlier = hlo.pad_axis(running, 0, covered, -covered, fill=1)
+        running *= hlo.select(hlo.equal(earlier_places, places), earlier, 1)
+        covered *= 2
+    unwritten = hlo.full([x.size // width], -1, dtypes.I32)
+    last = as_points(hlo.scatter(unwritten, places, position, "maximum"))
+    return x * hlo.reshape(hlo.select(last < 0, 1, hlo.gather(running, last)), x.shape)
+
+
 @reverse_rule("stablehlo.scatter", zeros=Zeros.KEPT)
 def scatter_grad(op: Op, dy: Value) -> Cotangents:
     x, indices, values = op.operands
@@ -162,7 +195,12 @@ def scatter_grad(op: Op, dy: Value) -> Cotangents:
             hlo.select(stays, read(dy), 0),
         ]
     if body == "multiply":
-        return [NoDerivative("a scatter that multiplies has no rule")] * 3
+        factors = hlo.select(spread(lands, values), values, 1)
+        places = _flat_places(x, _clamped(x, indices, batch_dims), batch_dims)
+        dx, d_factors = pull_back_through(
+            lambda x, factors: [_multiply_into(x, places, factors)], [x, factors], [dy]
+        )
+        return [dx, None, hlo.select(spread(lands, values), or_zeros(d_factors, values), 0)]
     # Ties share equally.
     x_wins = hlo.equal(x, op.result)
     value_wins = hlo.and_(spread(lands, values), hlo.equal(values, read(op.result)))

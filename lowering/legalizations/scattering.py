@@ -1,0 +1,111 @@
+"""Ops that write elements by index, and ops that deal rows out and merge them again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from ...compiler.types import Shape
+from .. import hlo, ops
+from ..folding import static, static_ints
+from ..indices import as_points, check_constant_indices, write
+from ..registry import legalizes
+from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+from .gathering import ignores_bad_indices
+
+
+def _write_or_subtract(x: Value, indices: Value, updates: Value, body: str) -> Value:
+    if body == "subtract":
+        return write(x, indices, hlo.negate(updates), "add")
+    return write(x, indices, updates, body)
+
+
+@legalizes("TensorScatterUpdate", body="replace")
+@legalizes("TensorScatterAdd", "ScatterNdNonAliasingAdd", body="add")
+@legalizes("TensorScatterSub", body="subtract")
+@legalizes("TensorScatterMax", body="maximum")
+@legalizes("TensorScatterMin", body="minimum")
+def tensor_scatter(
+    x: Value, indices: Value, updates: Value, *, bad_indices_policy: str, body: str
+) -> Value:
+    require_rank(indices, "indices", 1, ANY_RANK)
+    result = _write_or_subtract(x, indices, updates, body)
+    if not ignores_bad_indices(bad_indices_policy):
+        check_constant_indices(indices, x.shape[: indices.shape[-1]])
+    return result
+
+
+@legalizes("ScatterNd")
+def scatter_nd(indices: Value, updates: Value, shape: Value, *, bad_indices_policy: str) -> Value:
+    zeros = hlo.full(checked_shape(static_ints(shape)), 0, updates.dtype)
+    return tensor_scatter(
+        zeros, indices, updates, bad_indices_policy=bad_indices_policy, body="add"
+    )
+
+
+@legalizes("InplaceUpdate", body="replace")
+@legalizes("InplaceAdd", body="add")
+@legalizes("InplaceSub", body="subtract")
+def update_rows(x: Value, i: Value, v: Value, *, body: str) -> Value:
+    """Row numbers wrap around."""
+    require_rank(x, "x", 1, ANY_RANK)
+    require_rank(i, "i", 1)
+    return _write_or_subtract(x, as_points(i % hlo.sizes(x.shape[0])), v, body)
+
+
+@legalizes("SparseToDense")
+def sparse_to_dense(indices: Value, output_shape: Value, values: Value, default: Value) -> Value:
+    require_rank(indices, "sparse_indices", 0, 2)
+    require_rank(default, "default_value", 0)
+    points = indices if indices.rank == 2 else hlo.reshape(indices, (indices.size, 1))
+    require_shape(output_shape, "output_shape", points.shape[1:])
+    if values.rank != 0:
+        require_shape(values, "sparse_values", points.shape[:1])
+    dense = hlo.broadcast_to(default, static_ints(output_shape))
+    check_constant_indices(points, dense.shape)
+    return write(dense, points, hlo.broadcast_to(values, points.shape[:1]), "replace")
+
+
+def _row_shape(data: Value, indices: Value) -> Shape:
+    if data.shape[: indices.rank] != indices.shape:
+        raise Error(f"needs the shape of {data.type} to start with that of {indices.type}")
+    return data.shape[indices.rank :]
+
+
+def as_rows(data: Value, indices: Value) -> Value:
+    """`data` with one row for each of the indices."""
+    shape = (indices.size, *_row_shape(data, indices))
+    return data if data.shape == shape else ops.Reshape(data, hlo.sizes(shape))
+
+
+@legalizes("DynamicPartition")
+def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) -> Sequence[Value]:
+    rows, numbers = as_rows(data, partitions), static(partitions).reshape(-1)
+    check_constant_indices(as_points(partitions), [num_partitions])
+    members = (np.flatnonzero(numbers == part).astype(dtypes.I32) for part in range(num_partitions))
+    return [ops.Gather(rows, each) for each in members]
+
+
+@legalizes("DynamicStitch", "ParallelDynamicStitch")
+def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
+    """Of several rows for one place the last stays. A place that gets none holds zeros."""
+    parts = [as_rows(*pair) for pair in zip(data, indices, strict=True)]
+    row_shape = parts[0].shape[1:]
+    for part in parts:
+        if part.shape[1:] != row_shape:
+            raise Error(f"needs rows of one shape, not those of {parts[0].type} and {part.type}")
+    places = np.concatenate([static(each).reshape(-1) for each in indices])
+    if np.any(places < 0):
+        raise Error(f"cannot use index {places.min()}: it is negative")
+    sources = np.full(places.max(initial=-1) + 1, -1, dtypes.I32)
+    np.maximum.at(sources, places, np.arange(places.size, dtype=dtypes.I32))
+    if np.any(sources < 0):
+        parts.append(ops.Fill(hlo.sizes((1, *row_shape)), np.zeros((), parts[0].dtype)))
+        sources[sources < 0] = places.size
+    rows = parts[0] if len(parts) == 1 else ops.ConcatV2(parts, 0)
+    is_in_order = np.array_equal(sources, np.arange(rows.shape[0]))
+    return rows if is_in_order else ops.Gather(rows, sources)

@@ -1,0 +1,131 @@
+"""Ops that rank elements, search sorted rows, and find distinct or nonzero elements."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from .. import hlo, ops
+from ..folding import static, static_int, static_ints
+from ..indices import as_points, check_constant_indices, in_range, read, take_along_last_axis
+from ..primitives.sorting import argsort
+from ..registry import legalizes
+from ..shapes import ANY_RANK, axis_in, require_rank, require_shape
+
+_LONGEST_LINEAR_SEARCH = 32
+
+
+@legalizes("TopK")
+def top_k(x: Value, *, k: int, index_type: DType = dtypes.I32) -> Sequence[Value]:
+    """The results are always sorted. Of equal elements, the earlier comes first."""
+    require_rank(x, "input", 1, ANY_RANK)
+    if not 0 <= k <= x.shape[-1]:
+        raise Error(f"cannot take the {k} largest elements from rows of {x.type}")
+    positions = hlo.slice_axis(argsort(x, descending=True), -1, 0, k)
+    return [take_along_last_axis(x, positions), hlo.cast(positions, index_type)]
+
+
+@legalizes("TopKV2")
+def top_k_v2(x: Value, k: Value, *, index_type: DType) -> Sequence[Value]:
+    return top_k(x, k=static_int(k), index_type=index_type)
+
+
+@legalizes("NthElement")
+def nth_element(x: Value, n: Value, *, reverse: bool) -> Value:
+    require_rank(x, "input", 1, ANY_RANK)
+    require_rank(n, "n", 0)
+    check_constant_indices(as_points(n), x.shape[-1:])
+    position = hlo.read_at(argsort(x, descending=reverse), n, -1)
+    return hlo.squeeze(take_along_last_axis(x, as_points(position)), -1)
+
+
+@legalizes("InTopKV2")
+def in_top_k(predictions: Value, targets: Value, k: Value) -> Value:
+    """False for a target out of range, and for a row that is not finite."""
+    require_rank(predictions, "predictions", 2)
+    require_shape(targets, "targets", predictions.shape[:1])
+    require_rank(k, "k", 0)
+    chosen = read(predictions, as_points(targets), batch_dims=1, checked=False)
+    is_better = hlo.greater(predictions, hlo.expand_dims(chosen, 1))
+    is_near_top = hlo.less(hlo.reduce_sum(hlo.cast(is_better, k.dtype), [1]), k)
+    is_finite = hlo.reduce_all(hlo.is_finite(predictions), [1])
+    return is_near_top & is_finite & in_range(as_points(targets), predictions.shape[1:])
+
+
+@legalizes("InTopK")
+def in_top_k_by_attribute(predictions: Value, targets: Value, *, k: int) -> Value:
+    return in_top_k(predictions, targets, hlo.constant(k, targets.dtype))
+
+
+def _search(rows: Value, values: Value, after_equals: bool) -> Value:
+    """Where each of `values[i]` belongs in the sorted `rows[i]`."""
+
+    def precedes(element: Value, value: Value) -> Value:
+        return ~hlo.less(value, element) if after_equals else hlo.less(element, value)
+
+    length = rows.shape[1]
+    if length <= _LONGEST_LINEAR_SEARCH:
+        pairs = precedes(hlo.expand_dims(rows, 1), hlo.expand_dims(values, 2))
+        return hlo.reduce_sum(hlo.cast(pairs, dtypes.I32), [2])
+    # A binary search settles one bit of the count at a time, from the highest.
+    count = hlo.full(values.shape, 0, dtypes.I32)
+    for bit in reversed(range(length.bit_length())):
+        trial = hlo.minimum(count + (1 << bit), length)
+        count = hlo.select(precedes(take_along_last_axis(rows, trial - 1), values), trial, count)
+    return count
+
+
+@legalizes("LowerBound", after_equals=False)
+@legalizes("UpperBound", after_equals=True)
+def search_sorted(rows: Value, values: Value, *, out_type: DType, after_equals: bool) -> Value:
+    require_rank(rows, "sorted_inputs", 2)
+    require_rank(values, "values", 2)
+    require_shape(values, "values", (rows.shape[0], values.shape[1]))
+    return hlo.cast(_search(rows, values, after_equals), out_type)
+
+
+@legalizes("Bucketize")
+def bucketize(x: Value, *, boundaries: Sequence[float]) -> Value:
+    if list(boundaries) != sorted(boundaries):
+        raise Error(f"needs sorted boundaries, not {list(boundaries)}")
+    dtype = dtypes.F64 if x.dtype == dtypes.F64 else dtypes.F32
+    values = hlo.reshape(hlo.cast(x, dtype), (1, x.size))
+    buckets = _search(hlo.constant([boundaries], dtype), values, after_equals=True)
+    return hlo.reshape(buckets, x.shape)
+
+
+@legalizes("Where")
+def where(condition: Value) -> Value:
+    return hlo.constant(np.argwhere(static(condition)), dtypes.I64)
+
+
+@legalizes("Unique", "UniqueV2", with_counts=False)
+@legalizes("UniqueWithCounts", "UniqueWithCountsV2", with_counts=True)
+def unique(
+    x: Value, axis: Value | None = None, *, out_idx: DType, with_counts: bool
+) -> Sequence[Value]:
+    """The distinct slices, in the order in which they first appear."""
+    axes = () if axis is None else static_ints(axis)
+    if len(axes) > 1:
+        raise Error(f"takes at most one axis, not {list(axes)}")
+    require_rank(x, "x", 1, ANY_RANK if axes else 1)
+    along = axis_in(axes[0], x.rank) if axes else 0
+    numbers: dict[tuple[complex, ...], int] = {}
+    slices = (tuple(each.ravel().tolist()) for each in np.moveaxis(static(x), along, 0))
+    ids = np.array([numbers.setdefault(each, len(numbers)) for each in slices], out_idx)
+    _, firsts, counts = np.unique(ids, return_index=True, return_counts=True)
+    results = [ops.GatherV2(x, firsts, along), hlo.constant(ids)]
+    return [*results, hlo.constant(counts, out_idx)] if with_counts else results
+
+
+@legalizes("ListDiff")
+def list_diff(x: Value, y: Value, *, out_idx: DType) -> Sequence[Value]:
+    require_rank(x, "x", 1)
+    require_rank(y, "y", 1)
+    kept = hlo.constant(np.flatnonzero(~np.isin(static(x), static(y))), out_idx)
+    return [ops.Gather(x, kept), kept]

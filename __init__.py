@@ -15,6 +15,7 @@ from .passes.lower import lower
 from .passes.transforms import grad, jvp, vjp
 
 if TYPE_CHECKING:
+    from .runtime.checking import check_gradients
     from .runtime.executable import compile
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ __all__ = [
     "GraphWarning",
     "Module",
     "UnsupportedError",
+    "check_gradients",
     "compile",
     "grad",
     "jvp",
@@ -34,6 +36,7 @@ __all__ = [
 
 # These need jax, which takes longer to import than most graphs take to lower.
 _LAZY = {
+    "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",
 }
 

@@ -19,10 +19,10 @@ from . import xla
 class Executable:
     """A compiled module. Inputs go by position or by name, and variables by name only."""
 
-    def __init__(self, module: Module, opt_level: int) -> None:
+    def __init__(self, module: Module, opt_level: int, quick: bool = False) -> None:
         self._device = xla.default_device()
         text = lower(module, target=self._device.platform, opt_level=opt_level).as_text()
-        self._executable = xla.compile_stablehlo(text, self._device)
+        self._executable = xla.compile_stablehlo(text, self._device, quick)
         self._names = [parameter.name for parameter in module.parameters]
         self._types = [param.type for param in module.main.params]
         self._places = {canonical_name(name): index for index, name in enumerate(self._names)}

@@ -10,6 +10,7 @@ from gradc.compiler.module import Module, Parameter
 from gradc.compiler.signatures import find_signature
 from gradc.compiler.types import TensorType
 from gradc.lowering.builder import Builder
+from gradc.runtime.executable import Executable
 
 
 def _generator(*key):
@@ -64,7 +65,8 @@ class Sample:
 def run(module, *inputs, **named):
     """The results of a module, or of a program's text, as NumPy arrays."""
     module = gradc.parse(module) if isinstance(module, str) else module
-    return [np.asarray(result) for result in gradc.compile(module)(*inputs, **named)]
+    executable = Executable(module, opt_level=1, quick=True)
+    return [np.asarray(result) for result in executable(*inputs, **named)]
 
 
 def assert_close(actual, expected, tolerance=None):

@@ -1,0 +1,146 @@
+"""Finds where a mismatch comes from, by checking each op alone on the operands that it gets."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.dtypes import Array
+from ...compiler.errors import UnsupportedError
+from ...compiler.ir import Function, Op, Value, nested_functions, walk
+from ...compiler.types import Tensor
+from ...lowering.builder import Builder
+from ...lowering.folding import known
+from ...passes.conventions import convention_of
+from ...passes.derivatives import Kind, derivative_of
+from .differences import Comparison, Mismatch
+from .findings import Finding, Verdict
+from .probe import Probe, WideExecutable, build_probe
+
+
+def all_values(function: Function, point: Sequence[Array]) -> dict[Value, Array]:
+    """What each value of the function is at the point."""
+    inner = tuple(result for op in function.ops for result in op.results)
+    arrays = WideExecutable(Function(function.params, function.ops, inner))(point)
+    return dict(zip((*function.params, *inner), (*point, *arrays), strict=True))
+
+
+def first_nan(function: Function, point: Sequence[Array]) -> Op | None:
+    """The op in which a NaN of the function's results arises."""
+    arrays = all_values(function, point)
+
+    def has_nan(values: Sequence[Value]) -> Value | None:
+        return next((value for value in values if np.isnan(arrays[value]).any()), None)
+
+    origin, value = None, has_nan(function.results)
+    while value is not None and value.op is not None:
+        origin, value = value.op, has_nan(value.op.operands)
+    return origin
+
+
+def _varying(function: Function, wrt: Sequence[Value]) -> set[Value]:
+    """The floats that move with `wrt` and that a derivative of the results reaches."""
+    moving = set(wrt)
+    for op in function.ops:
+        if not moving.isdisjoint(op.operands):
+            moving.update(each for each in op.results if dtypes.is_inexact(each.dtype))
+    reached = moving.intersection(function.results)
+    for op in reversed(function.ops):
+        is_derivative = op.name in ("grad", "jvp")
+        passes_on = is_derivative or derivative_of(op).kind is not Kind.ZERO
+        if passes_on and not reached.isdisjoint(op.results):
+            reached.update(moving.intersection(op.operands))
+    return reached
+
+
+def _holds_convention(op: Op) -> bool:
+    inner = (each for function in nested_functions(op) for each in walk(function))
+    return any(convention_of(each.name) for each in inner)
+
+
+def describe(mismatch: Mismatch, subject: str) -> str:
+    derivative = "derivative" if mismatch.order == 1 else f"derivative of order {mismatch.order}"
+    if mismatch.verdict is Verdict.KINK:
+        return f"{subject} has a kink here, so its {derivative} is checked on other elements only"
+    return f"the {derivative} of {subject} disagrees with finite differences: {mismatch.detail}"
+
+
+@dataclass(frozen=True)
+class Search:
+    """The settings of a check, and the probes that it has compiled for single ops."""
+
+    order: int
+    forward: bool
+    seed: int
+    tolerance: float | None
+    _probes: dict[Hashable, Probe] = field(default_factory=dict)
+
+    def findings(
+        self, function: Function, wrt: Sequence[Value], point: Sequence[Array]
+    ) -> Iterator[Finding]:
+        """In program order."""
+        arrays, varying = all_values(function, point), _varying(function, wrt)
+        for op in function.ops:
+            if op.name not in ("grad", "jvp") and not varying.isdisjoint(op.results):
+                yield from self._examine(op, varying, arrays)
+
+    def _examine(
+        self, op: Op, varying: set[Value], arrays: Mapping[Value, Array]
+    ) -> Iterator[Finding]:
+        if convention := convention_of(op.name):
+            message = f"{op.name} {convention}, so it is not compared with finite differences"
+            yield Finding(Verdict.CONVENTION, op.name, 1, message, op.location)
+            return
+        mismatch = self._mismatch(op, varying, arrays)
+        if mismatch is None:
+            return
+        inner = list(self._findings_within(op, varying, arrays))
+        yield from inner
+        if not inner and not _holds_convention(op):
+            message = describe(mismatch, op.name)
+            yield Finding(mismatch.verdict, op.name, mismatch.order, message, op.location)
+
+    def _findings_within(
+        self, op: Op, varying: set[Value], arrays: Mapping[Value, Array]
+    ) -> Iterator[Finding]:
+        """Looks into a branch, or into a loop's first trip."""
+        for function in nested_functions(op):
+            operands = op.operands[len(op.operands) - len(function.params) :]
+            if [each.type for each in operands] == [each.type for each in function.params]:
+                wrt = [each for each in function.params if dtypes.is_inexact(each.dtype)]
+                try:
+                    yield from self.findings(function, wrt, [arrays[each] for each in operands])
+                except UnsupportedError:
+                    continue  # A part that nothing differentiates.
+
+    def _mismatch(
+        self, op: Op, varying: set[Value], arrays: Mapping[Value, Array]
+    ) -> Mismatch | None:
+        # Axes and shapes have to stay constants.
+        constants = [None if each in varying else known(each) for each in op.operands]
+        fed = [each for each, array in zip(op.operands, constants, strict=True) if array is None]
+        wrt = tuple(index for index, each in enumerate(fed) if each in varying)
+        if not wrt:
+            return None
+        used = tuple(index for index, each in enumerate(op.results) if each in varying)
+        contents = tuple(None if array is None else Tensor(array) for array in constants)
+        key = (op.name, *op.attrs.items(), *(each.type for each in fed), contents, wrt, used)
+        if key not in self._probes:
+            alone = _alone(op, constants, used)
+            self._probes[key] = build_probe(alone, wrt, self.order, self.forward)
+        point = [arrays[each] for each in fed]
+        return Comparison(self._probes[key], point, self.seed, self.tolerance).mismatch()
+
+
+def _alone(op: Op, constants: Sequence[Array | None], used: Sequence[int]) -> Function:
+    with Builder() as builder:
+        builder.location = op.location
+        operands = [
+            builder.parameter(operand.type) if array is None else builder.constant(array)
+            for operand, array in zip(op.operands, constants, strict=True)
+        ]
+        results = builder.copy(op, operands)
+        return builder.finish([results[index] for index in used])

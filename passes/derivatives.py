@@ -118,11 +118,13 @@ def elementwise_rule(*names: str, zeros: Zeros = Zeros.SCALED) -> Callable[[R], 
     return reverse_rule(*names, zeros=zeros, broadcasts=True)
 
 
-def selective_rule(*names: str) -> Callable[[ReverseRule], ReverseRule]:
+def selective_rule(
+    *names: str, zeros: Zeros = Zeros.MIXED, broadcasts: bool = False
+) -> Callable[[ReverseRule], ReverseRule]:
     """Registers `rule(op, dys, wanted)`, where leaving out an operand saves real work."""
 
     def register(rule: ReverseRule) -> ReverseRule:
-        _declare(names, Derivative(Kind.RULE, rule))
+        _declare(names, Derivative(Kind.RULE, rule, None, zeros, broadcasts))
         return rule
 
     return register

@@ -155,14 +155,10 @@ atan = _define("chlo.atan", 1, _INEXACT, np.arctan)
 atanh = _define("chlo.atanh", 1, _INEXACT, np.arctanh)
 cosh = _define("chlo.cosh", 1, _INEXACT, np.cosh)
 sinh = _define("chlo.sinh", 1, _INEXACT, np.sinh)
-digamma = _define("chlo.digamma", 1, _FLOAT)
 erf = _define("chlo.erf", 1, _FLOAT)
 erf_inv = _define("chlo.erf_inv", 1, _FLOAT)
 erfc = _define("chlo.erfc", 1, _FLOAT)
-lgamma = _define("chlo.lgamma", 1, _FLOAT)
 next_after = _define("chlo.next_after", 2, _FLOAT)
-polygamma = _define("chlo.polygamma", 2, _FLOAT)
-zeta = _define("chlo.zeta", 2, _FLOAT)
 
 _COMPARISONS = {
     "EQ": operator.eq,

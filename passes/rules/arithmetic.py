@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
-from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
+from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, expands, selective_rule
 from .common import as_dtype_of, conj, where
 
 expands("ReciprocalGrad", "InvGrad", "SqrtGrad", "RsqrtGrad", "ClipByValue")
@@ -108,11 +109,13 @@ def cbrt_grad(op: Op, dy: Value) -> Cotangents:
     return [dy / (3 * ops.Square(op.result))]
 
 
-@elementwise_rule("Pow", "stablehlo.power")
-def power_grad(op: Op, dy: Value) -> Cotangents:
-    x, y = op.operands
-    # A whole power is a polynomial: once the exponent is down to 0, so is the slope, even at 0.
-    slope = ops.MulNoNan(x ** (y - 1), y)
+@selective_rule("Pow", "stablehlo.power", zeros=Zeros.SCALED, broadcasts=True)
+def power_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
+    (dy,), (x, y) = dys, op.operands
+    assert dy is not None
+    # With y fixed, x^0 is constant and has slope 0, even at x = 0. If y varies too, that point is
+    # a discontinuity, where the slope is TensorFlow's NaN.
+    slope = x ** (y - 1) * y if wanted[1] else ops.MulNoNan(x ** (y - 1), y)
     has_logarithm = ops.NotEqual(x, 0) if dtypes.is_complex(x.dtype) else x > 0
     logarithm = ops.Log(ops.SelectV2(has_logarithm, x, 1))
     return [dy * conj(slope), dy * conj(op.result * logarithm)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...compiler import dtypes
-from ...compiler.ir import Operand, Value
+from ...compiler.ir import Op, Operand, Value
 from ...lowering import hlo, ops
 
 
@@ -31,3 +31,8 @@ def total(terms: Iterable[Value | None]) -> Value | None:
     """The sum of cotangents, of which None is zero."""
     present = [term for term in terms if term is not None]
     return ops.AddN(present) if len(present) > 1 else next(iter(present), None)
+
+
+def spread_operands(op: Op) -> list[Value]:
+    """The operands of an elementwise op, each broadcast to the shape of its result."""
+    return [hlo.broadcast_to(operand, op.result.shape) for operand in op.operands]

@@ -24,3 +24,8 @@ def erfc_grad(op: Op, dy: Value) -> Cotangents:
 @elementwise_rule("Erfinv", "chlo.erf_inv")
 def erfinv_grad(op: Op, dy: Value) -> Cotangents:
     return [dy * (ops.Exp(ops.Square(op.result)) / _ERF_SLOPE_AT_ZERO)]
+
+
+@elementwise_rule("Ndtri")
+def ndtri_grad(op: Op, dy: Value) -> Cotangents:
+    return [dy * (math.sqrt(2 * math.pi) * ops.Exp(0.5 * ops.Square(op.result)))]

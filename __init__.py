@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .compiler.errors import Error, GraphWarning, UnsupportedError
 from .compiler.module import Module
+from .passes.jacobians import hessian, jacobian
 from .passes.loading import load, parse
 from .passes.lower import lower
 from .passes.transforms import grad, jvp, vjp
@@ -27,6 +28,8 @@ __all__ = [
     "check_gradients",
     "compile",
     "grad",
+    "hessian",
+    "jacobian",
     "jvp",
     "load",
     "lower",

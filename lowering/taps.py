@@ -39,15 +39,16 @@ def taps_along(x: Value, axis: int, sweep: Sweep, fill: Operand | None = None) -
 
 
 def overlap_add(taps: Sequence[Value], axis: int, sweep: Sweep, length: int) -> Value:
-    """The transpose of `taps_along`, for an input without holes."""
+    """The transpose of `taps_along`, on an axis of this length."""
     none = [0] * taps[0].rank
     gaps = with_size(none, axis, sweep.stride - 1)
+    spaced = Sweep(spacing=sweep.spacing).padded(length)
     placed = []
     for index, tap in enumerate(taps):
         low = index * sweep.dilation - sweep.low
-        high = length - low - sweep.reach(length)
+        high = spaced - low - sweep.reach(length)
         placed.append(hlo.pad(tap, with_size(none, axis, low), with_size(none, axis, high), gaps))
-    return functools.reduce(hlo.add, placed)
+    return hlo.slice_axis(functools.reduce(hlo.add, placed), axis, 0, spaced, sweep.spacing)
 
 
 def patches(x: Value, window: Window, fill: Operand | None = None) -> Value:
@@ -82,14 +83,30 @@ def at_extremes(payload: Value, x: Value, window: Window, body: str = "maximum")
     # The first extreme in row-major order is the first among the rows' first extremes.
     for axis in reversed(range(x.rank)):
         sweep = window[axis]
-        x, wins = running_extreme(x, axis, sweep, body)
+        x, wins = _running_extreme(x, axis, sweep, body)
         payload, *others = taps_along(payload, axis, sweep)
         for is_better, other in zip(wins, others, strict=True):
             payload = hlo.select(is_better, other, payload)
     return payload
 
 
-def running_extreme(x: Value, axis: int, sweep: Sweep, body: str) -> tuple[Value, list[Value]]:
+def to_extremes(dy: Value, x: Value, window: Window, body: str = "maximum") -> Value:
+    """The transpose of `at_extremes`."""
+    if 0 in (*dy.shape, *x.shape):
+        return hlo.zeros(TensorType(dy.dtype, x.shape))
+    shape, wins = x.shape, {}
+    for axis in reversed(range(x.rank)):
+        x, wins[axis] = _running_extreme(x, axis, window[axis], body)
+    for axis, sweep in enumerate(window):
+        taps = []
+        for is_better in reversed(wins[axis]):
+            taps.append(hlo.select(is_better, dy, 0))
+            dy = hlo.select(is_better, 0, dy)
+        dy = overlap_add([dy, *reversed(taps)], axis, sweep, shape[axis])
+    return dy
+
+
+def _running_extreme(x: Value, axis: int, sweep: Sweep, body: str) -> tuple[Value, list[Value]]:
     """Each window's extreme, and for each tap but the first, where it beats all before it."""
     beats, combine = (hlo.greater, hlo.maximum) if body == "maximum" else (hlo.less, hlo.minimum)
     best, *others = taps_along(x, axis, sweep, identity_of(body, x.dtype))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
-from ..compiler.ir import Function, Op, Value
+from ..compiler.ir import Function, Op, Value, walk
 from ..compiler.signatures import find_signature
 from ..lowering import targets
+from ..lowering.builder import current
 from ..lowering.registry import TUNINGS, import_submodules
 from .rewriting import rewrite
 
@@ -18,11 +20,26 @@ def tune_for_cpu(function: Function) -> Function:
 def tune(function: Function, target: str) -> Function:
     import_submodules(targets.__name__)
 
+    @functools.cache
+    def has_tunings(expansion: Function | None) -> bool:
+        steps = walk(expansion) if expansion else ()
+        return any((target, op.name) in TUNINGS or has_tunings(op.expansion) for op in steps)
+
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         tuning = TUNINGS.get((target, op.name))
-        if tuning is None or any(0 in value.shape for value in (*operands, *op.results)):
+        if tuning and not any(0 in value.shape for value in (*operands, *op.results)):
+            signature = find_signature(op.name)
+            if results := tuning(signature.group(operands) if signature else operands, op.attrs):
+                return results
+        if op.expansion is None or not has_tunings(op.expansion):
             return None
-        signature = find_signature(op.name)
-        return tuning(signature.group(operands) if signature else operands, op.attrs) or None
+        # An op that is built on others, as Conv is on Conv2D, gets their tunings.
+        builder = current()
+        values = dict(zip(op.expansion.params, operands, strict=True))
+        for step in op.expansion.ops:
+            given = [values[operand] for operand in step.operands]
+            results = visit(step, given) or builder.copy(step, given)
+            values.update(zip(step.results, results, strict=True))
+        return [values[result] for result in op.expansion.results]
 
     return rewrite(function, visit)

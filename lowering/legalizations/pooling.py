@@ -16,7 +16,7 @@ from ..folding import static_ints
 from ..primitives.pooling import pool, scatter_to_extremes, spread_sums
 from ..registry import legalizes
 from ..shapes import checked_shape, require_shape
-from ..taps import at_extremes
+from ..taps import at_extremes, to_extremes
 from ..windows import Window, output_shape, padded_window
 
 
@@ -66,7 +66,8 @@ def max_pool_grad(
     require_shape(y, "orig_output", output_shape(window, x.shape))
     require_shape(dy, "grad", y.shape)
     # MaxPool3DGrad may mix dtypes, but only those that widen to f32.
-    return hlo.cast(method.scatter_to_maxima(hlo.widen(dy), hlo.widen(x), window), dy.dtype)
+    scatter = method.scatter_to_maxima if dtypes.is_float(x.dtype) else to_extremes
+    return hlo.cast(scatter(hlo.widen(dy), hlo.widen(x), window), dy.dtype)
 
 
 @legalizes("MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad")

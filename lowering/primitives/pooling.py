@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 
+import ml_dtypes
+
 from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
@@ -13,7 +15,7 @@ from ..builder import Builder
 from ..registry import Region, Spelling
 from ..windows import STILL, Sweep, Window, output_shape, transposed, window_of
 from .definition import mlir_attributes, primitive
-from .elementwise import compare
+from .elementwise import compare, maximum, minimum
 from .layout import broadcast_to, full, pad, zeros, zeros_like
 from .reductions import COMBINERS, combiner, identity_of
 
@@ -131,8 +133,15 @@ def pool(x: Value, body: str, window: Window) -> Value:
 
 
 def scatter_to_extremes(source: Value, x: Value, window: Window, body: str = "maximum") -> Value:
-    """`select_and_scatter`, for a window without dilations."""
-    return select_and_scatter(x, source, body, *_fields(window))
+    """`select_and_scatter` on floats, for a window without dilations."""
+    sizes, strides, low, high = _fields(window)
+    if any(each > 0 for each in low):  # An infinite element must beat the padding before it.
+        largest = float(ml_dtypes.finfo(x.dtype).max)
+        x = maximum(x, -largest) if body == "maximum" else minimum(x, largest)
+    # XLA's CPU backend breaks ties out of row-major order if the op itself pads.
+    padded = pad(x, low, high, fill=identity_of(body, x.dtype))
+    scattered = select_and_scatter(padded, source, body, sizes, strides)
+    return pad(scattered, [-each for each in low], [-each for each in high])
 
 
 def spread_sums(dy: Value, window: Window, shape: Ints) -> Value:

@@ -6,7 +6,7 @@ from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.legalizations.pooling import pooling_window
 from ...lowering.primitives.pooling import scatter_to_extremes, spread_sums, window_in
-from ...lowering.taps import at_extremes, reduce_by_taps
+from ...lowering.taps import at_extremes, reduce_by_taps, to_extremes
 from ...lowering.windows import Window
 from ..derivatives import Cotangents, Zeros, expands, reverse_rule
 from ..reverse_mode import pull_back_through
@@ -67,11 +67,10 @@ def avg_pool_grad_grad(op: Op, ddx: Value) -> Cotangents:
     return [None, *call(op.name.removesuffix("Grad"), ddx, **op.attrs)]
 
 
-def _to_extremes(dy: Value, x: Value, window: Window, body: str) -> Value | None:
-    # select_and_scatter has no dilations, and not every backend takes negative padding in it.
-    if all(s.dilation == s.spacing == 1 and min(s.low, s.high) >= 0 for s in window):
-        return hlo.cast(scatter_to_extremes(hlo.widen(dy), hlo.widen(x), window, body), dy.dtype)
-    return pull_back_through(lambda each: [at_extremes(each, x, window, body)], [x], [dy])[0]
+def _to_extremes(dy: Value, x: Value, window: Window, body: str) -> Value:
+    is_dense = all(sweep.dilation == sweep.spacing == 1 for sweep in window)
+    scatter = scatter_to_extremes if is_dense else to_extremes  # The primitive has no dilations.
+    return hlo.cast(scatter(hlo.widen(dy), hlo.widen(x), window, body), dy.dtype)
 
 
 @reverse_rule("stablehlo.reduce_window", zeros=Zeros.KEPT)

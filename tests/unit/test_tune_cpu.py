@@ -1,0 +1,93 @@
+"""On random geometries, the forms for a CPU give what the standard ones give."""
+
+import numpy as np
+from harness import Sample, assert_close, normal
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gradc
+
+seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
+
+
+def assert_tuning_changes_nothing(sample):
+    module = sample.module()
+    outputs = [type for type in module.outputs.values() if type.dtype.kind == "f"]
+    cotangents = [normal(*type.shape, dtype=type.dtype) for type in outputs]
+    module = gradc.vjp(module, list(module.inputs))
+    standard, tuned = (
+        gradc.compile(module, opt_level=level)(*sample.inputs, *cotangents) for level in (0, 1)
+    )
+    for actual, expected in zip(tuned, standard, strict=True):
+        assert_close(actual, expected)
+
+
+@st.composite
+def geometries(draw, rank, channels, is_dilated):
+    """An input's shape, a window's spatial sizes, and the attributes that place the window."""
+    is_first = draw(st.booleans())
+
+    def laid_out(spatial, batch, channel):
+        return [batch, channel, *spatial] if is_first else [batch, *spatial, channel]
+
+    def each_axis(most):
+        return [draw(st.integers(1, most)) for _ in range(rank)]
+
+    sizes, dilations = each_axis(4 if rank == 2 else 2), each_axis(2 if is_dilated else 1)
+    padding = draw(
+        st.sampled_from(["SAME", "VALID", "EXPLICIT"] if rank == 2 else ["SAME", "VALID"])
+    )
+    lengths = each_axis(7)
+    if padding != "SAME":
+        spans = zip(lengths, sizes, dilations, strict=True)
+        lengths = [length + (size - 1) * step for length, size, step in spans]
+    attrs = {
+        "strides": laid_out(each_axis(3), 1, 1),
+        "padding": padding,
+        "data_format": "".join(laid_out("DHW"[-rank:], "N", "C")),
+    }
+    if padding == "EXPLICIT":
+        pairs = [[draw(st.integers(0, size - 1)) for _ in range(2)] for size in sizes]
+        attrs["explicit_paddings"] = np.ravel(laid_out(pairs, [0, 0], [0, 0])).tolist()
+    attrs["dilations" if is_dilated else "ksize"] = laid_out(
+        dilations if is_dilated else sizes, 1, 1
+    )
+    return laid_out(lengths, draw(st.integers(1, 2)), channels), sizes, attrs
+
+
+CHANNELS = st.sampled_from([1, 3, 16, 40])
+
+
+@seeded
+@given(st.data(), st.sampled_from([2, 2, 3]), CHANNELS, CHANNELS, st.sampled_from([1, 1, 2]))
+def test_convolution(data, rank, inputs, outputs, groups):
+    shape, sizes, attrs = data.draw(geometries(rank, inputs * groups, is_dilated=True))
+    filter = normal(*sizes, inputs, outputs * groups)
+    assert_tuning_changes_nothing(Sample(f"Conv{rank}D", normal(*shape), filter, **attrs))
+
+
+@seeded
+@given(st.data(), CHANNELS, st.integers(1, 2))
+def test_depthwise_convolution(data, channels, multiplier):
+    shape, sizes, attrs = data.draw(geometries(2, channels, is_dilated=True))
+    filter = normal(*sizes, channels, multiplier)
+    assert_tuning_changes_nothing(Sample("DepthwiseConv2dNative", normal(*shape), filter, **attrs))
+
+
+@seeded
+@given(st.data(), st.sampled_from([2, 2, 3]))
+def test_max_pool_with_ties_and_infinities(data, rank):
+    shape, _, attrs = data.draw(geometries(rank, 3, is_dilated=False))
+    x = np.round(normal(*shape, dtype=np.float32))
+    x[x < data.draw(st.sampled_from([-1, 1, 9]))] = -np.inf
+    assert_tuning_changes_nothing(Sample("MaxPool" if rank == 2 else "MaxPool3D", x, **attrs))
+
+
+@seeded
+@given(st.data(), st.sampled_from([2, 3]))
+def test_average_pool(data, rank):
+    shape, _, attrs = data.draw(geometries(rank, 3, is_dilated=False))
+    if attrs.pop("explicit_paddings", None):
+        attrs["padding"] = "SAME"
+    name = "AvgPool" if rank == 2 else "AvgPool3D"
+    assert_tuning_changes_nothing(Sample(name, normal(*shape), **attrs))

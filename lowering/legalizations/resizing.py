@@ -33,6 +33,12 @@ def image_size(size: Value, name: str = "size") -> Shape:
     return sizes
 
 
+def require_images(images: Value, name: str) -> None:
+    require_rank(images, name, 4)
+    if 0 in images.shape[1:3]:
+        raise Error(f"needs operand {name!r} to have a row and a column, but it is {images.type}")
+
+
 def _take(x: Value, axis: int, indices: Array) -> Value:
     points = hlo.constant(indices[..., np.newaxis])
     return hlo.gather(x, hlo.broadcast_to(points, x.shape[:axis] + points.shape), axis)
@@ -64,8 +70,6 @@ def _grids(source: Ints, target: Ints, align_corners: bool, half_pixel: bool) ->
     """The grid of each axis whose size changes."""
     if align_corners and half_pixel:
         raise Error("cannot have both align_corners and half_pixel_centers")
-    if 0 in (*source, *target):
-        raise Error("needs images that are at least one pixel high and wide")
     pairs = enumerate(zip(source, target, strict=True), 1)
     return {
         axis: Grid(old, new, align_corners, half_pixel) for axis, (old, new) in pairs if old != new
@@ -79,7 +83,7 @@ def _grids(source: Ints, target: Ints, align_corners: bool, half_pixel: bool) ->
 def resize(
     images: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool, method: Method
 ) -> Value:
-    require_rank(images, "images", 4)
+    require_images(images, "images")
     grids = _grids(images.shape[1:3], image_size(size), align_corners, half_pixel_centers)
     result = images if method is resampling.nearest else hlo.cast(images, dtypes.F32)
     for axis, grid in reversed(grids.items()):
@@ -90,7 +94,7 @@ def resize(
 def _resize_back(
     grads: Value, size: Ints, align_corners: bool, half_pixel_centers: bool, method: Method
 ) -> Value:
-    require_rank(grads, "grads", 4)
+    require_images(grads, "grads")
     for axis, grid in _grids(size, grads.shape[1:3], align_corners, half_pixel_centers).items():
         grads = _resample(grads, axis, resampling.transposed(method(grid), grid.source))
     return grads
@@ -101,7 +105,7 @@ def _resize_back(
 def resize_grad(
     grads: Value, original: Value, *, align_corners: bool, half_pixel_centers: bool, method: Method
 ) -> Value:
-    require_rank(original, "original_image", 4)
+    require_images(original, "original_image")
     result = _resize_back(grads, original.shape[1:3], align_corners, half_pixel_centers, method)
     require_shape(original, "original_image", result.shape)
     return hlo.cast(result, original.dtype)

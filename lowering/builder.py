@@ -62,7 +62,8 @@ class Builder(Block):
         try:
             return self._call(name, operands, attrs)
         except Error as error:
-            if error.location != NOWHERE:
+            # `@` is not an op, so the MatMul that it stands for speaks for itself.
+            if error.location != NOWHERE or name == "@":
                 raise
             # An inner op's message starts with its name, and a legalization's own with a verb.
             inner = error.message.split()[0].rstrip(":")

@@ -67,7 +67,7 @@ def batch_matmul_v3(x: Value, y: Value, *, adj_x: bool, adj_y: bool, Tout: DType
 def numpy_matmul(x: Value, y: Value) -> Value:
     """A vector is a row on the left and a column on the right, and that axis is dropped again."""
     if 0 in (x.rank, y.rank):
-        raise Error(f"cannot multiply {x.type} by {y.type}; use * for a scalar")
+        raise Error(f"@ cannot multiply {x.type} by {y.type}; use * for a scalar")
     left = ops.Reshape(x, hlo.sizes([1, x.size])) if x.rank == 1 else x
     right = ops.Reshape(y, hlo.sizes([y.size, 1])) if y.rank == 1 else y
     is_batched = max(x.rank, y.rank) > 2

@@ -1,0 +1,69 @@
+"""Running sums and products along an axis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from ...compiler.ir import Value
+from .. import hlo
+from ..folding import static_int
+from ..registry import legalizes
+from ..shapes import axis_in, with_size
+
+Combine = Callable[[Value, Value], Value]
+
+
+def _interleave(evens: Value, odds: Value, axis: int) -> Value:
+    length, none = evens.shape[axis] + odds.shape[axis], [0] * evens.rank
+
+    def spread(part: Value, start: int) -> Value:
+        rest = length - start - (2 * part.shape[axis] - 1)
+        return hlo.pad(part, *(with_size(none, axis, each) for each in (start, rest, 1)))
+
+    return hlo.add(spread(evens, 0), spread(odds, 1))
+
+
+def _scan(combine: Combine, x: Value, axis: int) -> Value:
+    """Combines neighbours, scans those pairs, and fills in the places between them.
+
+    That is linear work at logarithmic depth, and it needs no inverse of `combine`.
+    """
+    length = x.shape[axis]
+    if length < 2:
+        return x
+    pairs = combine(
+        hlo.slice_axis(x, axis, 0, length - 1, 2), hlo.slice_axis(x, axis, 1, length, 2)
+    )
+    odds = _scan(combine, pairs, axis)
+    evens = hlo.slice_axis(x, axis, 0, 1)
+    if length > 2:
+        before = hlo.slice_axis(odds, axis, 0, (length - 1) // 2)
+        later = combine(before, hlo.slice_axis(x, axis, 2, length, 2))
+        evens = hlo.concatenate([evens, later], axis)
+    return _interleave(evens, odds, axis)
+
+
+def _log_add_exp(x: Value, y: Value) -> Value:
+    # One condition picks both terms, so the formula and its derivatives hold at ties too.
+    x_leads = hlo.greater_equal(x, y)
+    high, low = hlo.select(x_leads, x, y), hlo.select(x_leads, y, x)
+    same_infinity = hlo.and_(hlo.equal(x, y), hlo.not_(hlo.is_finite(x)))
+    gap = hlo.select(same_infinity, -math.inf, hlo.subtract(low, high))
+    return hlo.add(high, hlo.log1p(hlo.exp(gap)))
+
+
+@legalizes("Cumsum", combine=hlo.add, identity=0)
+@legalizes("Cumprod", combine=hlo.multiply, identity=1)
+@legalizes("CumulativeLogsumexp", combine=_log_add_exp, identity=-math.inf)
+def cumulative(
+    x: Value, axis: Value, *, exclusive: bool, reverse: bool, combine: Combine, identity: float
+) -> Value:
+    along = axis_in(static_int(axis), x.rank)
+    if x.size == 0:
+        return x
+    flipped = [along] if reverse else []
+    terms = hlo.reverse(hlo.widen(x), flipped)
+    if exclusive:
+        terms = hlo.pad_axis(terms, along, 1, -1, fill=identity)
+    return hlo.cast(hlo.reverse(_scan(combine, terms, along), flipped), x.dtype)

@@ -1,0 +1,1 @@
+"""Numerical algorithms on batches of matrices, built from loops and other primitives."""

@@ -1,0 +1,77 @@
+"""Householder reflections, and the QR and Hessenberg forms that they lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler.ir import Value
+from .. import hlo
+from .matrices import (
+    adjoint,
+    as_column,
+    as_row,
+    conj,
+    identity_like,
+    norms,
+    one_if_zero,
+    positions,
+    real_part,
+    upper_triangle,
+    with_diagonal,
+)
+
+
+def _reflector(x: Value, k: Value, always: bool = False) -> tuple[Value, Value]:
+    """v and tau such that the adjoint of I - tau v v^H makes x[k] real and clears x[k + 1:].
+
+    The signs are LAPACK's. If there is nothing to do then tau is 0, unless `always` is set.
+    """
+    places = positions(x.shape[-1])
+    head, tail = as_column(hlo.read_at(x, k, -1)), hlo.select(places > k, x, 0)
+    length = norms(hlo.select(places >= k, x, 0))
+    image = hlo.cast(hlo.select(hlo.real(head) >= 0, -length, length), x.dtype)
+    v = hlo.select(hlo.equal(places, k), 1, tail / one_if_zero(head - image))
+    tau = (image - head) / one_if_zero(image)
+    if always:
+        return v, tau
+    is_clear = hlo.reduce_all(hlo.equal(tail, 0), [-1], keep_dims=True)
+    return v, hlo.select(is_clear & hlo.equal(head, real_part(head)), 0, tau)
+
+
+def _reflect(v: Value, tau: Value, a: Value) -> Value:
+    """(I - tau v v^H) a."""
+    return a - as_column(tau * v) * (as_row(conj(v)) @ a)
+
+
+def qr(a: Value, width: int, always_reflects: bool = False) -> tuple[Value, Value]:
+    """The first `width` columns of Q, and as many rows of R."""
+    batch, (rows, columns) = a.shape[:-2], a.shape[-2:]
+    count = min(rows, columns)
+
+    def clear_column(k: Value, r: Value, vs: Value, taus: Value) -> Sequence[Value]:
+        v, tau = _reflector(hlo.read_at(r, k, -1), k, always_reflects)
+        reflected = hlo.select(positions(columns) >= k, _reflect(v, conj(tau), r), r)
+        return [reflected, hlo.write_at(vs, k, v), hlo.write_at(taus, k, tau)]
+
+    stores = [hlo.full((count, *batch, length), 0, a.dtype) for length in (rows, 1)]
+    r, vs, taus = hlo.for_loop(count, clear_column, [a, *stores])
+
+    def accumulate(step: Value, q: Value) -> Sequence[Value]:
+        k = count - 1 - step
+        return [_reflect(hlo.read_at(vs, k), hlo.read_at(taus, k), q)]
+
+    (q,) = hlo.for_loop(count, accumulate, [identity_like(a, (rows, width))])
+    r = r[..., :width, :]
+    return q, with_diagonal(upper_triangle(r), real_part(r))
+
+
+def hessenberg(a: Value) -> Sequence[Value]:
+    """H, which is 0 below its first subdiagonal up to rounding, and Z with a = Z H Z^H."""
+
+    def clear_column(k: Value, h: Value, z_adjoint: Value) -> Sequence[Value]:
+        v, tau = _reflector(hlo.read_at(h, k, -1), k + 1)
+        h = adjoint(_reflect(v, conj(tau), adjoint(_reflect(v, conj(tau), h))))
+        return [h, _reflect(v, conj(tau), z_adjoint)]
+
+    h, z_adjoint = hlo.for_loop(a.shape[-1] - 2, clear_column, [a, identity_like(a)])
+    return h, adjoint(z_adjoint)

@@ -1,0 +1,147 @@
+"""Derivatives of matrix factors, eigenvalues and singular values.
+
+An eigenvector or a pair of singular vectors is defined only up to a phase. These rules take that
+phase to stand still, and the ops that call the internal ones go on to fix it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler.ir import Op, Value
+from ...lowering import hlo, ops
+from ...lowering.legalizations.decompositions import pull_back_cholesky
+from ...lowering.linalg.lu import restore_rows
+from ...lowering.linalg.matrices import (
+    adjoint,
+    as_column,
+    as_row,
+    halved_lower,
+    hermitian_from_lower,
+    identity_like,
+    lower_triangle,
+    one_if_zero,
+    real_part,
+    upper_triangle,
+    with_diagonal,
+)
+from ...lowering.primitives.triangular import triangular_solve
+from ..derivatives import Cotangents, expands, reverse_rule
+from ..reverse_mode import or_zeros, pull_back_through
+from .common import conj
+
+expands("Cholesky", "BatchCholesky", "CholeskyGrad", "BatchCholeskyGrad", "Qr", "Svd", "BatchSvd")
+expands("SelfAdjointEig", "SelfAdjointEigV2", "BatchSelfAdjointEig", "BatchSelfAdjointEigV2", "Eig")
+
+
+@reverse_rule("stablehlo.cholesky")
+def cholesky_grad(op: Op, dl: Value) -> Cotangents:
+    return [halved_lower(pull_back_cholesky(op.result, dl))]
+
+
+def _over_adjoint(x: Value, upper: Value) -> Value:
+    """x U^-H."""
+    return adjoint(triangular_solve(upper, adjoint(x), lower=False))
+
+
+@reverse_rule("Lu")
+def lu_grad(op: Op, dlu: Value, _: None) -> Cotangents:
+    if dlu.size == 0:
+        return [None]
+    lu, seed = hlo.widen(op.result), hlo.widen(dlu)
+    lower, upper = with_diagonal(lower_triangle(lu), 1), upper_triangle(lu)
+    from_lower = lower_triangle(adjoint(lower) @ lower_triangle(seed, strict=True), strict=True)
+    from_upper = upper_triangle(upper_triangle(seed) @ adjoint(upper))
+    halfway = _over_adjoint(from_lower + from_upper, lu)
+    shuffled = triangular_solve(lu, halfway, lower=True, adjoint=True, unit_diagonal=True)
+    return [hlo.cast(restore_rows(shuffled, op.results[1]), dlu.dtype)]
+
+
+def _pull_back_tall_qr(q: Value, r: Value, dq: Value, dr: Value) -> Value:
+    middle = hermitian_from_lower(r @ adjoint(dr) - adjoint(dq) @ q)
+    return _over_adjoint(dq + q @ middle, r)
+
+
+def _extra_columns(thin: Value) -> Sequence[Value]:
+    """What the other columns of a product of n reflections add to the identity's.
+
+    With W the first n columns of I - Q, and S the top square of W, Q is I - W S^-H W^H.
+    """
+    n = thin.shape[-1]
+    w = identity_like(thin) - thin
+    return [-(w @ ops.MatrixSolve(w[..., :n, :], adjoint(w[..., n:, :]), adjoint=True))]
+
+
+@reverse_rule("gradc.qr")
+def qr_grad(op: Op, dq: Value | None, dr: Value | None) -> Cotangents:
+    (a,), (q, r) = op.operands, op.results
+    rows, n = a.shape[-2:]
+    has_extra_seeds = dq is not None and q.shape[-1] > n
+    dq, dr = or_zeros(dq, q), upper_triangle(or_zeros(dr, r))
+    if rows < n:
+        # The left square decides Q, and the rest of R is Q^H times the rest of A.
+        d_rest = dr[..., rows:]
+        dq = dq + a[..., rows:] @ adjoint(d_rest)
+        d_square = _pull_back_tall_qr(q, r[..., :rows], dq, dr[..., :rows])
+        return [ops.ConcatV2([d_square, q @ d_rest], -1)]
+    thin, d_thin = q[..., :n], dq[..., :n]
+    if has_extra_seeds:
+        (through_extra,) = pull_back_through(_extra_columns, [thin], [dq[..., n:]])
+        d_thin = d_thin + or_zeros(through_extra, thin)
+    return [_pull_back_tall_qr(thin, r[..., :n, :], d_thin, dr[..., :n, :])]
+
+
+def _reciprocal_or_zero(x: Value) -> Value:
+    return hlo.select(hlo.equal(x, 0), 0, 1 / one_if_zero(x))
+
+
+def _inverse_gaps(values: Value) -> Value:
+    """1 / (values[j] - values[i]). As in TensorFlow, vectors of equal values do not mix."""
+    return _reciprocal_or_zero(as_row(values) - as_column(values))
+
+
+def _diagonal_seed(d_values: Value | None, values: Value, vectors: Value) -> Value:
+    seed = as_row(hlo.cast(or_zeros(d_values, values), vectors.dtype))
+    return with_diagonal(hlo.zeros_like(vectors), seed)
+
+
+@reverse_rule("gradc.eigh")
+def eigh_grad(op: Op, de: Value | None, dv: Value | None) -> Cotangents:
+    e, v = op.results
+    middle = _diagonal_seed(de, e, v)
+    if dv is not None:
+        middle = middle + hlo.cast(_inverse_gaps(e), v.dtype) * (adjoint(v) @ dv)
+    # Each element below the diagonal also stands for its mirror image, which is not read.
+    return [halved_lower(v @ (middle + adjoint(middle)) @ adjoint(v))]
+
+
+@reverse_rule("gradc.eig")
+def eig_grad(op: Op, de: Value | None, dv: Value | None) -> Cotangents:
+    e, v = op.results
+    middle = _diagonal_seed(de, e, v)
+    if dv is not None:
+        # A vector keeps its length, so the part of its cotangent that lies along it has no effect.
+        across = dv - v * hlo.reduce_sum(conj(v) * dv, [-2], keep_dims=True)
+        middle = middle + conj(_inverse_gaps(e)) * (adjoint(v) @ across)
+    return [ops.MatrixSolve(v, middle @ adjoint(v), adjoint=True)]
+
+
+@reverse_rule("gradc.svd")
+def svd_grad(op: Op, ds: Value | None, du: Value | None, dv: Value | None) -> Cotangents:
+    s, u, v = op.results
+    middle = _diagonal_seed(ds, s, v)
+    s = hlo.cast(s, v.dtype)
+    # In two factors, 1 / (s[j]^2 - s[i]^2) needs no squares, which could leave the dtype's range.
+    gaps, sums = _inverse_gaps(s), _reciprocal_or_zero(as_row(s) + as_column(s))
+    if dv is not None:
+        turn = adjoint(v) @ dv
+        middle = middle + (turn - adjoint(turn)) * gaps * (as_column(s) * sums)
+    if du is None:
+        return [u @ middle @ adjoint(v)]
+    turn, inverse = adjoint(u) @ du, as_row(_reciprocal_or_zero(s))
+    middle = middle + (turn - adjoint(turn)) * gaps * (as_row(s) * sums)
+    middle = with_diagonal(middle, middle + (turn - real_part(turn)) * inverse)
+    left = u @ middle
+    if u.shape != v.shape:
+        left = left + (du - u @ turn) * inverse  # The vectors also leave the space that they span.
+    return [left @ adjoint(v)]

@@ -146,7 +146,7 @@ def _naming_operand(
     index = params.index(culprit)
     name = repr(signature.spread(len(params))[index].name) if signature else index
     message = f"needs its operand {name} to be a constant, but it depends on run-time data"
-    return NotConstantError(message, culprit.source or culprit)
+    return NotConstantError(message, culprit if culprit.source is None else culprit.source)
 
 
 def current() -> Builder:

@@ -67,8 +67,9 @@ class Builder(Block):
                 raise
             # An inner op's message starts with its name, and a legalization's own with a verb.
             inner = error.message.split()[0].rstrip(":")
-            joint = ": " if inner in LEGALIZATIONS or inner in PRIMITIVES else " "
-            error.rephrase(f"{name}{joint}{error.message}")
+            is_sentence = inner == "the" or inner in LEGALIZATIONS or inner in PRIMITIVES
+            if not (name == "@" and is_sentence):
+                error.rephrase(f"{name}{': ' if is_sentence else ' '}{error.message}")
             raise
         except (ValueError, TypeError, LookupError, ArithmeticError) as error:
             # Malformed attributes and ranks that no explicit check foresaw end up here.

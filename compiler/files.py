@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Reads a file, and writes one whole or not at all."""
 
 from __future__ import annotations
 
@@ -8,6 +8,13 @@ import shutil
 from pathlib import Path
 
 from .errors import Error, Location
+
+
+def contents_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Error(f"cannot read the file: {error.strerror}", Location(str(path))) from None
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -6,13 +6,35 @@ import codecs
 import re
 from pathlib import Path
 
+from .entries import NO_CHOICES, Choices, entered, no_training_function
 from .errors import Error, Location
+from .files import contents_of
 from .source import Source
 
 _COMMENTS = r"(?:\s++|#[^\n]*+)*+"
 _TEXT_MESSAGES = {
     "GraphDef": re.compile(_COMMENTS + r"(node|library|versions)\s*:?\s*[{<]|version\s*:"),
     "MetaGraphDef": re.compile(_COMMENTS + r"(meta_info_def|graph_def)\s*:?\s*[{<]"),
+    "SavedModel": re.compile(
+        _COMMENTS + r"(saved_model_schema_version\s*:|meta_graphs\s*:?\s*[{<])"
+    ),
+}
+_MLIR = re.compile(
+    r"(?:\s++|//[^\n]*+|[#!][\w.]++ *=[^\n]*+)*+"  # Comments and aliases.
+    r'(module\s*(@|\{|attributes\b)|(func\.)?func\s+(\w+\s+)?@|"(builtin\.module|func\.func)")'
+)
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_LFS_POINTER = "version https://git-lfs"
+_EXPORT = "export the model as a SavedModel"
+_OTHER_FORMATS = {
+    rb"\x80[\x02-\x05]": "a Python pickle, which gradc never loads",
+    rb"\x89HDF": f"HDF5, which holds no graph; {_EXPORT}",
+    rb"PK\x03\x04": f"a zip archive; unpack it, or if it is a .keras file, {_EXPORT}",
+    rb"\x1f\x8b": "compressed with gzip; unpack it",
+    rb"....TFL3": f"a TensorFlow Lite model; {_EXPORT}",
+    rb"ML\xefR": "MLIR bytecode; print it as text",
+    rb".*\x57\xfb\x80\x8b\x24\x75\x47\xdb\Z": "a checkpoint, which holds no graph; give its "
+    "graph as the file, and this with --checkpoint",
 }
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _BYTE_ORDER_MARKS = (
@@ -23,41 +45,61 @@ _BYTE_ORDER_MARKS = (
 )
 
 
-def contents_of(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise Error(f"cannot read the file: {error.strerror}", Location(str(path))) from None
+def read_file(path: Path, choices: Choices = NO_CHOICES) -> Source:
+    if path.is_dir():
+        held = [path / name for name in _SAVED_MODEL_FILES if (path / name).is_file()]
+        if not held:
+            raise Error(
+                f"this folder is no SavedModel: it has no {_SAVED_MODEL_FILES[0]}",
+                Location(str(path)),
+            )
+        path = held[0]
+    return read_bytes(contents_of(path), str(path), choices)
 
 
-def read_file(path: Path) -> Source:
-    return read_bytes(contents_of(path), str(path))
-
-
-def read_bytes(data: bytes, file: str) -> Source:
+def read_bytes(data: bytes, file: str, choices: Choices = NO_CHOICES) -> Source:
     text = decoded(data)
     if text is not None:
-        return read_text(text, file)
+        return read_text(text, file, choices)
     # Each reader is imported when it is needed: start-up time is most of a small compilation.
     from .tensorflow import messages
 
-    source = messages.read_binary(data, file)
+    source = messages.read_binary(data, file, choices)
     if source is None:
-        message = "the file is neither text nor a GraphDef or MetaGraphDef; is it cut short?"
-        raise Error(message, Location(file))
+        raise Error(_what_else(data), Location(file))
     return source
 
 
-def read_text(text: str, file: str) -> Source:
+def _what_else(data: bytes) -> str:
+    for mark, description in _OTHER_FORMATS.items():
+        if re.match(mark, data, re.DOTALL):
+            return f"the file is {description}"
+    return "the file is neither text nor a GraphDef, MetaGraph or SavedModel; is it cut short?"
+
+
+def read_text(text: str, file: str, choices: Choices = NO_CHOICES) -> Source:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith(_LFS_POINTER):
+        raise Error(
+            "the file is a Git LFS pointer; get its content with git lfs pull", Location(file)
+        )
     for kind, opening in _TEXT_MESSAGES.items():
         if opening.match(text):
             from .tensorflow import messages
 
-            return messages.read_text(kind, text, file)
+            return messages.read_text(kind, text, file, choices)
+    if choices.training:
+        raise no_training_function(file)
+    if choices.checkpoint is not None:
+        raise Error("only a GraphDef, MetaGraph or SavedModel takes a checkpoint", Location(file))
+    if _MLIR.match(text):
+        from .mlir.tf_dialect import read_module
+
+        return read_module(text, file, choices.signature)
     from .text.parser import parse_program
 
-    return parse_program(text, file)
+    source = parse_program(text, file)
+    return source if choices.signature is None else entered(source, choices.signature)
 
 
 def decoded(data: bytes) -> str | None:

@@ -17,6 +17,10 @@ from .errors import NOWHERE, Location
 LITERAL = "literal"  # An untyped number or nested list, in the attribute `value`.
 CALL = "call"  # Calls the closure in the attribute `f`.
 
+# Passes on its first `ys` operands. The closure `backward` takes their cotangents and the operands
+# after the next `xs`, and gives the cotangents of those `xs`.
+CUSTOM_GRADIENT = "gradc.custom_gradient"
+
 
 class Edge(NamedTuple):
     """One result of a node."""
@@ -57,6 +61,7 @@ class Node:
     controls: tuple[str, ...] = ()
     location: Location = NOWHERE
     results_read: int = 0  # How many results the file takes the op to have, at least.
+    named_gradient: str = ""  # The name of a custom gradient whose code is not in the file.
 
     def closures(self) -> Iterator[Closure]:
         for attr in self.attrs.values():
@@ -114,6 +119,16 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """A way to call a file: a signature of a SavedModel, or a function of an MLIR module."""
+
+    graph: Graph
+    inputs: Mapping[str, Edge]
+    outputs: Mapping[str, Edge]
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Source:
     """Everything that was read from one file."""
 
@@ -127,3 +142,5 @@ class Source:
     aliases: Mapping[str, Edge] = field(default_factory=dict)
     # By the name of the node that declares the variable.
     variables: Mapping[str, Variable] = field(default_factory=dict)
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    entry: str = ""  # The one that the fields above describe, if one has been chosen.

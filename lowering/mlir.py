@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+from collections.abc import Mapping
 from typing import Any
 
 # jax sets this before it loads jaxlib, to keep XLA's informational log lines quiet.
@@ -55,3 +56,15 @@ def to_mhlo(stablehlo: str) -> str:
     module = parse_stablehlo(stablehlo)
     run_passes(module, "stablehlo-legalize-to-hlo")
     return to_text(module)
+
+
+def combined(texts: Mapping[str, str]) -> str:
+    """One module of the function that each text holds, under the text's name."""
+    context = new_context()
+    whole = ir.Module.parse("module {}", context)
+    for name, text in texts.items():
+        part = ir.Module.parse(text, context)
+        function = part.body.operations[0]
+        function.attributes["sym_name"] = ir.StringAttr.get(name, context)
+        whole.body.append(function)
+    return to_text(whole)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 
 from ..compiler import dtypes, formats, literals
-from ..compiler.errors import Error
+from ..compiler.calls import with_paths
+from ..compiler.entries import Choices, require_entry
+from ..compiler.errors import Error, UnsupportedError, counted, warn
+from ..compiler.ir import walk
 from ..compiler.module import Module
 from ..compiler.source import Source
 from ..compiler.types import TensorType, parse_type
@@ -22,35 +25,90 @@ def load(
     path: str | os.PathLike[str],
     inputs: Mapping[str, Any] | None = None,
     outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     *,
+    training: bool = False,
+    strict: bool = False,
     state: bool = False,
 ) -> Module:
-    """Reads a graph. The format is told from the content.
+    """Reads a graph from a file or a SavedModel's folder. The format is told from the content.
 
     `inputs` maps a tensor's name to a type such as "f32[8,3]" or to an example array, and gives
-    the order of the arguments. `outputs` names the tensors to compute. With `state`, the module
-    also returns the new value of each variable that it assigns.
+    the order of the arguments. `outputs` names the tensors to compute. `signature` chooses a
+    SavedModel's signature or an MLIR function, and `training` a Keras model's `training=True`
+    function. `checkpoint` is where the variables' values are, if not beside the file.
+
+    `strict` refuses a custom gradient that the file names but does not hold. With `state`, the
+    module also returns the new value of each variable that it assigns.
     """
-    return module_from(formats.read_file(Path(path)), inputs, outputs, state)
+    choices = Choices(signature, None if checkpoint is None else Path(checkpoint), training)
+    source = formats.read_file(Path(path), choices)
+    return module_from(source, inputs, outputs, state=state, strict=strict)
 
 
 def parse(
     text: str,
     inputs: Mapping[str, Any] | None = None,
     outputs: Sequence[str] | None = None,
+    signature: str | None = None,
     *,
+    strict: bool = False,
     state: bool = False,
 ) -> Module:
     """Like `load`, for the contents of a text file."""
-    return module_from(formats.read_text(text, "<text>"), inputs, outputs, state)
+    source = formats.read_text(text, "<text>", Choices(signature))
+    return module_from(source, inputs, outputs, state=state, strict=strict)
 
 
 def module_from(
-    source: Source, inputs: Mapping[str, Any] | None, outputs: Sequence[str] | None, state: bool
+    source: Source,
+    inputs: Mapping[str, Any] | None,
+    outputs: Sequence[str] | None,
+    state: bool = False,
+    strict: bool = False,
 ) -> Module:
     types = {name: type_of(name, given) for name, given in (inputs or {}).items()}
     names = [outputs] if isinstance(outputs, str) else outputs or None
-    return replace(import_source(source, types, names), returns_state=state)
+    if names is None or not source.graph.nodes:
+        require_entry(source)
+    if source.entry and (types or names):
+        source = _without_unneeded_inputs(source, types)
+    source = with_paths(source, [*types, *(names or ())])
+    module = replace(import_source(source, types, names), returns_state=state)
+    _report_named_gradients(source, module, strict)
+    return module
+
+
+def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
+    """Once the user picks tensors, a signature's inputs are arguments only if they are needed."""
+    if source.format == "MLIR" and all(name in source.aliases for name in fed):
+        return source
+    return replace(source, graph=replace(source.graph, params=()))
+
+
+def _report_named_gradients(source: Source, module: Module, strict: bool) -> None:
+    if source.format == "text":
+        return
+    places = {op.location for op in walk(module.main)}
+    functions = sorted({place.function for place in places} & source.functions.keys())
+    graphs = [source.graph, *(source.functions[name] for name in functions)]
+    named = {
+        node.location: node.named_gradient
+        for graph in graphs
+        for node in graph.nodes.values()
+        if node.named_gradient and node.location in places
+    }
+    if not named:
+        return
+    location, name = next(iter(named.items()))
+    others = f" (and {counted(len(named) - 1, 'other')})" if len(named) > 1 else ""
+    cause = f"the custom gradient {name!r}{others} was Python code, and is not in the file"
+    if strict:
+        raise UnsupportedError(
+            f"{cause}; without --strict the ops are differentiated as written", location
+        )
+    warn(f"{cause}; the ops are differentiated as written", location)
 
 
 def type_of(name: str, given: Any) -> TensorType:

@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..compiler import formats
+from ..compiler.entries import entered, is_typed
 from ..compiler.errors import Diagnostic, Error, GraphWarning
+from ..compiler.files import contents_of
 from ..compiler.module import Module
 from ..compiler.source import Source
 from ..compiler.text.printer import print_module
@@ -19,7 +21,7 @@ from ..lowering import mlir
 from ..passes.lower import Lowered, without_unreturned_state
 from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
 from .expectations import mismatches
-from .reading import STANDARD_INPUT, add_reading_flags, read_module, read_source
+from .reading import STANDARD_INPUT, add_reading_flags, choices_of, read_module, read_source
 from .terminal import DONE, REFUSED, guarded, report, write_output
 from .transforming import add_gradient_flags, transformed
 
@@ -67,7 +69,7 @@ def _run(flags: argparse.Namespace) -> int:
         write_output(_convert(read_source(flags), flags), flags.out)
         return DONE
     file = STANDARD_INPUT if flags.file == "-" else flags.file
-    data = sys.stdin.buffer.read() if flags.file == "-" else formats.contents_of(Path(file))
+    data = sys.stdin.buffer.read() if flags.file == "-" else contents_of(Path(file))
     text = formats.decoded(data)
     if text is None:
         raise Error("--split-input-file and --verify-diagnostics need a text file")
@@ -97,7 +99,7 @@ def _convert_piece(text: str, file: str, flags: argparse.Namespace) -> tuple[str
     output, errors = "", []
     with warnings.catch_warnings(record=True) as caught:
         try:
-            output = _convert(formats.read_text(text, file), flags)
+            output = _convert(formats.read_text(text, file, choices_of(flags)), flags)
         except Error as error:
             errors = list(error.diagnostics)
     noted = [each.message.diagnostic for each in caught if isinstance(each.message, GraphWarning)]
@@ -105,11 +107,31 @@ def _convert_piece(text: str, file: str, flags: argparse.Namespace) -> tuple[str
 
 
 def _convert(source: Source, flags: argparse.Namespace) -> str:
-    module = _run_passes(transformed(read_module(flags, source), flags), flags)
+    modules = {
+        name: _run_passes(transformed(read_module(flags, each), flags), flags)
+        for name, each in _functions(source, flags).items()
+    }
     if flags.emit == "graph":
-        return print_module(module)
-    stablehlo = Lowered(without_unreturned_state(module)).as_text()
+        heading = "# Function {}\n" if source.format == "MLIR" else ""
+        return "\n".join(heading.format(name) + print_module(m) for name, m in modules.items())
+    texts = {name: Lowered(without_unreturned_state(m)).as_text() for name, m in modules.items()}
+    stablehlo = mlir.combined(texts) if source.format == "MLIR" else texts["main"]
     return mlir.to_mhlo(stablehlo) if flags.emit == "mhlo" else stablehlo
+
+
+def _functions(source: Source, flags: argparse.Namespace) -> dict[str, Source]:
+    """What to convert, by name. A function that only its callers can type is inlined into them."""
+    if source.format != "MLIR":
+        return {"main": source}
+    if source.entry and (flags.signature or flags.input or flags.output):
+        return {source.entry: source}
+    nodes = [node for graph in source.functions.values() for node in graph.nodes.values()]
+    called = {closure.function for node in nodes for closure in node.closures()}
+    return {
+        name: entered(source, name)
+        for name, entry in source.entries.items()
+        if name not in called or all(is_typed(entry.graph.nodes[p]) for p in entry.graph.params)
+    }
 
 
 def _run_passes(module: Module, flags: argparse.Namespace) -> Module:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..compiler import formats
+from ..compiler.calls import with_paths
+from ..compiler.entries import Choices
 from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..compiler.source import Source
@@ -29,8 +31,26 @@ def _typed_name(text: str) -> tuple[str, str]:
     return name, type
 
 
+def add_file_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="the graph, a SavedModel's folder, or - for standard input"
+    )
+    parser.add_argument(
+        "--signature", metavar="KEY", help="the signature of a SavedModel, or an MLIR function"
+    )
+    parser.add_argument(
+        "--checkpoint",
+        type=Path,
+        metavar="PATH",
+        help="the variables' values: a prefix, an .index file or a folder (default: beside FILE)",
+    )
+    parser.add_argument(
+        "--training", action="store_true", help="take a Keras model's training=True function"
+    )
+
+
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the graph, or - for standard input")
+    add_file_flags(parser)
     parser.add_argument(
         "--input",
         action="append",
@@ -45,17 +65,24 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--state", action="store_true", help="also return the variables that the graph assigns"
     )
+    parser.add_argument(
+        "--strict", action="store_true", help="refuse a custom gradient that is not in the file"
+    )
+
+
+def choices_of(flags: argparse.Namespace) -> Choices:
+    return Choices(flags.signature, flags.checkpoint, flags.training)
 
 
 def read_source(flags: argparse.Namespace) -> Source:
     if flags.file == "-":
-        return formats.read_bytes(sys.stdin.buffer.read(), STANDARD_INPUT)
-    return formats.read_file(Path(flags.file))
+        return formats.read_bytes(sys.stdin.buffer.read(), STANDARD_INPUT, choices_of(flags))
+    return formats.read_file(Path(flags.file), choices_of(flags))
 
 
 def read_module(
     flags: argparse.Namespace, source: Source, more_inputs: Mapping[str, Any] | None = None
 ) -> Module:
-    return module_from(
-        source, {**dict(flags.input), **(more_inputs or {})}, flags.output, flags.state
-    )
+    inputs = {**dict(flags.input), **(more_inputs or {})}
+    source = with_paths(source, getattr(flags, "wrt", None) or ())
+    return module_from(source, inputs, flags.output, flags.state, flags.strict)

@@ -32,7 +32,7 @@ def read_shape(proto: Any) -> Shape | None:
     return None if proto.unknown_rank else tuple(dim.size for dim in proto.dim)
 
 
-def _listed_values(proto: Any, dtype: DType) -> Array:
+def listed_values(proto: Any, dtype: DType) -> Array:
     field, storage = _STORAGE.get(dtype, ("int_val", dtype))
     listed = list(getattr(proto, field))
     if field in ("int_val", "half_val"):
@@ -40,12 +40,16 @@ def _listed_values(proto: Any, dtype: DType) -> Array:
     return np.array(listed, storage).view(dtype)
 
 
+def array_from_bytes(data: bytes, dtype: DType, shape: Shape) -> Array:
+    stored = np.frombuffer(data, dtypes.U8 if dtype == dtypes.BOOL else dtype)
+    return stored.astype(dtype, copy=False).reshape(shape)
+
+
 def _read_array(proto: Any, dtype: DType, shape: Shape) -> Array:
     size = math.prod(shape)
     if content := proto.tensor_content:
-        stored = np.frombuffer(content, dtypes.U8 if dtype == dtypes.BOOL else dtype)
-        return stored.astype(dtype, copy=False).reshape(shape)
-    values = _listed_values(proto, dtype)
+        return array_from_bytes(content, dtype, shape)
+    values = listed_values(proto, dtype)
     # The last stored value fills the rest of the shape, and no value at all means zeros.
     if values.size <= 1:
         return np.broadcast_to(values[0] if values.size else np.zeros((), dtype), shape)

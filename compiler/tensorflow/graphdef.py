@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from ..calls import CALL_OPS
 from ..errors import Error, Location
 from ..signatures import find_signature
 from ..source import CALL, Closure, Edge, Graph, Node, Source
@@ -13,8 +15,7 @@ from .data_types import dtype_from_enum
 
 # Before this version of GraphDef, a Placeholder of unknown shape was written as a scalar.
 _SCALAR_MEANS_SCALAR_SINCE = 22
-# Attributes that start with an underscore are notes for TensorFlow's runtime, except for these.
-_KEPT_NOTES = frozenset({"_gradient_op_type"})
+GRADIENT_NAME = "_gradient_op_type"
 
 
 def parse_edge(text: str) -> Edge:
@@ -27,11 +28,19 @@ def _read_attrs(proto: Any) -> dict[str, Any]:
     signature = find_signature(proto.op)
     implied = signature.inferred if signature else frozenset()
     stored = proto.attr
+    # Attributes that start with an underscore are notes for TensorFlow's runtime.
     return {
         name: read_attribute(stored[name])
         for name in sorted(stored)
-        if name in _KEPT_NOTES or not (name in implied or name.startswith("_"))
+        if not (name in implied or name.startswith("_"))
     }
+
+
+def _named_gradient(proto: Any) -> str:
+    # TensorFlow also registers the ordinary gradient of a call under a name.
+    if GRADIENT_NAME not in proto.attr or proto.op in CALL_OPS:
+        return ""
+    return str(read_attribute(proto.attr[GRADIENT_NAME]))
 
 
 def _read_nodes(
@@ -48,7 +57,7 @@ def _read_nodes(
         listed = list(proto.input)
         inputs = tuple([edge(text) for text in listed if not text.startswith("^")])
         controls = tuple([text[1:] for text in listed if text.startswith("^")])
-        nodes[name] = Node(name, op, inputs, attrs, controls, location)
+        nodes[name] = Node(name, op, inputs, attrs, controls, location, 0, _named_gradient(proto))
     return nodes
 
 
@@ -118,6 +127,5 @@ def read_graph_def(proto: Any, file: str, format: str) -> Source:
     if proto.versions.producer < _SCALAR_MEANS_SCALAR_SINCE:
         for name, node in nodes.items():
             if node.op == "Placeholder" and node.attrs.get("shape") == ():
-                attrs = {**node.attrs, "shape": None}
-                nodes[name] = Node(name, node.op, (), attrs, node.controls, node.location)
+                nodes[name] = replace(node, attrs={**node.attrs, "shape": None})
     return Source(file, format, Graph(nodes), library)

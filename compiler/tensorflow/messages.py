@@ -5,36 +5,41 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
+from ..entries import Choices
 from ..errors import Error, Location
 from ..source import Source
-from .graphdef import read_graph_def
-from .schema import new_message
+from .meta_graph import read_meta_graph, read_saved_model
+from .schema import new_message, parse_message
 
 _OP_NAME = re.compile(r"[\w>.\-/]+")
 
 
-def _read_message(kind: str, message: Any, file: str) -> Source:
-    return read_graph_def(message if kind == "GraphDef" else message.graph_def, file, kind)
+def _read_message(kind: str, message: Any, file: str, choices: Choices) -> Source:
+    if kind == "SavedModel":
+        return read_saved_model(message, file, choices)
+    if kind == "GraphDef":
+        message = new_message("MetaGraphDef", graph_def=message)
+    return read_meta_graph(message, file, kind, choices)
 
 
-def read_binary(data: bytes, file: str) -> Source | None:
+def _nodes(kind: str, message: Any) -> Any:
+    if kind == "SavedModel":
+        return message.meta_graphs[0].graph_def.node if message.meta_graphs else ()
+    return message.node if kind == "GraphDef" else message.graph_def.node
+
+
+def read_binary(data: bytes, file: str, choices: Choices) -> Source | None:
     """None if the bytes are no message of TensorFlow's."""
     # The wire format carries no type, so the test is whether the nodes come out with op names.
-    for kind in ("GraphDef", "MetaGraphDef"):
-        message = new_message(kind)
-        try:
-            message.ParseFromString(data)
-        except DecodeError:
-            continue
-        nodes = message.node if kind == "GraphDef" else message.graph_def.node
+    for kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
+        message = parse_message(kind, data)
+        nodes = () if message is None else _nodes(kind, message)
         if nodes and _OP_NAME.fullmatch(nodes[0].op):
-            return _read_message(kind, message, file)
+            return _read_message(kind, message, file, choices)
     return None
 
 
-def read_text(kind: str, text: str, file: str) -> Source:
+def read_text(kind: str, text: str, file: str, choices: Choices) -> Source:
     from google.protobuf import text_format  # Slow to import, and binary files do without it.
 
     message = new_message(kind)
@@ -44,4 +49,4 @@ def read_text(kind: str, text: str, file: str) -> Source:
         cause = re.sub(r"^\d+(:\d+)? : ('.*': )?", "", str(error))
         location = Location(file, error.GetLine() or 0, error.GetColumn() or 1)
         raise Error(f"this text {kind} is malformed: {cause:.200}", location) from None
-    return _read_message(kind, message, file)
+    return _read_message(kind, message, file, choices)

@@ -1,4 +1,4 @@
-"""The part of TensorFlow's protobuf schema that gradc reads.
+"""The part of TensorFlow's protobuf schema that gradc reads and writes.
 
 It lives in a private descriptor pool, so gradc and TensorFlow can share a process.
 """
@@ -10,6 +10,7 @@ import re
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
 
 from .data_types import ENUM_NAMES, REF_OFFSET
 
@@ -37,10 +38,61 @@ _MESSAGES = {
     "FunctionDef": """
         signature=1:OpDef node_def=3:*NodeDef ret=4:{string,string} attr=5:{string,AttrValue}
         control_ret=6:{string,string}""",
-    "FunctionDefLibrary": "function=1:*FunctionDef",
+    "GradientDef": "function_name=1:string gradient_func=2:string",
+    "RegisteredGradient": "gradient_func=1:string registered_op_type=2:string",
+    "FunctionDefLibrary": """
+        function=1:*FunctionDef gradient=2:*GradientDef
+        registered_gradients=3:*RegisteredGradient""",
     "VersionDef": "producer=1:int32",
     "GraphDef": "node=1:*NodeDef library=2:FunctionDefLibrary versions=4:VersionDef",
-    "MetaGraphDef": "graph_def=2:GraphDef",
+    # MetaGraphs and SavedModels.
+    "MetaInfoDef": "tags=4:*string",
+    "BytesList": "value=1:*bytes",
+    "CollectionDef": "node_list=1:BytesList bytes_list=2:BytesList",
+    "SaveSliceInfoDef": "full_name=1:string var_offset=3:*int64 var_shape=4:*int64",
+    "VariableDef": "variable_name=1:string save_slice_info_def=4:SaveSliceInfoDef",
+    "TensorInfo": "name=1:string dtype=2:DataType tensor_shape=3:TensorShapeProto",
+    "SignatureDef": "inputs=1:{string,TensorInfo} outputs=2:{string,TensorInfo}",
+    "MetaGraphDef": """
+        meta_info_def=1:MetaInfoDef graph_def=2:GraphDef collection_def=4:{string,CollectionDef}
+        signature_def=5:{string,SignatureDef} object_graph_def=7:SavedObjectGraph""",
+    "SavedModel": "saved_model_schema_version=1:int64 meta_graphs=2:*MetaGraphDef",
+    # The Python objects of a TensorFlow 2 SavedModel.
+    "TensorSpecProto": "name=1:string shape=2:TensorShapeProto dtype=3:DataType",
+    "Values": "values=1:*StructuredValue",
+    "DictValue": "fields=1:{string,StructuredValue}",
+    "PairValue": "key=1:string value=2:StructuredValue",
+    "NamedTupleValue": "values=2:*PairValue",
+    "Opaque": "",
+    "StructuredValue": """
+        none_value=1:|Opaque string_value=13:|string bool_value=14:|bool
+        tensor_spec_value=33:|TensorSpecProto type_spec_value=34:|Opaque list_value=51:|Values
+        tuple_value=52:|Values dict_value=53:|DictValue named_tuple_value=54:|NamedTupleValue""",
+    "FunctionSpec": "fullargspec=1:StructuredValue is_method=2:bool",
+    "SavedFunction": "concrete_functions=1:*string function_spec=2:FunctionSpec",
+    "SavedVariable": "trainable=3:bool",
+    "SavedConstant": "operation=1:string",
+    "CapturedTensor": "name=1:string concrete_function=2:string",
+    "ObjectReference": "node_id=1:int32 local_name=2:string",
+    "SavedObject": """
+        children=1:*ObjectReference function=6:|SavedFunction variable=7:|SavedVariable
+        constant=9:|SavedConstant captured_tensor=12:|CapturedTensor""",
+    "SavedConcreteFunction": """
+        bound_inputs=2:*int32 canonicalized_input_signature=3:StructuredValue
+        output_signature=4:StructuredValue""",
+    "SavedObjectGraph": """
+        nodes=1:*SavedObject concrete_functions=2:{string,SavedConcreteFunction}""",
+    # Checkpoints: an index with data shards, or the older kind that is one table.
+    "Extent": "start=1:int64 length=2:|int64",
+    "TensorSliceProto": "extent=1:*Extent",
+    "BundleHeaderProto": "num_shards=1:int32 endianness=2:int32",
+    "BundleEntryProto": """
+        dtype=1:DataType shape=2:TensorShapeProto shard_id=3:int32 offset=4:int64 size=5:int64
+        crc32c=6:fixed32 slices=7:*TensorSliceProto""",
+    "SavedSliceMeta": "name=1:string shape=2:TensorShapeProto type=3:DataType",
+    "SavedSliceMetas": "tensor=1:*SavedSliceMeta",
+    "SavedSlice": "name=1:string slice=2:TensorSliceProto data=3:TensorProto",
+    "SavedTensorSlices": "meta=1:SavedSliceMetas data=2:SavedSlice",
 }
 _PACKAGE = "gradc.tensorflow"
 _FIELD = re.compile(r"(\w+)=(\d+):([*|{]?)([\w,]+)")
@@ -84,7 +136,17 @@ def _pool() -> Any:
     return pool
 
 
-def new_message(name: str) -> Any:
-    """An empty message of the named type."""
+def new_message(name: str, /, **fields: Any) -> Any:
+    """A message of the named type."""
     descriptor = _pool().FindMessageTypeByName(f"{_PACKAGE}.{name}")
-    return message_factory.GetMessageClass(descriptor)()
+    return message_factory.GetMessageClass(descriptor)(**fields)
+
+
+def parse_message(name: str, data: bytes) -> Any | None:
+    """None if the bytes are not such a message."""
+    message = new_message(name)
+    try:
+        message.ParseFromString(data)
+    except DecodeError:
+        return None
+    return message

@@ -1,0 +1,1 @@
+"""MLIR as an input format."""

@@ -1,0 +1,72 @@
+"""Reads the sorted table in which TensorFlow keeps a checkpoint's index. It is LevelDB's format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import google_crc32c
+
+from ..errors import Error, Location
+from ..files import contents_of
+
+MAGIC = bytes.fromhex("57fb808b247547db")
+_FOOTER_SIZE = 48
+_MASK_DELTA = 0xA282EAD8
+
+
+def checksum(data: bytes) -> int:
+    """CRC-32C, rotated and shifted as TensorFlow stores it."""
+    crc: int = google_crc32c.value(data)
+    return ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+
+
+def damaged(path: Path, cause: str) -> Error:
+    return Error(f"the checkpoint is damaged: {cause}", Location(str(path)))
+
+
+def read_table(path: Path) -> dict[bytes, bytes]:
+    data = contents_of(path)
+    if len(data) < _FOOTER_SIZE or not data.endswith(MAGIC):
+        raise damaged(path, "this file is cut short, or is no checkpoint's index")
+    try:
+        # The footer gives the place of a block that is not used, then that of the index of blocks.
+        (_, _, offset, size), _ = _varints(data[-_FOOTER_SIZE:], 0, 4)
+        places = [_varints(place, 0, 2)[0] for _, place in _block(data, offset, size)]
+        return dict(record for offset, size in places for record in _block(data, offset, size))
+    except IndexError:
+        raise damaged(path, "a record runs past the end of its block") from None
+    except ValueError as error:
+        raise damaged(path, str(error)) from None
+
+
+def _varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+    """The numbers, and the position after them."""
+    numbers: list[int] = []
+    number = shift = 0
+    while len(numbers) < count:
+        byte = data[position]
+        position += 1
+        number |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            numbers.append(number)
+            number = shift = 0
+    return numbers, position
+
+
+def _block(data: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
+    """A block's records. After the block come a byte that tells its compression, and a checksum."""
+    end = offset + size + 1
+    block = data[offset:end]
+    if checksum(block).to_bytes(4, "little") != data[end : end + 4]:
+        raise ValueError(f"the block at byte {offset} fails its checksum")
+    if block[-1]:
+        raise ValueError("a block is compressed, and TensorFlow compresses none")
+    restarts = int.from_bytes(block[-5:-1], "little")
+    key, position = b"", 0
+    while position < size - 4 * (restarts + 1):
+        (shared, own, length), start = _varints(block, position, 3)
+        key = key[:shared] + block[start : start + own]
+        position = start + own + length
+        yield key, block[start + own : position]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import lark
 import numpy as np
 
-from .. import dtypes
+from .. import dtypes, literals
 from ..errors import Error, Location, counted, located, suggestion
-from ..signatures import Argument, find_signature
+from ..signatures import Argument, Signature, find_signature
 from ..source import CALL, LITERAL, Edge
 from ..subscripts import encode_subscript
 from .scope import Definition, Scope
@@ -22,6 +23,7 @@ _BINARY_OPS = {
     "-": "Sub",
     "*": "Mul",
     "/": "RealDiv",
+    "//": "FloorDiv",
     "%": "FloorMod",
     "**": "Pow",
     "<": "Less",
@@ -40,14 +42,24 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
+    "//": operator.floordiv,
     "%": operator.mod,
     "**": operator.pow,
 }
+_MOST_RESULTS = 1_000_000
 _SEED_KEYWORDS = {"grad": "grad_ys", "jvp": "tangents"}
 
 
 def _is_number(meaning: Any) -> bool:
     return isinstance(meaning, int | float | complex) and not isinstance(meaning, bool)
+
+
+def _is_numeric(meaning: Any) -> bool:
+    return all(map(_is_numeric, meaning)) if isinstance(meaning, list) else _is_number(meaning)
+
+
+def _negated(meaning: Any) -> Any:
+    return list(map(_negated, meaning)) if isinstance(meaning, list) else -meaning
 
 
 def _holds_tensor(meaning: Any) -> bool:
@@ -58,6 +70,18 @@ def _holds_tensor(meaning: Any) -> bool:
 
 def _as_list(meaning: Any) -> list[Any]:
     return meaning if isinstance(meaning, list) else [meaning]
+
+
+class Results(list[Edge]):
+    """The results of a call that gives a list of tensors."""
+
+    def __init__(self, node: str, count: int) -> None:
+        super().__init__(Edge(node, port) for port in range(count))
+        self.node = node
+
+
+def _results(first: Edge, count: int) -> Edge | Results:
+    return Results(first.node, count) if count > 1 else first
 
 
 class Expressions:
@@ -74,6 +98,23 @@ class Expressions:
         except Error as error:
             raise located(error, place) from None
 
+    def unpack(self, tree: Tree, count: int) -> list[Any]:
+        """What `count` names on the left of an assignment stand for."""
+        place = self.document.place(tree)
+        if tree.data == "call":
+            meaning = self._call(place, *tree.children, targets=count)
+        else:
+            meaning = self.evaluate(tree)
+        if isinstance(meaning, list):
+            if len(meaning) != count:
+                raise Error(f"this gives {counted(len(meaning), 'value')}, not {count}", place)
+            return meaning
+        if tree.data != "call":
+            raise Error("only a call or a list can give several values", place)
+        node = self.scope.nodes[meaning.node]
+        self.scope.nodes[node.name] = replace(node, results_read=count)
+        return Results(node.name, count)
+
     def edge(self, meaning: Any, place: Location) -> Edge:
         """The meaning as a tensor. A list that holds tensors is packed."""
         if isinstance(meaning, Edge):
@@ -83,7 +124,12 @@ class Expressions:
         if isinstance(meaning, Definition):
             raise Error("a function stands where a tensor is needed; call it", place)
         if meaning is None or isinstance(meaning, str | np.dtype):
-            raise Error(f"{meaning!s:.40} stands where a tensor is needed", place)
+            shown = dtypes.name_of(meaning) if isinstance(meaning, np.dtype) else repr(meaning)
+            raise Error(f"{shown:.40} stands where a tensor is needed", place)
+        try:
+            literals.default_dtype(meaning)
+        except Error as error:
+            raise located(error, place) from None
         return self.scope.add(LITERAL, (), {"value": meaning}, place)
 
     def _node(
@@ -94,7 +140,9 @@ class Expressions:
     def _number(self, place: Location, token: str) -> complex:
         if token.endswith("j"):
             return complex(token)
-        return int(token) if token.isdecimal() and len(token) < 100 else float(token)
+        # No integer dtype holds more than 64 bits.
+        is_whole = token.replace("_", "").isdecimal() and float(token) <= 2**64
+        return int(token.lstrip("0_") or 0) if is_whole else float(token)
 
     def _string(self, place: Location, token: str) -> str:
         return unquote(token)
@@ -114,8 +162,10 @@ class Expressions:
 
     def _unary(self, place: Location, symbol: str, tree: Tree) -> Any:
         operand = self.evaluate(tree)
-        if symbol == "-" and _is_number(operand):
-            return -operand
+        if symbol == "+":
+            return operand
+        if symbol == "-" and _is_numeric(operand):
+            return _negated(operand)
         return self._node("Neg" if symbol == "-" else "LogicalNot", [operand], {}, place)
 
     def _binary(self, place: Location, left: Tree, symbol: str, right: Tree) -> Any:
@@ -132,6 +182,10 @@ class Expressions:
     def _apply(self, symbol: str, left: Any, right: Any, place: Location) -> Any:
         if not (symbol in _ARITHMETIC and _is_number(left) and _is_number(right)):
             return self._node(_BINARY_OPS[symbol], [left, right], {}, place)
+        is_imaginary = isinstance(right, complex) and right.real == 0
+        if symbol in ("+", "-") and is_imaginary and not isinstance(left, complex):
+            # Adding would lose the sign of a zero, which picks the side of a branch cut.
+            return complex(left, right.imag if symbol == "+" else -right.imag)
         try:
             # In floating point first: that overflows where Python's integers would grow for ever.
             _ARITHMETIC[symbol](left * 1.0, right)
@@ -145,28 +199,49 @@ class Expressions:
     def _range(self, place: Location, *bounds: Tree | None) -> slice:
         return slice(*(None if bound is None else self.evaluate(bound) for bound in bounds))
 
-    def _subscript(self, place: Location, target: Tree, *items: Tree) -> Edge:
-        bounds, masks = encode_subscript([self.evaluate(item) for item in items])
-        return self._node("StridedSlice", [self.evaluate(target), *bounds], masks, place)
+    def _subscript(self, place: Location, target: Tree, *items: Tree) -> Any:
+        whole, subscript = self.evaluate(target), [self.evaluate(item) for item in items]
+        if any(isinstance(item, list | float | complex | bool | str) for item in subscript):
+            raise Error("a subscript takes integers and ranges; to pick several, use GatherV2")
+        if isinstance(whole, list) and len(subscript) == 1 and isinstance(subscript[0], int):
+            if not -len(whole) <= subscript[0] < len(whole):
+                raise Error(f"a list of {len(whole)} has no item {subscript[0]}")
+            return whole[subscript[0]]
+        bounds, masks = encode_subscript(subscript)
+        return self._node("StridedSlice", [whole, *bounds], masks, place)
 
-    def _call(self, place: Location, token: lark.Token, *arguments: Tree) -> Edge:
+    def _call(
+        self, place: Location, token: lark.Token, *arguments: Tree, targets: int = 1
+    ) -> Edge | Results:
         name = read_name(token)
         operands, attrs = self._arguments(arguments)
         if name in self.scope and isinstance(definition := self.scope.lookup(name), Definition):
             if attrs or len(operands) != definition.arity:
                 expected = counted(definition.arity, "operand")
                 raise Error(f"{name} takes {expected} and no attributes")
-            return self._node(CALL, operands, {"f": definition.closure}, place)
+            first = self._node(CALL, operands, {"f": definition.closure}, place)
+            return _results(first, definition.result_count)
         if name in _SEED_KEYWORDS:
             return self._derivative(name, operands, attrs, place)
+        if name in self.scope and find_signature(name) is None:
+            raise Error(f"{name} is not a function")
+        if name == self.scope.function and find_signature(name) is None:
+            raise Error(f"{name} cannot call itself; write the loop with While")
         if name in (CALL, LITERAL):
             raise Error(f"{name!r} is not defined")
         if name == "Const" and len(operands) == 1:
             attrs["value"] = operands.pop()
         attrs = {key: self._attribute(key, value) for key, value in attrs.items()}
+        count = 1
         if signature := find_signature(name):
             operands = _flattened(name, signature.operands, operands)
-        return self._node(name, operands, attrs, place)
+            if key := _length_attribute(signature):
+                if key not in attrs and targets == 1:
+                    raise Error(f"{name} gives a list: bind a name to each item, or give {key}=")
+                count = signature.attributes[key].checked(attrs.setdefault(key, targets))
+        if count > _MOST_RESULTS:
+            raise Error(f"{name} cannot give more than {_MOST_RESULTS} results")
+        return _results(self._node(name, operands, attrs, place), count)
 
     def _arguments(self, arguments: Sequence[Tree]) -> tuple[list[Any], dict[str, Any]]:
         operands: list[Any] = []
@@ -192,20 +267,30 @@ class Expressions:
 
     def _derivative(
         self, name: str, operands: list[Any], attrs: dict[str, Any], place: Location
-    ) -> Edge:
+    ) -> Edge | Results:
         keyword = _SEED_KEYWORDS[name]
         if len(operands) != 2 or attrs.keys() - {keyword}:
             raise Error(f"write {name}(ys, xs) or {name}(ys, xs, {keyword}=...)")
         ys, xs = map(_as_list, operands)
+        if not ys or not xs:
+            raise Error(f"{name} needs at least one tensor in each list")
         if not all(isinstance(x, Edge) for x in xs):
-            raise Error(f"{name} is taken with respect to tensors, and a literal is not one")
+            raise Error(f"{name} is taken with respect to tensors; make a literal one with Const")
         seeds = attrs.get(keyword, [])
         seeded = operands[0] if name == "grad" else operands[1]
         # For a lone tensor, a list of numbers is its one seed.
         if keyword in attrs and not isinstance(seeded, list) and not _holds_tensor(seeds):
             seeds = [seeds]
         counts = {"ys": len(ys), "xs": len(xs)}
-        return self._node(name, [*ys, *xs, *_as_list(seeds)], counts, place)
+        first = self._node(name, [*ys, *xs, *_as_list(seeds)], counts, place)
+        return _results(first, len(xs) if name == "grad" else len(ys))
+
+
+def _length_attribute(signature: Signature) -> str | None:
+    """For an op such as Split, the attribute that says how many results it has."""
+    key = signature.results[0].count if len(signature.results) == 1 else ""
+    is_free = key and key not in signature.inferred and signature.attributes[key].kind == "int"
+    return key if is_free else None
 
 
 def _flattened(op: str, arguments: Sequence[Argument], operands: list[Any]) -> list[Any]:

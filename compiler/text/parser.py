@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import lark
@@ -96,16 +95,10 @@ class _Program:
 
     def _assignment(self, scope: Scope, *children: Any) -> None:
         *targets, tree = children
-        meaning = Expressions(self.document, scope).evaluate(tree)
-        if len(targets) == 1:
-            self._bind(scope, targets[0], meaning)
-            return
-        if tree.data != "call":
-            raise Error("only a call can give several results", self.document.place(tree))
-        node = scope.nodes[meaning.node]
-        scope.nodes[node.name] = replace(node, results_read=len(targets))
-        for port, target in enumerate(targets):
-            self._bind(scope, target, Edge(node.name, port))
+        reader = Expressions(self.document, scope)
+        meanings = reader.unpack(tree, len(targets)) if targets[1:] else [reader.evaluate(tree)]
+        for target, meaning in zip(targets, meanings, strict=True):
+            self._bind(scope, target, meaning)
 
     def _effect(self, scope: Scope, call: Tree) -> None:
         scope.effects.append(Expressions(self.document, scope).evaluate(call).node)
@@ -119,7 +112,7 @@ class _Program:
         self.outputs += zip(names, self._tensors(scope, trees), strict=True)
 
     def _definition(self, outer: Scope, token: lark.Token, *children: Tree) -> None:
-        scope = Scope(outer)
+        scope = Scope(outer, read_name(token))
         parameters = [child for child in children if child.data == "parameter"]
         for parameter in parameters:
             name, type = parameter.children
@@ -132,7 +125,8 @@ class _Program:
         results = self._tensors(scope, returned.children)
         name = unique_name(read_name(token), set(self.functions))
         self.functions[name] = _graph(scope, results)
-        self._bind(outer, token, Definition(Closure(name, tuple(scope.captures)), len(parameters)))
+        closure = Closure(name, tuple(scope.captures))
+        self._bind(outer, token, Definition(closure, len(parameters), len(results)))
 
 
 def _graph(scope: Scope, results: Sequence[Edge]) -> Graph:

@@ -16,13 +16,15 @@ class Definition:
 
     closure: Closure
     arity: int
+    result_count: int
 
 
 class Scope:
     """A name means an Edge, a Definition, or a literal that has no dtype yet."""
 
-    def __init__(self, outer: Scope | None = None) -> None:
+    def __init__(self, outer: Scope | None = None, function: str = "") -> None:
         self.outer = outer
+        self.function = function
         self.nodes: dict[str, Node] = {}
         self.bindings: dict[str, Any] = {}
         self.params: list[str] = []

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import lark
 
 from .. import dtypes
-from ..errors import Error, Location
+from ..errors import Error, Location, note
 
 
 class Tree(Protocol):
@@ -37,6 +37,8 @@ CONSTANTS: dict[str, Any] = {
 _KEYWORDS = frozenset({"input", "param", "state", "output", "def", "return"})
 _RESERVED = _KEYWORDS | CONSTANTS.keys() | dtypes.BY_NAME.keys()
 _ESCAPE = re.compile(r"\\(U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|.)")
+# Comments and quotes match too, so that the brackets in them do not.
+_BRACKETS = re.compile(r"""[][()]|(#|^\s*//).*|(["'`])(\\.|.)*?\2""")
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -45,6 +47,14 @@ _DESCRIPTIONS = {
     "$END": "the end of the file",
     **dict.fromkeys(("OR", "AND", "PLUS", "POWER", "TIMES", "COMPARE"), "an operator"),
 }
+_HABITS = (
+    (r"^\s*(input|param|state|output)\s*[=,]", "a keyword goes in backquotes to be a name"),
+    (r"^\s*(input|param|state)\s+\w+\s*:\s*\w+\s*$", "a scalar's type is written like f32[]"),
+    (r"^\s*def\b[^{]*$", "a function is written `def f(x) { return x }`"),
+    (r"^\s*output\b", "`output` lists names, so bind each result to one first"),
+    (r"^[^#]*\s//", "after code a comment starts with #, and // divides"),
+    (r"^[^#]*\b(and|or|not)\b", "the logical operators are &, | and ~"),
+)
 
 
 def quote(text: str, mark: str) -> str:
@@ -135,7 +145,27 @@ class Document:
             expected = _describe(error.accepts or error.expected)
             width = 1 if found.type[0] in "_$" else len(found)
             location = self._at(error.line, error.column, width)
-            raise Error(f"expected {expected}, but found {what}", location) from None
+            message = f"expected {expected}, but found {what}"
+            bracket = self._open_bracket(error.line)
+            if bracket is None:
+                raise Error(message + _advice(location.text), location) from None
+            raise Error(message, location, [note("this bracket is still open", bracket)]) from None
+
+    def _open_bracket(self, line: int) -> Location | None:
+        """The innermost bracket that the lines before this one leave open."""
+        opened = []
+        for number, text in enumerate(self._lines[: line - 1], 1):
+            for match in _BRACKETS.finditer(text):
+                if match[0] in "([":
+                    opened.append(self._at(number, match.start() + 1))
+                elif match[0] in ")]" and opened:
+                    opened.pop()
+        return opened[-1] if opened else None
+
+
+def _advice(line: str) -> str:
+    """What to write instead, for a line that would be right in another language."""
+    return next((f"; {advice}" for pattern, advice in _HABITS if re.search(pattern, line)), "")
 
 
 def _describe(terminals: set[str]) -> str:

@@ -1,0 +1,150 @@
+"""The text language: what programs mean, what their mistakes are told, and printing them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import assert_close, run
+
+import gradc
+from gradc.compiler.text.printer import print_module
+
+HEADER = "input x: f64[2, 3]\ninput i: i32[2]\n"
+X = np.arange(1.0, 7.0).reshape(2, 3)
+INDICES = np.array([1, -3], np.int32)
+MANUAL = Path(__file__).parents[2] / "docs" / "language.md"
+
+
+def program(body):
+    return f"{HEADER}{body}\noutput y"
+
+
+MEANINGS = {
+    "y = -x ** 2 + 2 ** -1 * x - 1 - 2": -(X**2) + X / 2 - 3,
+    "y = +x * (1 / 3) + 1_000 + 1e20 / 100000000000000000000": X / 3 + 1001,
+    "y = x % 4 + x // 4  # A comment.": X % 4 + X // 4,
+    "// A comment.\ny = i // 2": INDICES // 2,
+    "y = x > 1 & x <= 3 | ~(x != 6)": (X > 1) & (X <= 3) | (X == 6),
+    "y = x * -[1, 2, 0.1]": X * [-1, -2, -0.1],
+    "y = Minimum(x, inf) + Cast(IsNan(x * nan), DstT=f64)": X + 1,
+    "y = x @ Transpose(x, (1, 0)) @ x[:, 0]": X @ X.T @ X[:, 0],
+    "y = x[-1, ::-1]": X[-1, ::-1],
+    "y = x[..., None, 1:]": X[..., None, 1:],
+    "y = x[i[0]]": X[1],
+    "y = Reshape(x, [Shape(x)[1], -1])": X.reshape(3, 2),
+    "y = [x[0, 0], 5]": np.array([1.0, 5.0]),
+    "y = Sum(\n  x,  # (\n  [0],\n  keep_dims=true,\n)": X.sum(0, keepdims=True),
+    "y = stablehlo.multiply(x, x)": X * X,
+    "`a/b:0` = x\n`state` = `a/b:0`\nx = x * 2\ny = x + `state`": 3 * X,
+    "_, y, _ = Split(1, x)": X[:, 1:2],
+    "rows = Unpack(x, num=2)\ny = ConcatV2(rows, 0) + rows[-1][0]": X.reshape(6) + 4,
+    "def twice(a) { return a * 2 }\ny = twice(x[:, 0]) + Cast(twice(i), DstT=f64)": (
+        2 * X[:, 0] + 2 * INDICES
+    ),
+    "def old() { return x }\nx = x * 3\ny = x - old()": 2 * X,
+    "def total(a: f64[?, 3], axes) {\n  b = Sum(a, axes)\n  return b\n}\ny = total(x, [1])": (
+        X.sum(1)
+    ),
+    "def pair(a) { return a, a * a }\nboth = pair(x)\n_, y = both": X * X,
+    "c = Const(2, dtype=f64)\ngradients = grad(x * c, [x, c])\ny = gradients[1]": X.sum(),
+    "y = jvp(x * x, x, tangents=x + 1)": 2 * X * (X + 1),
+}
+
+
+@pytest.mark.parametrize("body", MEANINGS)
+def test_meaning(body):
+    assert_close(run(program(body), X, INDICES)[0], MEANINGS[body])
+
+
+@pytest.mark.parametrize("body", MEANINGS)
+def test_printed_text_parses_back(body):
+    module = gradc.parse(program(body))
+    assert gradc.lower(gradc.parse(print_module(module))).as_text() == gradc.lower(module).as_text()
+
+
+@pytest.mark.parametrize(
+    ("expression", "type"),
+    [("3", "i32[]"), ("[1, 2.0]", "f32[2]"), ("1j", "c64[]"), ("true", "bool[]")],
+)
+def test_a_lone_literal_takes_the_default_dtype(expression, type):
+    assert str(gradc.parse(f"y = {expression}\noutput y").outputs["y"]) == type
+
+
+@pytest.mark.parametrize(
+    ("body", "column", "message"),
+    [
+        ("y = x +", 8, "expected an expression, but found the end of the line"),
+        ("y = x ^ 2", 7, "unexpected '^'"),
+        ("y = x and x", 7, "the logical operators are &, | and ~"),
+        ("y = x // the same", 14, "after code a comment starts with #"),
+        ("y = 'a", 5, "this quote is never closed"),
+        ("state = x", 7, "a keyword goes in backquotes"),
+        ("input y: f32", 13, "a scalar's type is written like f32[]"),
+        ("input y: f33[2]", 10, "unknown dtype 'f33'"),
+        ("input y: f32[n]", 7, "--input 'y=f32[1]'"),
+        ("input x: f32[]\ny = i", 7, "x is declared twice"),
+        ("y = xx", 5, "'xx' is not defined; did you mean 'x'?"),
+        ("y = relu(x)", 5, "unsupported op relu; did you mean 'Relu'?"),
+        ("y = x(1)", 5, "x is not a function"),
+        ("y = Sum(x)", 5, "Sum takes 2 operands (input, reduction_indices), but was given 1"),
+        ("y = Sum(x, 0, keepdims=true)", 5, "did you mean 'keep_dims'?"),
+        ("y = Cast(x)", 5, "Cast needs the attribute 'DstT'"),
+        ("y = i * 0.5", 5, "Mul: the literal 0.5 cannot have dtype i32"),
+        ("y = i + 3000000000", 5, "out of range for i32"),
+        ("y = x + i", 5, "convert one with Cast"),
+        ("y = x + [[1, 2], [3]]", 5, "rows of a list must all have the same length"),
+        ("y = x[0.5]", 5, "a subscript takes integers and ranges"),
+        ("y = Reshape(x, i)", 5, "needs its operand 'shape' to be a constant"),
+        ("y, z = Exp(x)", 8, "this call has 1 result"),
+        ("y, z = grad(x, [x, x, x])", 8, "this gives 3 values, not 2"),
+        ("y = Unpack(x)", 5, "bind a name to each item, or give num="),
+        ("y = grad(x, i)", 5, "cannot use i, which is i32[2]"),
+        ("y = grad(x, [])", 5, "at least one tensor"),
+        ("def f(a) { return f(a) }\ny = x", 19, "f cannot call itself"),
+        ("inf = 1\ny = x", 1, "inf is a literal"),
+    ],
+)
+def test_mistakes(body, column, message):
+    with pytest.raises(gradc.Error) as raised:
+        gradc.parse(program(body))
+    assert message in raised.value.message
+    assert (raised.value.location.line, raised.value.location.column) == (3, column)
+
+
+def test_an_open_bracket_is_pointed_out():
+    with pytest.raises(gradc.Error) as raised:
+        gradc.parse(program("y = Exp(x  # )"))
+    assert str(raised.value.diagnostics[1]) == "<text>:3:8: note: this bracket is still open"
+
+
+def test_independent_mistakes_are_all_reported_and_their_consequences_are_not():
+    with pytest.raises(gradc.Error) as raised:
+        gradc.parse(program("a = p\nb = q\ny = a + b"))
+    assert [each.location.line for each in raised.value.diagnostics] == [3, 4]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_files_as_other_editors_save_them(tmp_path, encoding):
+    path = tmp_path / "model"
+    path.write_bytes("// Gr\xf6\xdfe\r\ninput x:\tf32[2]\r\n\r\n  output x".encode(encoding))
+    assert list(gradc.load(path).outputs) == ["x"]
+
+
+def test_a_long_sum_and_deep_nesting():
+    assert gradc.parse(program("y = x" + " + x" * 3000)).outputs["y"].shape == (2, 3)
+    with pytest.raises(gradc.Error, match="nested too deeply"):
+        gradc.parse(program("y = " + "Exp(" * 3000 + "x" + ")" * 3000))
+
+
+@pytest.mark.parametrize("dtype", ["f16", "bf16", "f32", "f64", "c64", "c128"])
+def test_printed_constants_keep_their_bits(dtype):
+    numbers = "[0.1, -0.0, 1e-7, inf, -inf, 1 / 3" + (", -2.5j]" if dtype[0] == "c" else "]")
+    module = gradc.parse(f"y = Const({numbers}, dtype={dtype})\noutput y")
+    again = gradc.parse(print_module(module))
+    assert again.main.ops[0].attrs == module.main.ops[0].attrs
+
+
+@pytest.mark.parametrize("text", re.findall(r"```gradc\n(.*?)```", MANUAL.read_text(), re.S))
+def test_the_manual_s_programs_lower(text):
+    assert "func.func @main" in gradc.lower(gradc.parse(text)).as_text()

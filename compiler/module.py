@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from .dtypes import Array
-from .errors import NOWHERE, Location
+from .errors import NOWHERE, Error, Location
 from .ir import Function
 from .types import TensorType
 
@@ -64,6 +64,11 @@ class Module:
             for types in (self.inputs, self.outputs)
         )
         return f"<gradc.Module ({inputs}) -> ({outputs})>"
+
+
+def require_module(module: object) -> None:
+    if not isinstance(module, Module):
+        raise Error(f"a module from gradc.load or gradc.parse is needed, not {module!r:.60}")
 
 
 def canonical_name(name: str) -> str:

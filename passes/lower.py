@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..compiler.ir import Function, needed_ops
-from ..compiler.module import Module
+from ..compiler.module import Module, require_module
 from ..lowering import mlir
 from ..lowering.emitter import emit_function
 from .pipeline import Options, pipeline, run_passes
@@ -34,5 +34,6 @@ def without_unreturned_state(module: Module) -> Module:
 
 def lower(module: Module, *, target: str | None = None, opt_level: int = 1) -> Lowered:
     """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given."""
+    require_module(module)
     passes = pipeline(Options(target, opt_level))
     return Lowered(run_passes(without_unreturned_state(module), passes))

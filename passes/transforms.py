@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..compiler import dtypes
 from ..compiler.errors import Error, Location, suggestion
 from ..compiler.ir import Value, call
-from ..compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ..compiler.module import Module, Parameter, Role, canonical_name, require_module, unique_name
 from ..lowering.builder import Builder
 
 
@@ -17,8 +17,7 @@ class Extension:
     """A copy of a module that can be given more inputs and outputs."""
 
     def __init__(self, module: Module) -> None:
-        if not isinstance(module, Module):
-            raise Error(f"a module from gradc.load or gradc.parse is needed, not {module!r:.60}")
+        require_module(module)
         self.module = module
         self.where = Location(module.file)
         self.builder = Builder()

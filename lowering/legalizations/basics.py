@@ -48,6 +48,15 @@ def ensure_shape(x: Value, *, shape: Ints | None) -> Value:
     return x
 
 
+def _can_truncate(source: DType, target: DType) -> bool:
+    """For other pairs TensorFlow rounds to nearest, whatever `Truncate` says."""
+    if target == dtypes.BF16:
+        return source == dtypes.F32
+    if dtypes.is_complex(target):
+        return dtypes.is_complex(source)
+    return dtypes.is_inexact(source) and dtypes.is_float(target)
+
+
 def _truncated(x: Value, dtype: DType) -> Value:
     """`x` without the bits of its mantissa that `dtype` has no room for."""
     if dtypes.is_complex(x.dtype):
@@ -61,10 +70,10 @@ def _truncated(x: Value, dtype: DType) -> Value:
 
 @legalizes("Cast")
 def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
+    if Truncate and _can_truncate(x.dtype, DstT):
+        x = _truncated(x, dtypes.real_part(DstT))
     if dtypes.is_complex(x.dtype) and not dtypes.is_complex(DstT):
         x = hlo.real(x)
-    if Truncate and dtypes.is_inexact(x.dtype) and dtypes.is_inexact(DstT):
-        x = _truncated(x, dtypes.real_part(DstT))
     return hlo.cast(x, DstT)
 
 

@@ -160,7 +160,6 @@ def matrix_diag_part(
 
 @legalizes("Diag")
 def diag(diagonal: Value) -> Value:
-    require_rank(diagonal, "diagonal", 1, ANY_RANK)
     matrix = main_diagonal_matrix(hlo.reshape(diagonal, [diagonal.size]))
     return hlo.reshape(matrix, diagonal.shape * 2)
 
@@ -168,7 +167,7 @@ def diag(diagonal: Value) -> Value:
 @legalizes("DiagPart")
 def diag_part(x: Value) -> Value:
     half = x.shape[: x.rank // 2]
-    if x.rank == 0 or x.shape != half * 2:
+    if x.shape != half * 2:
         raise Error(f"needs a shape whose two halves are the same, not {x.type}")
     return hlo.reshape(matrix_diag_part(hlo.reshape(x, [math.prod(half)] * 2)), half)
 

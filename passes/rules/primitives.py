@@ -7,7 +7,7 @@ import math
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...compiler.types import Ints
-from ...lowering import hlo, ops
+from ...lowering import hlo
 from ...lowering.indices import as_points
 from ...lowering.primitives.sorting import sort
 from ...lowering.shapes import at_axes, inverse_permutation, other_axes
@@ -142,7 +142,7 @@ def _flat_places(x: Value, indices: Value, batch_dims: int) -> Value:
     shape = indices.shape[:-1]
     batch = [hlo.iota(indices.dtype, shape, axis) for axis in range(batch_dims)]
     places = hlo.full(shape, 0, indices.dtype)
-    for coordinate, size in zip([*batch, *ops.Unpack(indices, axis=-1)], x.shape, strict=False):
+    for coordinate, size in zip([*batch, *hlo.move_axis(indices, -1, 0)], x.shape, strict=False):
         places = places * hlo.sizes(size, indices.dtype) + coordinate
     return places
 

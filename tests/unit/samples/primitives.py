@@ -88,6 +88,27 @@ SAMPLES = [
         body="replace",
         expect=scattered(lambda _, new: new),
     ),
+    Sample(
+        "stablehlo.scatter", TABLE, ROWS, UPDATES, body="multiply", expect=scattered(np.multiply)
+    ),
+    Sample(
+        "stablehlo.scatter",
+        np.array([[1.0, 2], [3, 0]]),
+        np.array([[[1], [1], [1]], [[0], [-1], [1]]], np.int32),
+        np.array([[2.0, 0, 5], [7, 8, 9]]),
+        body="multiply",
+        batch_dims=1,
+        expect=np.array([[1.0, 0], [21, 0]]),
+    ),
+    Sample(
+        "stablehlo.sort",
+        np.array([[1, 3], [2, 3], [1, 4]], np.int32),
+        TABLE,
+        dimension=0,
+        descending=True,
+        expect=(np.array([[2, 4], [1, 3], [1, 3]]), TABLE[[[1, 2], [0, 0], [2, 1]], [0, 1]]),
+    ),
+    Sample("stablehlo.sort", X, dimension=1, expect=np.sort(X)),
     Sample("stablehlo.dynamic_slice", X, ONE, TWO, slice_sizes=[1, 2], expect=X[1:, 1:]),
     Sample(
         "stablehlo.dynamic_update_slice",

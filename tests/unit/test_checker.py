@@ -21,20 +21,6 @@ output y
 X = np.array([0.5, -1.0, 2.0], np.float32)
 
 
-@pytest.fixture
-def miswrite(monkeypatch):
-    """Gives an op of one operand another rule."""
-    load_rules()
-
-    def change(name, rule):
-        def reverse(op, dys, wanted):
-            return [rule(op.operands[0], dys[0])]
-
-        monkeypatch.setitem(DERIVATIVES, name, replace(DERIVATIVES[name], reverse=reverse))
-
-    return change
-
-
 def check(body, x=X, **options):
     return gradc.check_gradients(gradc.parse(f"input x: f32[3]\n{body}\noutput y"), [x], **options)
 

@@ -1,0 +1,115 @@
+"""Writes docs/ops.md, and the table of operands that must be constant. With --check, compares.
+
+Run it after adding an op or a sample.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from gradc.compiler.errors import Error
+from gradc.compiler.files import write_whole
+from gradc.compiler.ir import Op, call
+from gradc.compiler.signatures import find_signature
+from gradc.lowering.builder import Builder
+from gradc.lowering.folding import known
+from gradc.passes.reference import CONSTANT_OPERANDS, Entry, all_entries
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "ops.md"
+INTRODUCTION = """\
+# Supported ops
+
+<!-- scripts/generate_op_reference.py writes this page. -->
+
+gradc supports {total} of TensorFlow's ops. `gradc ops` lists them, and `gradc ops NAME` shows one.
+A signature is written as [the text language](language.md) calls the op: `[T]` is a list of tensors,
+and `<kind>` marks an attribute that has no default. An operand listed as constant may be computed,
+but not from run-time data.
+
+| derivative | meaning | ops |
+| --- | --- | --- |
+| has a rule | a formula, with TensorFlow's gradient op if there is one | {counts[has a rule]} |
+| expands | the derivative of the simpler ops that define it | {counts[expands]} |
+| zero | its results are integers, or piecewise constant | {counts[zero]} |
+| refuses | differentiating it is an error | {counts[refuses]} |
+| through what it becomes on import | a call, loop, branch, variable or list | {structural} |
+
+| op | signature | takes | derivative | limits |
+| --- | --- | --- | --- | --- |
+"""
+
+
+def _takes_data(op: Op, index: int) -> bool:
+    """Whether the op can be built with this operand fed, and the others as they are."""
+    with Builder() as builder:
+        operands = [
+            builder.parameter(operand.type)
+            if place == index or (array := known(operand)) is None
+            else builder.constant(array)
+            for place, operand in enumerate(op.operands)
+        ]
+        try:
+            call(op.name, *operands, **op.attrs)
+        except Error:
+            return False
+    return True
+
+
+def _constant_operands(sample: Any) -> Iterator[str]:
+    signature = find_signature(sample.op)
+    for op in sample.module().main.ops[-1:]:
+        if signature is not None and op.name == sample.op:
+            for index, argument in enumerate(signature.spread(len(op.operands))):
+                if op.operands[index].op is not None and not _takes_data(op, index):
+                    yield argument.name
+
+
+def constant_operands_table() -> str:
+    sys.path.insert(0, str(ROOT / "tests" / "unit"))
+    found: dict[str, dict[str, None]] = {}
+    for sample in importlib.import_module("samples").all_samples():
+        for name in _constant_operands(sample):
+            found.setdefault(sample.op, {})[name] = None
+    rows = [f'"{op}": {json.dumps(list(found[op]))}' for op in sorted(found)]
+    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
+def _row(entry: Entry) -> str:
+    signature = f"`{entry.signature.removeprefix(entry.name)}`".replace("``", "")
+    cells = [entry.name, signature, "; ".join(entry.choices), entry.derivative]
+    return f"| {' | '.join([*cells, '; '.join(entry.limits)])} |\n"
+
+
+def page() -> str:
+    entries = all_entries()
+    counts = Counter(entry.derivative.partition(":")[0] for entry in entries)
+    structural = counts["through what it becomes on import"]
+    introduction = INTRODUCTION.format(total=len(entries), counts=counts, structural=structural)
+    return introduction + "".join(map(_row, entries))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="fail if a file is out of date")
+    only_check = parser.parse_args(argv).check
+    # The page reads the table, so the table comes first.
+    for path, generate in ((CONSTANT_OPERANDS, constant_operands_table), (PAGE, page)):
+        contents = generate().encode()
+        if not only_check:
+            write_whole(path, contents)
+        elif path.read_bytes() != contents:
+            print(f"{path.name} is out of date: run scripts/generate_op_reference.py")
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

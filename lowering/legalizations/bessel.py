@@ -40,6 +40,11 @@ def bessel_i(x: Value, *, order: int) -> Value:
     return times_exp(scaled_bessel_i(x, order=order), abs(x))
 
 
+def _beyond_pole(x: Value, pole: float, result: Value) -> Value:
+    """K and Y are not real for x < 0. There TensorFlow gives their limit at 0."""
+    return hlo.select(x <= 0, pole, result)
+
+
 @legalizes("BesselK0", order=0, scaled=False)
 @legalizes("BesselK1", order=1, scaled=False)
 @legalizes("BesselK0e", order=0, scaled=True)
@@ -47,11 +52,11 @@ def bessel_i(x: Value, *, order: int) -> Value:
 @widened
 def bessel_k(x: Value, *, order: int, scaled: bool) -> Value:
     regular = series(f"k{order}_near", x)
-    logarithmic = ops.Xlogy(x**order * _taylor_series(x * x, order), x)
-    near = regular - logarithmic if order == 0 else regular / abs(x) + logarithmic
+    logarithmic = x**order * _taylor_series(x * x, order) * hlo.log(x)
+    near = regular - logarithmic if order == 0 else regular / x + logarithmic
     far = series(f"k{order}_far", x) / hlo.sqrt(x)
     near, far = (near * hlo.exp(x), far) if scaled else (near, far * hlo.exp(-x))
-    return hlo.select(is_before(f"k{order}_far", x), near, far)
+    return _beyond_pole(x, math.inf, hlo.select(is_before(f"k{order}_far", x), near, far))
 
 
 def _far_waves(x: Value, order: int) -> tuple[Value, Value]:
@@ -84,10 +89,10 @@ def bessel_j(x: Value, *, order: int) -> Value:
 @widened
 def bessel_y(x: Value, *, order: int) -> Value:
     regular = series(f"y{order}_near", x)
-    regular = regular if order == 0 else regular / abs(x)
-    near = regular + 2 / math.pi * ops.Xlogy(_near_j(x, order), x)
+    regular = regular if order == 0 else regular / x
+    near = regular + 2 / math.pi * _near_j(x, order) * hlo.log(x)
     _, far = _far_waves(x, order)
-    return hlo.select(is_before(f"p{order}_far", x), near, far)
+    return _beyond_pole(x, -math.inf, hlo.select(is_before(f"p{order}_far", x), near, far))
 
 
 def _taylor_series(square: Value, order: int) -> Value:

@@ -58,13 +58,13 @@ def log_gamma(x: Value) -> Value:
 @legalizes("Digamma")
 @widened
 def digamma(x: Value) -> Value:
-    start = hlo.select(x < 0, 1 - x, x)
+    start = hlo.select(x < 0, 1 - x, abs(x))
     skipped = hlo.reduce_sum(1 / (start + on_new_axis(np.arange(ASYMPTOTIC), x)), [0])
     far = start + ASYMPTOTIC
     terms = [0.0, *(number / (2 * k) for k, number in enumerate(_BERNOULLI, 1))]
     positive = hlo.log(far) - 0.5 / far - polynomial(terms, 1 / (far * far)) - skipped
     reflected = positive - math.pi / hlo.tan(_angle_from_nearest_integer(x))
-    return hlo.select(_is_pole(x), math.nan, hlo.select(x < 0, reflected, positive))
+    return hlo.select(x < 0, hlo.select(_is_pole(x), math.nan, reflected), positive)
 
 
 def positive_zeta(s: Value, q: Value) -> Value:

@@ -23,7 +23,6 @@ legalizes("Maximum")(hlo.maximum)
 legalizes("Minimum")(hlo.minimum)
 legalizes("Sqrt")(hlo.sqrt)
 legalizes("Rsqrt")(hlo.rsqrt)
-legalizes("Pow")(hlo.power)
 legalizes("Sign")(hlo.sign)
 legalizes("NextAfter")(hlo.next_after)
 
@@ -39,6 +38,26 @@ def add_n(inputs: Sequence[Value]) -> Value:
 @legalizes("Square")
 def square(x: Value) -> Value:
     return hlo.multiply(x, x)
+
+
+@legalizes("Pow")
+def power(x: Value, y: Value) -> Value:
+    if dtypes.is_integer(x.dtype):
+        return _integer_power(x, y)
+    if dtypes.is_complex(x.dtype):
+        # XLA gives NaN here unless the exponent is real.
+        return hlo.select(hlo.equal(x, 0) & (hlo.real(y) > 0), 0, hlo.power(x, y))
+    return hlo.power(x, y)
+
+
+def _integer_power(x: Value, y: Value) -> Value:
+    """XLA reads only six bits of an integer exponent, so this goes five bits at a time."""
+    result, base = hlo.power(x, hlo.and_(y, 31)), x
+    for shift in range(5, 8 * y.dtype.itemsize - 1, 5):
+        base = hlo.power(base, 32)
+        result *= hlo.power(base, hlo.and_(hlo.shift_right_logical(y, shift), 31))
+    # A negative power rounds to 0, unless the base is 1 or -1.
+    return hlo.select((y < 0) & hlo.not_equal(abs(x), 1), 0, result)
 
 
 @legalizes("MulNoNan")

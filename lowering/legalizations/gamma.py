@@ -82,11 +82,12 @@ def positive_zeta(s: Value, q: Value) -> Value:
 @legalizes("Zeta")
 @widened
 def zeta(s: Value, q: Value) -> Value:
+    s = hlo.minimum(s, 1e30)  # An infinite s would give 0 * inf.
     # For q < 0 and a whole s, the terms with a negative base are a difference of two more zetas.
     starts = [hlo.select(q < 0, q - hlo.floor(q), q), hlo.ceil(q) - q, 1 - q]
     positive, mirrored, excess = positive_zeta(s, ops.Pack(starts))
     sign = (-1) ** s  # NaN unless s is whole.
-    result = hlo.select(q < 0, positive + sign * (mirrored - excess), positive)
+    result = hlo.select(q < 0, positive + sign * mirrored - sign * excess, positive)
     result = hlo.select(
         _is_pole(q), hlo.select(sign > 0, math.inf, hlo.full_like(q, math.nan)), result
     )

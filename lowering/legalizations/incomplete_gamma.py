@@ -63,7 +63,9 @@ def _gamma_series(a: Value, x: Value) -> tuple[Value, Value, Value]:
 def _with_gamma_limits(a: Value, x: Value, result: Value, at_zero: int, at_infinity: int) -> Value:
     result = hlo.select(hlo.equal(x, 0) | hlo.equal(a, math.inf), at_zero, result)
     result = hlo.select(hlo.equal(x, math.inf), at_infinity, result)
-    return hlo.select((a > 0) & (x >= 0), result, math.nan)
+    # TensorFlow's lower function is 0 at x = 0 whatever a is.
+    is_defined = (a > 0) & (x >= 0) if at_zero else ((a > 0) & (x > 0)) | hlo.equal(x, 0)
+    return hlo.select(is_defined, result, math.nan)
 
 
 @legalizes("Igamma", is_upper=False)
@@ -118,4 +120,7 @@ def incomplete_beta(a: Value, b: Value, x: Value) -> Value:
     tail *= hlo.exp(log_beta_kernel(a, b, x))
     result = hlo.select(is_lower, tail, 1 - tail)
     result = hlo.select(hlo.equal(x, 0) | hlo.equal(x, 1), x, result)
-    return hlo.select((a > 0) & (b > 0) & (x >= 0) & (x <= 1), result, math.nan)
+    # With a parameter at 0, all the mass is at one end.
+    result = hlo.select(hlo.equal(a, 0), 1, hlo.select(hlo.equal(b, 0), 0, result))
+    is_defined = (hlo.minimum(a, b) >= 0) & (a + b > 0) & (x >= 0) & (x <= 1)
+    return hlo.select(is_defined, result, math.nan)

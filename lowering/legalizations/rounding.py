@@ -41,4 +41,4 @@ def truncate_div(x: Value, y: Value) -> Value:
     quotient = hlo.divide(x, y)
     if dtypes.is_integer(x.dtype):
         return quotient
-    return hlo.select(quotient < 0, hlo.ceil(quotient), hlo.floor(quotient))
+    return hlo.select(hlo.less(quotient, 0), hlo.ceil(quotient), hlo.floor(quotient))

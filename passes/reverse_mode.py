@@ -155,7 +155,7 @@ def apply_rule(
     derivative = derivative_of(op)
     if derivative.reverse is None:
         raise refusal(op, derivative.reason)
-    if is_masked and derivative.zeros is Zeros.SCALED and _is_real(op):
+    if is_masked and derivative.zeros is Zeros.SCALED:
         given = _scale_but_keep_zeros(op, derivative, dys, wanted)
     else:
         given = derivative.reverse(op, dys, wanted)
@@ -173,18 +173,24 @@ def apply_rule(
     return cotangents
 
 
-def _is_real(op: Op) -> bool:
-    return not any(dtypes.is_complex(value.dtype) for value in (*op.operands, *op.results))
-
-
 def _scale_but_keep_zeros(
     op: Op, derivative: Derivative, dys: Seeds, wanted: Sequence[bool]
 ) -> Cotangents:
     """Where a cotangent is 0, the result is 0, even if the slope there is infinite or NaN."""
-    (dy,) = dys
-    assert dy is not None and derivative.reverse is not None
-    slopes = derivative.reverse(op, [hlo.full_like(dy, 1)], wanted)
-    return [ops.MulNoNan(each, dy) if isinstance(each, Value) else each for each in slopes]
+    (dy,), rule = dys, derivative.reverse
+    assert dy is not None and rule is not None
+
+    def scaled(unit: complex, amount: Value) -> Cotangents:
+        return [
+            ops.MulNoNan(each, hlo.cast(amount, each.dtype)) if isinstance(each, Value) else each
+            for each in rule(op, [hlo.full_like(dy, unit)], wanted)
+        ]
+
+    if not dtypes.is_complex(dy.dtype):
+        return scaled(1, dy)
+    # A rule is linear over the reals only, so each part of the cotangent has its own slope.
+    parts = zip(scaled(1, hlo.real(dy)), scaled(1j, hlo.imag(dy)), strict=True)
+    return [a + b if isinstance(a, Value) and isinstance(b, Value) else a for a, b in parts]
 
 
 def unbroadcast(cotangent: Value, operand: Value) -> Value:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.types import Ints
 from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import broadcast_shapes, require_shape
@@ -27,12 +28,17 @@ legalizes("Sign")(hlo.sign)
 legalizes("NextAfter")(hlo.next_after)
 
 
-@legalizes("AddN", "AccumulateNV2")
+@legalizes("AddN")
 def add_n(inputs: Sequence[Value]) -> Value:
     if len({each.shape for each in inputs}) != 1:
         raise Error(f"needs operands of one shape, not {', '.join(str(x.type) for x in inputs)}")
     terms = inputs if len(inputs) <= 2 else [hlo.widen(each) for each in inputs]
     return hlo.cast(functools.reduce(hlo.add, terms), inputs[0].dtype)
+
+
+@legalizes("AccumulateNV2")
+def accumulate(inputs: Sequence[Value], *, shape: Ints | None) -> Value:
+    return ops.EnsureShape(add_n(inputs), shape=shape)
 
 
 @legalizes("Square")

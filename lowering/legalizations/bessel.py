@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ...compiler.ir import Value
-from .. import hlo, ops
+from .. import hlo
 from ..approximations import (
     is_before,
     polynomial,

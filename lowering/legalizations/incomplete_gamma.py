@@ -103,7 +103,7 @@ def _beta_tail(a: Value, b: Value, x: Value, y: Value) -> Value:
     def decay(u: Value) -> Value:
         # Two forms of one function. Each is exact where its variable, x or y, is the smaller.
         v = hlo.select(x < y, -u, u)
-        bend = (total + 2) * hlo.log1p(hlo.minimum(x, y) * hlo.expm1(v))
+        bend = (total + 2) * hlo.log1p(hlo.select(x < y, x, y) * hlo.expm1(v))
         return bend - hlo.select(x < y, raised, b) * v
 
     integral = hlo.reduce_sum(decaying_quadrature(decay, x)[1], [0])

@@ -85,6 +85,16 @@ def _shift(shift: Callable[[Array, Array], Array], kind: str) -> Callable[[Array
     return evaluate
 
 
+def _count_ones(x: Array) -> Array:
+    return np.asarray(np.bitwise_count(x.view(f"u{x.dtype.itemsize}")))
+
+
+def _complex_dtype(part: DType) -> DType:
+    if part not in (dtypes.F32, dtypes.F64):
+        raise Error(f"does not take {dtypes.name_of(part)}")
+    return dtypes.complex_of(part)
+
+
 def _complex(real: Array, imaginary: Array) -> Array:
     result = real.astype(dtypes.complex_of(real.dtype))
     result.imag = imaginary
@@ -106,7 +116,7 @@ log1p = _define("stablehlo.log_plus_one", 1, _INEXACT, np.log1p)
 logistic = _define("stablehlo.logistic", 1, _INEXACT, lambda x: 1 / (1 + np.exp(-x)))
 negate = _define("stablehlo.negate", 1, _NUMBER, np.negative)
 not_ = _define("stablehlo.not", 1, _BITS, np.invert)
-popcnt = _define("stablehlo.popcnt", 1, _INTEGER)
+popcnt = _define("stablehlo.popcnt", 1, _INTEGER, _count_ones)
 real = _define("stablehlo.real", 1, _INEXACT, np.real, dtypes.real_part)
 round_nearest_afz = _define("stablehlo.round_nearest_afz", 1, _FLOAT)
 round_nearest_even = _define("stablehlo.round_nearest_even", 1, _FLOAT, np.rint)
@@ -120,7 +130,7 @@ tanh = _define("stablehlo.tanh", 1, _INEXACT, np.tanh)
 add = _define("stablehlo.add", 2, _ANY, np.add)
 and_ = _define("stablehlo.and", 2, _BITS, np.bitwise_and)
 atan2 = _define("stablehlo.atan2", 2, _FLOAT, np.arctan2)
-complex = _define("stablehlo.complex", 2, _FLOAT, _complex, dtypes.complex_of)
+complex = _define("stablehlo.complex", 2, _FLOAT, _complex, _complex_dtype)
 divide = _define("stablehlo.divide", 2, _NUMBER, _divide)
 maximum = _define("stablehlo.maximum", 2, "biuf", np.maximum)
 minimum = _define("stablehlo.minimum", 2, "biuf", np.minimum)

@@ -59,7 +59,7 @@ def log_gamma(x: Value) -> Value:
 @widened
 def digamma(x: Value) -> Value:
     start = hlo.select(x < 0, 1 - x, abs(x))
-    skipped = hlo.reduce_sum(1 / (start + on_new_axis(np.arange(ASYMPTOTIC), x)), [0])
+    skipped = ops.AddN([1 / (start + k) for k in range(ASYMPTOTIC)])
     far = start + ASYMPTOTIC
     terms = [0.0, *(number / (2 * k) for k, number in enumerate(_BERNOULLI, 1))]
     positive = hlo.log(far) - 0.5 / far - polynomial(terms, 1 / (far * far)) - skipped

@@ -74,9 +74,9 @@ def test_evaluators_agree_with_xla(name):
                 comparable(folded), comparable(actual), tolerance, 0, equal_nan=True
             )
         if op.name == "stablehlo.power" and dtypes.is_integer(dtype):
-            agrees |= inputs[1] > 63  # XLA drops the higher bits. Pow keeps its exponents lower.
+            # XLA departs from the specification for these exponents, so Pow never passes them.
+            agrees |= (inputs[1] < 0) | (inputs[1] > 63)
         for index in np.flatnonzero(~agrees)[:3]:
-            disagreements.append(
-                f"{op.name}{inputs[:, index]} as {result.dtype}: {folded[index]}, not {actual[index]}"
-            )
+            use = f"{op.name}{inputs[:, index]} as {result.dtype}"
+            disagreements.append(f"{use}: {folded[index]}, not {actual[index]}")
     assert not disagreements, "\n".join(disagreements)

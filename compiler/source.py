@@ -21,6 +21,8 @@ CALL = "call"  # Calls the closure in the attribute `f`.
 # after the next `xs`, and gives the cotangents of those `xs`.
 CUSTOM_GRADIENT = "gradc.custom_gradient"
 
+VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+
 
 class Edge(NamedTuple):
     """One result of a node."""
@@ -107,6 +109,8 @@ class Graph:
     results: tuple[Edge, ...] = ()
     # Nodes that run for their effect on state, although no result reads them.
     effects: tuple[str, ...] = ()
+    # A program's statements all run, in order. A graph's nodes are ordered by their edges alone.
+    is_sequential: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import numpy as np
 from ..compiler import dtypes
 from ..compiler.block import Block
 from ..compiler.dtypes import Array
-from ..compiler.errors import Error
+from ..compiler.errors import Error, UnsupportedError
 from ..compiler.ir import PENDING, Function, Op, Value, map_functions, needed_ops
 from .registry import PRIMITIVES
 
@@ -48,6 +48,15 @@ def flattened(expansion: Function) -> Function:
     return _flattened[expansion]
 
 
+def operands_read(op: Op) -> Sequence[Value]:
+    """The operands whose contents matter. Shape and ZerosLike read none."""
+    if op.expansion is None:
+        return op.operands
+    function = flattened(op.expansion)
+    read = {*function.results, *(operand for step in function.ops for operand in step.operands)}
+    return [x for x, param in zip(op.operands, function.params, strict=True) if param in read]
+
+
 def is_elementwise(op: Op) -> bool:
     """Whether each element of a result depends only on the operands' elements at its place."""
     if op.expansion is None:
@@ -57,12 +66,13 @@ def is_elementwise(op: Op) -> bool:
     return all(step.name in spreads or PRIMITIVES[step.name].elementwise for step in steps)
 
 
-def evaluate(op: Op, arrays: Sequence[Array]) -> list[Array] | None:
+def evaluate(op: Op, arrays: Sequence[Array], any_size: bool = False) -> list[Array] | None:
     """A primitive's results, or None if it has no evaluator or they would be too large."""
     if op.name == "Const":
         return [op.attrs["value"].array]
     evaluator = PRIMITIVES[op.name].evaluate
-    if evaluator is None or any(result.size > LARGEST_FOLD for result in op.results):
+    is_too_large = not any_size and any(result.size > LARGEST_FOLD for result in op.results)
+    if evaluator is None or is_too_large:
         return None
     with np.errstate(all="ignore"):
         computed = evaluator(*arrays, **op.attrs)
@@ -80,6 +90,18 @@ def evaluate_ops(ops: Sequence[Op], known: Mapping[Value, Array]) -> dict[Value,
             return None
         arrays.update(zip(op.results, results, strict=True))
     return arrays
+
+
+def compute(function: Function, arguments: Sequence[Array]) -> list[Array]:
+    """Runs a function of any size on NumPy. This is how initializers get their values."""
+    function = flattened(function)
+    arrays = dict(zip(function.params, arguments, strict=True))
+    for op in function.ops:
+        results = evaluate(op, [arrays[operand] for operand in op.operands], any_size=True)
+        if results is None:
+            raise UnsupportedError(f"this needs {op.name}, which cannot run at compile time")
+        arrays.update(zip(op.results, results, strict=True))
+    return [arrays[result] for result in function.results]
 
 
 def _fold(value: Value) -> Iterator[Value]:

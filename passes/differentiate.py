@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..compiler.ir import Function, Op, Value, walk
+from ..compiler.ir import Function, Op, Value
 from ..lowering import ops
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
 from .forward_mode import push_forward
 from .reverse_mode import or_zeros, pull_back
-from .rewriting import Visitor, rewrite_with
+from .rewriting import Visitor, contains, rewrite_with
 
 _DERIVATIVE_OPS = ("grad", "jvp")
 
 
 def differentiate(function: Function) -> Function:
-    if not any(op.name in _DERIVATIVE_OPS for op in walk(function)):
+    if not contains(function, *_DERIVATIVE_OPS):
         return function
     return rewrite_with(function, _expander)
 

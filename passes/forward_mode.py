@@ -24,7 +24,7 @@ def push_forward(
                 tangents[value] = tangents[value] + tangent if value in tangents else tangent
 
     accumulate(xs, dxs)
-    needed = _needed_tangents(forward, active_values(forward, tangents), ys)
+    needed = needed_tangents(forward, active_values(forward, tangents), ys)
     builder = current()
     outer_location = builder.location
     for op in forward:
@@ -41,7 +41,7 @@ def push_forward(
     return [tangents.get(y) for y in ys]
 
 
-def _needed_tangents(forward: Sequence[Op], active: set[Value], ys: Sequence[Value]) -> set[Value]:
+def needed_tangents(forward: Sequence[Op], active: set[Value], ys: Sequence[Value]) -> set[Value]:
     needed = active.intersection(ys)
     for op in reversed(forward):
         if not needed.isdisjoint(op.results) and derivative_of(op).kind is not Kind.ZERO:

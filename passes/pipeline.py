@@ -12,7 +12,10 @@ from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
 from .fold_constants import fold_constants
 from .legalize import legalize
+from .lower_loops import lower_loops
+from .prune_loops import prune_loops
 from .simplify import simplify
+from .slice_loops import slice_loops
 from .tune import tune_for_cpu
 
 TARGETS = ("cpu", "gpu", "tpu")
@@ -20,7 +23,9 @@ TARGETS = ("cpu", "gpu", "tpu")
 # These make a typed module out of a source graph, so they run whenever a file is read.
 IMPORT_STAGES = {
     "prune": "keep the nodes that the outputs need",
+    "functionalize": "turn Switch, Merge and frames into branches and loops",
     "specialize": "find types, shapes and constants, and inline calls",
+    "thread-state": "turn variables, lists, stacks and random state into plain values",
 }
 
 
@@ -35,9 +40,17 @@ class Pass:
 PASSES = {
     each.name: each
     for each in (
-        Pass("differentiate", differentiate, "expand grad and jvp into the backprop graph"),
-        Pass("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU", ("differentiate",)),
-        Pass("legalize", legalize, "replace every op by primitives", ("differentiate",)),
+        Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
+        Pass(
+            "differentiate",
+            differentiate,
+            "expand grad and jvp into the backprop graph",
+            ("slice-loops",),
+        ),
+        Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
+        Pass("lower-loops", lower_loops, "turn scan and loop_vjp into while", ("differentiate",)),
+        Pass("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU", ("lower-loops",)),
+        Pass("legalize", legalize, "replace every op by primitives", ("lower-loops",)),
         Pass("fold-constants", fold_constants, "compute what is constant", ("differentiate",)),
         Pass("simplify", simplify, "remove neutral and cancelling primitives", ("legalize",)),
         Pass("cse", eliminate_common_subexpressions, "merge equal ops", ("differentiate",)),
@@ -64,7 +77,9 @@ def pipeline(options: Options) -> list[str]:
     if options.opt_level == 0:
         return with_prerequisites(["legalize"])
     tuning = ["tune-cpu"] if options.target == "cpu" else []
-    return with_prerequisites([*tuning, "legalize", "fold-constants", "simplify", "cse"])
+    return with_prerequisites(
+        ["differentiate", "prune-loops", *tuning, "legalize", "fold-constants", "simplify", "cse"]
+    )
 
 
 def with_prerequisites(names: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ..compiler.errors import Error, located
-from ..compiler.ir import Attrs, Function, Op, Value, map_functions
+from ..compiler.ir import Attrs, Function, Op, Value, map_functions, walk
 from ..lowering.builder import Builder
 
 # Given an op of the old function and its operands in the new one, builds what replaces the op's
@@ -18,6 +18,16 @@ Visitor: TypeAlias = Callable[[Op, Sequence[Value]], Sequence[Value] | None]
 def rewrite(function: Function, visit: Visitor) -> Function:
     """Visits every op, those of nested functions first. Dead ops are dropped."""
     return rewrite_with(function, lambda _: visit)
+
+
+def rewrite_outer(function: Function, visit: Visitor) -> Function:
+    """Like `rewrite`, but it leaves nested functions as they are."""
+    return _rewrite_ops(function, visit, lambda nested: nested)
+
+
+def contains(function: Function, *names: str) -> bool:
+    """Whether an op of one of the names is there, at any depth. A pass can often stop if not."""
+    return any(op.name in names for op in walk(function))
 
 
 def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor]) -> Function:

@@ -86,9 +86,10 @@ class _Program:
         if name in self.declared:
             first = note("the first is here", scope.nodes[self.declared[name].node].location)
             raise Error(f"{name} is declared twice", place, [first])
-        if initializer is not None:
-            raise Error("initializers are not supported", self.document.place(initializer))
-        edge = self.declared[name] = scope.declare("Placeholder", self._type_attrs(type), place)
+        if initializer is not None and role.children[0] == "input":
+            raise Error("an input cannot have an initializer", self.document.place(initializer))
+        initial = self._tensors(scope, [] if initializer is None else [initializer])
+        edge = self.declared[name] = scope.declare(self._type_attrs(type), place, initial)
         if role.children[0] != "input":
             self.variables[edge.node] = Variable(name, trainable=role.children[0] == "param")
         self._bind(scope, token, edge)
@@ -119,7 +120,7 @@ class _Program:
             if read_name(name) in scope.bindings:
                 raise Error(f"{name} is a parameter twice", self.document.place(name))
             attrs = {} if type is None else self._type_attrs(type)
-            self._bind(scope, name, scope.declare("Placeholder", attrs, self.document.place(name)))
+            self._bind(scope, name, scope.declare(attrs, self.document.place(name)))
         *statements, returned = children[len(parameters) :]
         self._statements(statements, scope)
         results = self._tensors(scope, returned.children)
@@ -130,4 +131,4 @@ class _Program:
 
 
 def _graph(scope: Scope, results: Sequence[Edge]) -> Graph:
-    return Graph(scope.nodes, tuple(scope.params), tuple(results), tuple(scope.effects))
+    return Graph(scope.nodes, tuple(scope.params), tuple(results), tuple(scope.effects), True)

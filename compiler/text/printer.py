@@ -34,6 +34,9 @@ def print_module(module: Module) -> str:
         if name not in declared:
             body.names.setdefault(result, spell_name(name))
     body.print_ops(module.main.ops)
+    new_values = module.main.results[len(module.output_names) :]
+    for name, value in zip(module.updated, new_values, strict=True):
+        body.lines.append(f"Assign({spell_name(name)}, {body.reference(value)})")
     # An output that takes a parameter's name is bound last, when nothing reads the parameter.
     for name, result in sorted(outputs.items(), key=lambda item: item[0] in declared):
         if (current := body.reference(result)) != spell_name(name):

@@ -38,8 +38,10 @@ class Scope:
         self.nodes[name] = Node(name, op, tuple(inputs), attrs, (), location)
         return Edge(name)
 
-    def declare(self, op: str, attrs: Mapping[str, Any], location: Location) -> Edge:
-        edge = self.add(op, (), attrs, location)
+    def declare(
+        self, attrs: Mapping[str, Any], location: Location, initial: Sequence[Edge] = ()
+    ) -> Edge:
+        edge = self.add("Placeholder", initial, attrs, location)
         self.params.append(edge.node)
         return edge
 
@@ -66,5 +68,5 @@ class Scope:
             return meaning
         if meaning not in self.captures:
             location = outer.nodes[meaning.node].location
-            self.captures[meaning] = self.declare("Placeholder", {}, location)
+            self.captures[meaning] = self.declare({}, location)
         return self.captures[meaning]

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Operand, Value
-from ...compiler.types import TensorType
+from ...compiler.types import Ints, TensorType
 from ..builder import Builder, Traced, as_value, constant, trace
 from ..registry import Region, Spelling
 from .definition import primitive_with_results
@@ -43,6 +43,46 @@ def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[
     return types_of(body.results)
 
 
+@primitive_with_results("gradc.scan", spell=None)
+def scan_op(
+    operands: Sequence[Value],
+    body: Function,
+    length: int,
+    carried: int,
+    scanned: int = 0,
+    reverse: bool = False,
+) -> list[TensorType]:
+    """A loop of `length` trips over the `carried` values, the `scanned` ones and the invariants.
+
+    The body gets a row of each scanned value. It returns the carried values, and then a row of each
+    further result. With `reverse`, rows are read and written from the last to the first.
+    """
+    types = types_of(operands)
+    for index in range(carried, carried + scanned):
+        if types[index].shape[:1] != (length,):
+            raise Error(f"cannot make {length} trips over {types[index]}")
+        types[index] = TensorType(types[index].dtype, types[index].shape[1:])
+    require_types("the body's parameters", body.params, types)
+    require_types("the body's results", body.results[:carried], types[:carried])
+    stacks = [TensorType(row.dtype, (length, *row.shape)) for row in body.results[carried:]]
+    return types[:carried] + stacks
+
+
+@primitive_with_results("gradc.loop_vjp", spell=None)
+def loop_vjp_op(
+    operands: Sequence[Value], cond: Function, body: Function, seeded: Ints, wanted: Ints
+) -> list[TensorType]:
+    """The reverse derivative of a while loop. It stays one op until all derivatives are taken.
+
+    The operands are the loop's, then a cotangent for each `seeded` result. It gives a cotangent for
+    each `wanted` operand.
+    """
+    expected = types_of([*body.params, *(body.results[index] for index in seeded)])
+    require_types("the operands", operands, expected)
+    require_types("the condition's parameters", cond.params, types_of(body.params))
+    return [body.params[index].type for index in wanted]
+
+
 def _spell_case(op: Op) -> Spelling:
     index, *arguments = op.operands
     return Spelling("", [Region(branch, arguments) for branch in op.attrs["branches"]], [index])
@@ -65,16 +105,24 @@ def optimization_barrier(values: Sequence[Value]) -> list[TensorType]:
     return types_of(values)
 
 
+def _captures_read(traced: Traced) -> list[Value]:
+    function, captured = traced
+    read = {*function.results, *(operand for op in function.ops for operand in op.operands)}
+    params = function.params[len(function.params) - len(captured) :]
+    return [value for value, param in zip(captured, params, strict=True) if param in read]
+
+
 def share_captures(traced: Sequence[Traced]) -> tuple[list[Function], list[Value]]:
     """The functions, each with parameters for what any of them captured; and those values."""
-    captured = list(dict.fromkeys(value for each in traced for value in each.captured))
+    captured = list(dict.fromkeys(value for each in traced for value in _captures_read(each)))
     functions = []
     for function, own in traced:
         explicit = len(function.params) - len(own)
         builder = Builder()
         params = [builder.parameter(each.type, each.name) for each in function.params[:explicit]]
         shared = {value: builder.parameter(value.type, value.name) for value in captured}
-        results = builder.inline(function, params + [shared[value] for value in own])
+        # No op reads the parameter of a value that was left out, so any stand-in will do.
+        results = builder.inline(function, params + [shared.get(value, value) for value in own])
         functions.append(builder.finish(results))
     return functions, captured
 
@@ -106,3 +154,18 @@ def case(index: Value, branches: Sequence[Body]) -> Sequence[Value]:
 
 def if_else(condition: Value, on_true: Body, on_false: Body) -> Sequence[Value]:
     return case(cast(not_(condition), dtypes.I32), [on_true, on_false])
+
+
+def scan(
+    step: Callable[[Sequence[Value], Sequence[Value]], Sequence[Value]],
+    length: int,
+    initial: Sequence[Value],
+    scanned: Sequence[Value] = (),
+    reverse: bool = False,
+) -> Sequence[Value]:
+    """`step(state, rows)` returns the next state, and then a row of each further result."""
+    count = len(initial)
+    types = types_of(initial) + [TensorType(each.dtype, each.shape[1:]) for each in scanned]
+    traced = trace(lambda *params: step(params[:count], params[count:]), types)
+    (body,), captured = share_captures([traced])
+    return scan_op([*initial, *scanned, *captured], body, length, count, len(scanned), reverse)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ...compiler.errors import Error, Location, suggestion, warn
 from ...compiler.module import canonical_name
 from ...compiler.signatures import find_signature
-from ...compiler.source import LITERAL, Edge, Graph, Node, Source
+from ...compiler.source import LITERAL, VARIABLE_OPS, Edge, Graph, Node, Source
 from ...compiler.types import TensorType
 
 _MOST_NAMES_SHOWN = 8
@@ -79,7 +79,7 @@ def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str
     for name, type in inputs.items():
         edge = find_tensor(source, name)
         original, placeholder = source.graph.nodes[edge.node], edge.node
-        if original.op != "Placeholder":
+        if original.op not in ("Placeholder", *VARIABLE_OPS):
             # The node stays, since its other results may be needed.
             placeholder = f"{edge.node}:{edge.port}:fed"
             moved[edge] = Edge(placeholder)
@@ -88,18 +88,23 @@ def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str
             raise Error(message, Location(source.file))
         fed[placeholder] = name
         attrs = {"dtype": type.dtype, "shape": type.shape}
-        nodes[placeholder] = Node(placeholder, "Placeholder", (), attrs, (), original.location)
+        if original.op in VARIABLE_OPS:
+            nodes[placeholder] = replace(original, attrs={**original.attrs, **attrs})
+        else:
+            nodes[placeholder] = Node(placeholder, "Placeholder", (), attrs, (), original.location)
     if moved:
         replaced = {old.node: new.node for old, new in moved.items()}
         nodes = {name: node.redirected(moved, replaced) for name, node in nodes.items()}
     params = tuple(dict.fromkeys([*fed, *source.graph.params]))
     results = tuple(moved.get(edge, edge) for _, edge in named)
     graph = replace(source.graph, nodes=nodes, params=params, results=results)
-    return Bound(pruned(graph), fed, tuple(name for name, _ in named))
+    return Bound(graph, fed, tuple(name for name, _ in named))
 
 
 def pruned(graph: Graph) -> Graph:
     """The graph without the nodes that its results and effects do not reach."""
+    if graph.is_sequential:
+        return graph
     roots = [*graph.params, *graph.effects, *(edge.node for edge in graph.results)]
     for name in roots:
         if name not in graph.nodes:

@@ -1,23 +1,29 @@
-"""Makes a module from a source: declares its parameters, specializes it, and names its values."""
+"""Makes a module from a source, and reports everything that stands in the way at once."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
 
-from ...compiler import dtypes
-from ...compiler.errors import Error, Location, located
+from ...compiler.errors import (
+    Error,
+    Location,
+    UnsupportedError,
+    combined,
+    located,
+    suggestion,
+)
 from ...compiler.ir import Value
-from ...compiler.module import Module, Parameter, Role
-from ...compiler.source import Edge, Node, Source
-from ...compiler.types import TensorType, format_shape
-from ...lowering.builder import Builder
-from ...lowering.registry import LEGALIZATIONS, import_submodules, load_definitions
-from .binding import Bound, bind
-from .schedule import schedule
-from .specializer import HANDLERS, Item, Specializer, tensor_of
+from ...compiler.module import Module
+from ...compiler.source import Edge, Source
+from ...compiler.types import TensorType
+from ...lowering.registry import LEGALIZATIONS, PRIMITIVES, import_submodules, load_definitions
+from .binding import bind
+from .interface import Interface
+from .specializer import HANDLERS, Results, Specializer
+from .symbols import Failed, dereferenced, failure_among, origins, tensor_of
 
-_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+_MOST_ERRORS = 100
 
 
 @functools.cache
@@ -37,69 +43,53 @@ def import_source(
 ) -> Module:
     _load_handlers()
     bound = bind(source, inputs, outputs)
-    graph, specializer = bound.graph, Specializer(source)
-    nodes = schedule(graph)
-    used = [node.name for node in nodes if node.op in _PLACEHOLDERS]
-    parameters: list[Parameter] = []
-    arguments: dict[str, Item] = {}
-    untyped = set()
-    with Builder() as builder:
-        for name in dict.fromkeys([*graph.params, *used]):
-            parameter = _parameter(source, bound, graph.nodes[name])
-            try:
-                type = _declared_type(graph.nodes[name], parameter.name)
-            except Error as error:
-                specializer.errors.append(error)
-                untyped.add(name)
-                continue
-            parameters.append(parameter)
-            arguments[name] = builder.parameter(type, parameter.name)
-        results = specializer.run(graph, [n for n in nodes if n.name not in untyped], arguments)
-        specializer.raise_errors()
+    interface = Interface(source, bound)
+    specializer = Specializer(source, interface)
+    with interface.builder:
+        items, results = specializer.run(*specializer.prepared(bound.graph), {})
+        items = [
+            *map(dereferenced, items),
+            *(interface.store[each] for each in interface.assigned()),
+        ]
+        declared = [results[name] for name in bound.graph.params]
+        if failure := failure_among([*declared, *items, *specializer.failed_statements]):
+            raise _report(failure, Location(source.file))
         _name_values(source, results)
         try:
-            returned = [tensor_of(item) for item in specializer.results_of(graph, results)]
+            values = [tensor_of(item) for item in items]
         except Error as error:
             raise located(error, Location(source.file)) from None
-    return Module(builder.finish(returned), tuple(parameters), bound.output_names, file=source.file)
+        count = len(bound.output_names)
+        return interface.finish(values[:count], values[count:])
 
 
-def _parameter(source: Source, bound: Bound, node: Node) -> Parameter:
-    variable = source.variables.get(node.name)
-    aliases = (name for name, edge in source.aliases.items() if edge == Edge(node.name))
-    name = bound.fed.get(node.name) or next(aliases, node.name)
-    if variable is None:
-        return Parameter(name, Role.INPUT, None, node.location)
-    return Parameter(
-        name, Role.TRAINABLE if variable.trainable else Role.STATE, None, node.location
-    )
+def _report(failure: Failed, file: Location) -> Error:
+    unsupported: dict[str, dict[Location, None]] = {}
+    others = {}
+    for origin in origins(failure):
+        assert origin.error is not None
+        if origin.unsupported_op:
+            unsupported.setdefault(origin.unsupported_op, {})[origin.error.location] = None
+        else:
+            others[origin.error.diagnostics[0]] = located(origin.error, file)
+    errors: list[Error] = []
+    for op, places in unsupported.items():
+        first = next(iter(places))
+        uses = f" (used {len(places)} times)" if len(places) > 1 else ""
+        hint = suggestion(op, [*supported_ops(), *PRIMITIVES]) if first.line else ""
+        errors.append(UnsupportedError(f"unsupported op {op}{uses}{hint}", first))
+    errors += list(others.values())[:_MOST_ERRORS]
+    return combined(sorted(errors, key=lambda error: error.location.line))
 
 
-def _declared_type(node: Node, name: str) -> TensorType:
-    dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
-    if dtype is None or not dtypes.is_supported(dtype):
-        advice = "feed a numeric tensor that is computed from it instead"
-        raise Error(
-            f"input {name!r} has type {dtype}, which is not supported; {advice}", node.location
-        )
-    if not isinstance(shape, tuple) or any(size < 0 for size in shape):
-        known, sizes = "of unknown rank", [1, 8]
-        if isinstance(shape, tuple):
-            known, sizes = format_shape(shape), [1 if size < 0 else size for size in shape]
-        example = f"--input '{name}={dtypes.name_of(dtype)}{format_shape(sizes)}'"
-        raise Error(
-            f"the shape of input {name!r} is {known}; give it, as in {example}", node.location
-        )
-    return TensorType(dtype, shape)
-
-
-def _name_values(source: Source, results: Mapping[str, Sequence[Item]]) -> None:
+def _name_values(source: Source, results: Mapping[str, Results]) -> None:
     """Names let `wrt` choose any value, and keep the printed graph readable."""
     named = dict(source.aliases)
+    valid = {node: items for node, items in results.items() if not isinstance(items, Failed)}
     if source.format != "text":
-        for node, items in results.items():
+        for node, items in valid.items():
             named.update({str(Edge(node, port)): Edge(node, port) for port in range(len(items))})
     for name, (node, port) in named.items():
-        for item in results.get(node, ())[port : port + 1]:
+        for item in valid.get(node, ())[port : port + 1]:
             if isinstance(item, Value) and not item.name:
                 item.name = name

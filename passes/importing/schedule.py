@@ -1,17 +1,31 @@
-"""Decides which nodes of a graph run, and in what order."""
+"""Puts the nodes of a graph in the order in which they are evaluated."""
 
 from __future__ import annotations
 
 import heapq
+import re
 from collections import defaultdict
 
 from ...compiler.errors import Error
 from ...compiler.source import Graph, Node
 
+_WRITERS = re.compile(r"Assign|Apply|CountUpTo|Scatter|TensorArray(Write|Split)|Stack(Push|Pop)")
 
-def _in_order(graph: Graph) -> list[Node]:
-    """Each node after those that it depends on, and otherwise in the file's order."""
+
+def may_write(op: str) -> bool:
+    """Whether an op changes the resources that it is given. It need not be a supported op."""
+    return _WRITERS.search(op) is not None
+
+
+def schedule(graph: Graph) -> list[Node]:
+    """Each node after those that it depends on, and otherwise in the file's order.
+
+    TensorFlow lets a read race with a write that it does not wait for. Here such writes come
+    last, so every gradient of a training step sees the weights from before the step.
+    """
     nodes = list(graph.nodes.values())
+    writers = set() if graph.is_sequential else set(filter(may_write, {n.op for n in nodes}))
+    priority = [(node.op in writers, index) for index, node in enumerate(nodes)]
     waiting_for = []
     dependents = defaultdict(list)
     for index, node in enumerate(nodes):
@@ -19,15 +33,15 @@ def _in_order(graph: Graph) -> list[Node]:
         waiting_for.append(len(dependencies))
         for name in dependencies:
             dependents[name].append(index)
-    ready = [index for index, count in enumerate(waiting_for) if count == 0]
+    ready = sorted(priority[index] for index, count in enumerate(waiting_for) if count == 0)
     order = []
     while ready:
-        node = nodes[heapq.heappop(ready)]
+        node = nodes[heapq.heappop(ready)[1]]
         order.append(node)
         for index in dependents[node.name]:
             waiting_for[index] -= 1
             if waiting_for[index] == 0:
-                heapq.heappush(ready, index)
+                heapq.heappush(ready, priority[index])
     if len(order) < len(nodes):
         stuck = {node.name: node for node, count in zip(nodes, waiting_for, strict=True) if count}
         raise Error("this node depends on its own result", _on_a_cycle(stuck).location)
@@ -40,14 +54,3 @@ def _on_a_cycle(stuck: dict[str, Node]) -> Node:
         seen.add(node.name)
         node = next(stuck[name] for name in node.dependencies() if name in stuck)
     return node
-
-
-def schedule(graph: Graph) -> list[Node]:
-    """The nodes of a pruned graph to evaluate. A control edge alone does not need a pure node."""
-    needed = {edge.node for edge in graph.results}
-    kept = []
-    for node in reversed(_in_order(graph)):
-        if node.name in needed:
-            kept.append(node)
-            needed.update([edge.node for edge in node.edges()])
-    return kept[::-1]

@@ -1,77 +1,61 @@
 """Gives a source graph its types, shapes and constants in one forward sweep.
 
-Most nodes become one op of the typed IR. A structural node, such as a call, has a handler
-instead, and its results may be things other than tensors.
+Most nodes become one op of the typed IR. A structural node, such as a call, a loop or an
+assignment, has a handler instead, and its results may be symbols.
 """
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from ...compiler.errors import (
-    Error,
-    Location,
-    UnsupportedError,
-    combined,
-    counted,
-    located,
-    note,
-    suggestion,
-)
-from ...compiler.ir import Value, call
+from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
+from ...compiler.ir import Function, Value, call
 from ...compiler.source import Closure, Edge, Graph, Node, Source, Unreadable
-from ...lowering.builder import as_value, current
+from ...lowering.builder import Builder, as_value, current
+from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from .binding import pruned
-from .schedule import schedule
+from .functionalize import functionalize
+from .interface import Interface, declared_type
+from .schedule import may_write, schedule
+from .symbols import (
+    Failed,
+    FailureError,
+    Item,
+    Literal,
+    Reference,
+    Resource,
+    Store,
+    dereferenced,
+    failure_among,
+    operand_of,
+    resource_of,
+    tensor_of,
+)
 
-_DEEPEST_CALL = 100
-_MOST_ERRORS = 100
+_DEEPEST_CALL = 60
 
-
-class Symbol:
-    """A result that is not a tensor."""
-
-    def as_operand(self) -> Any:
-        """What an ordinary op reads: a value or a literal. Raises if there is none."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Literal(Symbol):
-    """A number or list of the text language, which takes its dtype from each use."""
-
-    value: Any
-
-    def as_operand(self) -> Any:
-        return self.value
-
-
-Item: TypeAlias = Value | Symbol
+Results: TypeAlias = Sequence[Item] | Failed
 Handler: TypeAlias = Callable[["Specializer", Node, Sequence[Item]], Sequence[Item]]
 H = TypeVar("H", bound=Handler)
 
 HANDLERS: dict[str, Handler] = {}
 # For a kind of symbol, the handler of any ordinary op that is given one.
 SYMBOL_HANDLERS: dict[type, Handler] = {}
+_PASS_FAILURES_ON: set[str] = set()
 
 
-def handles(*ops: str) -> Callable[[H], H]:
+def handles(*ops: str, takes_failed: bool = False) -> Callable[[H], H]:
+    """With `takes_failed`, the handler runs even if an input failed, since it may not need it."""
+
     def register(handler: H) -> H:
         HANDLERS.update(dict.fromkeys(ops, handler))
+        _PASS_FAILURES_ON.update(ops if takes_failed else ())
         return handler
 
     return register
-
-
-def operand_of(item: Item) -> Any:
-    return item if isinstance(item, Value) else item.as_operand()
-
-
-def tensor_of(item: Item) -> Value:
-    return as_value(operand_of(item))
 
 
 def apply_op(node: Node, inputs: Sequence[Item]) -> Sequence[Value]:
@@ -79,114 +63,128 @@ def apply_op(node: Node, inputs: Sequence[Item]) -> Sequence[Value]:
     return call(node.op, *map(operand_of, inputs), **node.attrs)
 
 
-class ReportedError(Exception):
-    """A function could not be specialized, and the specializer has recorded why."""
-
-
 class Specializer:
-    """Evaluates graphs into the current builder. It goes on after an error, to find the others."""
+    """Evaluates graphs into the current builder."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, interface: Interface) -> None:
         self.source = source
-        self.errors: list[Error] = []
-        self.unsupported: dict[str, list[Location]] = {}
+        self.interface = interface
+        self.store: Store = interface.store
+        # The most that a loop's counter can be, while its body is evaluated.
+        self.counter_limits: dict[Value, int] = {}
+        # Failed statements of a program. Unlike a failed value, each counts although unused.
+        self.failed_statements: list[Failed] = []
+        self._outlined: dict[str, Graph] = {}
+        self._functions = ChainMap[str, Graph](self._outlined, source.functions)  # type: ignore[arg-type]
         self._schedules: dict[str, tuple[Graph, list[Node]]] = {}
         self._callers: list[str] = []
-        self._frames: list[dict[str, Sequence[Item]]] = []
+        self._frame: dict[str, Results] = {}
+
+    def prepared(self, graph: Graph) -> tuple[Graph, list[Node]]:
+        """The graph with functional control flow, and its nodes in order."""
+        graph = functionalize(pruned(graph), self._outlined)
+        return graph, schedule(graph)
+
+    def function(self, closure: object) -> tuple[Graph, list[Node]]:
+        if not isinstance(closure, Closure):
+            raise Error(f"an attribute must name a function, not {closure!r}")
+        name = closure.function
+        if name not in self._schedules:
+            if name not in self._functions:
+                raise Error(f"there is no function named {name!r}")
+            self._schedules[name] = self.prepared(self._functions[name])
+        return self._schedules[name]
 
     def run(
         self, graph: Graph, nodes: Sequence[Node], arguments: Mapping[str, Item]
-    ) -> dict[str, Sequence[Item]]:
-        """The results of each scheduled node that could be evaluated."""
-        results: dict[str, Sequence[Item]] = {name: [item] for name, item in arguments.items()}
+    ) -> tuple[list[Item], dict[str, Results]]:
+        """The graph's results, and those of each node."""
         builder = current()
-        outer_location = builder.location
-        self._frames.append(results)
+        outer = self._frame, builder.location
+        frame = self._frame = {name: [item] for name, item in arguments.items()}
         try:
             for node in nodes:
                 if node.name not in arguments:
                     builder.location = node.location
-                    self._evaluate(graph, node, results)
+                    frame[node.name] = self._evaluate(graph, node)
+            if graph.is_sequential:
+                failure = failure_among(frame[name] for name in graph.effects)
+                self.failed_statements += [failure] if failure else []
+            return [self.read(edge) for edge in graph.results], frame
         finally:
-            self._frames.pop()
-            builder.location = outer_location
-        return results
+            self._frame, builder.location = outer
 
-    def _evaluate(self, graph: Graph, node: Node, results: dict[str, Sequence[Item]]) -> None:
-        if not self._check_support(node):
-            return
-        if any(edge.node not in results for edge in node.edges()):
-            self._check_support_within(node, set())
-            return
+    def read(self, edge: Edge) -> Item:
+        """A result of a node of the graph that is being evaluated."""
+        results = self._frame[edge.node]
+        if isinstance(results, Failed):
+            return results
+        if edge.port >= len(results):
+            count = counted(len(results), "result")
+            return Failed(Error(f"{str(edge)!r} does not exist: its node has {count}"))
+        return results[edge.port]
+
+    def _evaluate(self, graph: Graph, node: Node) -> Results:
+        inputs = [self.read(edge) for edge in node.inputs]
         try:
-            produced = self._dispatch(node, [self.read(edge) for edge in node.inputs])
-            if node.results_read > len(produced):
-                raise Error(f"this call has {counted(len(produced), 'result')}, not more")
-            results[node.name] = produced
-        except ReportedError:
-            pass
+            results = self._dispatch(node, inputs)
+            if node.results_read > len(results):
+                raise Error(f"this call has only {counted(len(results), 'result')}")
+            return results
+        except FailureError as error:
+            failure = error.failure
         except Error as error:
-            operands = (graph.nodes[edge.node] for edge in dict.fromkeys(node.inputs))
-            notes = [
-                note(f"{value.name} is declared here", each.location)
-                for each in operands
-                if each.op == "Placeholder" and each.location.line
-                if isinstance(value := results[each.name][0], Value) and value.name
-            ]
-            self.errors.append(located(error, node.location, notes))
+            placed = located(error, node.location, _declarations(graph, node, inputs))
+            failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
+        if may_write(node.op):
+            for item in inputs[:1]:
+                if isinstance(item, Resource | Reference):
+                    self.store[resource_of(item)] = failure
+        return failure
 
     def _dispatch(self, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+        failure = failure_among(inputs)
+        if node.op not in HANDLERS and node.op not in LEGALIZATIONS and node.op not in PRIMITIVES:
+            error = UnsupportedError(f"unsupported op {node.op}", node.location)
+            raise FailureError(Failed(error, (failure,) if failure else (), node.op))
+        if failure and node.op not in _PASS_FAILURES_ON:
+            raise FailureError(failure)
         for name, attr in node.attrs.items():
             if isinstance(attr, Unreadable):
                 raise UnsupportedError(
                     f"cannot read attribute {name!r} of {node.op}: {attr.reason}"
                 )
         if node.op in HANDLERS:
-            return HANDLERS[node.op](self, node, inputs)
+            return self._handle(HANDLERS[node.op], node, inputs)
         for item in inputs:
             if type(item) in SYMBOL_HANDLERS:
-                return SYMBOL_HANDLERS[type(item)](self, node, inputs)
+                return self._handle(SYMBOL_HANDLERS[type(item)], node, inputs)
+        if node.op in PRIMITIVES and any(node.closures()):
+            attrs = {key: self._typed_functions(attr) for key, attr in node.attrs.items()}
+            return call(node.op, *map(operand_of, inputs), **attrs)
         return apply_op(node, inputs)
 
-    def _check_support(self, node: Node) -> bool:
-        if node.op in HANDLERS or node.op in LEGALIZATIONS or node.op in PRIMITIVES:
-            return True
-        places = self.unsupported.setdefault(node.op, [])
-        places.append(node.location)
-        return False
+    def _handle(self, handler: Handler, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+        try:
+            return handler(self, node, inputs)
+        except (ValueError, TypeError, LookupError) as error:
+            # A missing operand or attribute that no explicit check foresaw.
+            raise Error(f"{node.op} has operands or attributes that do not fit: {error}") from error
 
-    def _check_support_within(self, node: Node, seen: set[str]) -> None:
-        """Looks for unsupported ops in the functions of a node that cannot be evaluated."""
-        for closure in node.closures():
-            if closure.function not in seen and closure.function in self.source.functions:
-                seen.add(closure.function)
-                for inner in self.scheduled(closure.function)[1]:
-                    self._check_support(inner)
-                    self._check_support_within(inner, seen)
+    def _typed_functions(self, attr: Any) -> Function | Any:
+        """A primitive takes functions whose parameters all have types, and which capture nothing."""
+        if not isinstance(attr, Closure):
+            return tuple(map(self._typed_functions, attr)) if isinstance(attr, tuple) else attr
+        graph, _ = self.function(attr)
+        own = graph.params[: len(graph.params) - len(attr.captures)]
+        with Builder() as builder:
+            params = [builder.parameter(declared_type(graph.nodes[each], each)) for each in own]
+            return builder.finish([tensor_of(item) for item in self.call(attr, params)])
 
-    def read(self, edge: Edge) -> Item:
-        """A result of a node of the graph that is being evaluated."""
-        results = self._frames[-1][edge.node]
-        if edge.port >= len(results):
-            raise Error(
-                f"{str(edge)!r} does not exist: its node has {counted(len(results), 'result')}"
-            )
-        return results[edge.port]
-
-    def scheduled(self, function: str) -> tuple[Graph, list[Node]]:
-        if function not in self._schedules:
-            if function not in self.source.functions:
-                raise Error(f"there is no function named {function!r}")
-            graph = pruned(self.source.functions[function])
-            self._schedules[function] = graph, schedule(graph)
-        return self._schedules[function]
-
-    def call(self, closure: object, arguments: Sequence[Item]) -> list[Item]:
+    def call(self, closure: Any, arguments: Sequence[Item]) -> list[Item]:
         """Inlines a function that an attribute of the current node names."""
-        if not isinstance(closure, Closure):
-            raise Error(f"a function is needed, not {closure!r}")
+        graph, nodes = self.function(closure)
         name = closure.function
-        graph, nodes = self.scheduled(name)
         if name in self._callers or len(self._callers) >= _DEEPEST_CALL:
             cause = "calls itself" if name in self._callers else "is nested too deeply"
             raise UnsupportedError(f"function {name!r} {cause}")
@@ -195,46 +193,34 @@ class Specializer:
             expected = counted(len(graph.params) - len(closure.captures), "argument")
             raise Error(f"function {name!r} takes {expected}, but was given {len(arguments)}")
         pairs = zip(graph.params, given, strict=True)
-        bound = {param: _as_declared(graph.nodes[param], item) for param, item in pairs}
-        if any(node.op in ("grad", "jvp") for node in nodes):
+        bound = {param: as_declared(graph.nodes[param], item) for param, item in pairs}
+        if graph.is_sequential and any(node.op in ("grad", "jvp") for node in nodes):
             # A derivative for one parameter must not follow another that has the same value.
             for param in graph.params[: len(arguments)]:
-                if isinstance(bound[param], Value):
-                    bound[param] = call("Identity", tensor_of(bound[param]))[0]
+                if isinstance(value := dereferenced(bound[param]), Value):
+                    bound[param] = call("Identity", value)[0]
         self._callers.append(name)
         try:
-            return self.results_of(graph, self.run(graph, nodes, bound))
+            return self.run(graph, nodes, bound)[0]
         finally:
             self._callers.pop()
 
-    def results_of(self, graph: Graph, results: dict[str, Sequence[Item]]) -> list[Item]:
-        if any(edge.node not in results for edge in graph.results):
-            raise ReportedError
-        self._frames.append(results)
-        try:
-            return [self.read(edge) for edge in graph.results]
-        finally:
-            self._frames.pop()
 
-    def raise_errors(self) -> None:
-        errors: list[Error] = []
-        for op, places in self.unsupported.items():
-            count = len(set(places))
-            uses = f" (used {count} times)" if count > 1 else ""
-            hint = (
-                suggestion(op, [*HANDLERS, *LEGALIZATIONS, *PRIMITIVES]) if places[0].line else ""
-            )
-            errors.append(UnsupportedError(f"unsupported op {op}{uses}{hint}", places[0]))
-        distinct = {error.diagnostics[0]: error for error in self.errors}
-        errors += list(distinct.values())[:_MOST_ERRORS]
-        if errors:
-            raise combined(errors)
+def _declarations(graph: Graph, node: Node, inputs: Sequence[Item]) -> list[Diagnostic]:
+    """Notes that point to the declarations of a node's operands."""
+    notes = []
+    for edge, item in dict(zip(node.inputs, map(dereferenced, inputs), strict=True)).items():
+        operand = graph.nodes[edge.node]
+        is_declared = operand.op == "Placeholder" and operand.location.line
+        if is_declared and isinstance(item, Value) and item.name:
+            notes.append(note(f"{item.name} is declared here", operand.location))
+    return notes
 
 
-def _as_declared(param: Node, item: Item) -> Item:
+def as_declared(param: Node, item: Item) -> Item:
     """The argument, checked against the parameter's type if the text gives one."""
     dtype, shape = param.attrs.get("dtype"), param.attrs.get("shape")
-    if shape is None or not isinstance(item, Value | Literal):
+    if shape is None or not isinstance(dereferenced(item), Value | Literal):
         return item
     value = as_value(operand_of(item), dtype)
     sizes = zip(value.shape, shape, strict=False)
@@ -242,4 +228,4 @@ def _as_declared(param: Node, item: Item) -> Item:
     if value.dtype != dtype or not fits:
         declared = note("the parameter is declared here", param.location)
         raise Error(f"an argument of type {value.type} does not fit its parameter", more=[declared])
-    return value
+    return item if isinstance(item, Reference) else value

@@ -1,0 +1,66 @@
+"""Upper bounds of integers, which give lists their capacity and loops their most trips."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...compiler import dtypes
+from ...compiler.ir import Value
+from ...lowering.folding import known
+
+_DEEPEST = 32
+_COPIES = frozenset({"Identity", "StopGradient", "Snapshot", "Reshape", "Squeeze", "ExpandDims"})
+
+
+def uncopied(value: Value) -> Value:
+    """The scalar that this one is a copy of."""
+    while value.op is not None and value.op.operands and value.op.operands[0].size == 1:
+        source = value.op.operands[0]
+        keeps_value = value.op.name == "Cast" and _widens(source, value)
+        if not (keeps_value or value.op.name in _COPIES or value.op.name in ("All", "Any")):
+            break
+        value = source
+    return value
+
+
+def _widens(source: Value, result: Value) -> bool:
+    is_signed = source.dtype.kind == result.dtype.kind == "i"
+    return source.dtype == result.dtype or (
+        is_signed and source.dtype.itemsize < result.dtype.itemsize
+    )
+
+
+def known_int(value: Value) -> int | None:
+    array = known(value) if dtypes.is_integer(value.dtype) and value.size == 1 else None
+    return None if array is None else int(array.item())
+
+
+def upper_bound(
+    value: Value, of_parameter: Callable[[Value], int | None], depth: int = 0
+) -> int | None:
+    """The most that any element of an integer tensor can be, if that can be told."""
+    if not dtypes.is_integer(value.dtype) or depth > _DEEPEST:
+        return None
+    if (array := known(value)) is not None:
+        return int(array.max(initial=-1)) if array.size != 1 else int(array.item())
+
+    def bound(operand: Value) -> int | None:
+        return upper_bound(operand, of_parameter, depth + 1)
+
+    op = value.op
+    if op is None:
+        return of_parameter(value) if value.source is None else bound(value.source)
+    if op.name in (*_COPIES, "Max", "Min") or (
+        op.name == "Cast" and _widens(op.operands[0], value)
+    ):
+        return bound(op.operands[0])
+    if op.name in ("Minimum", "ClipByValue"):
+        candidates = op.operands if op.name == "Minimum" else op.operands[2:]
+        return min((each for each in map(bound, candidates) if each is not None), default=None)
+    if op.name not in ("Maximum", "Add", "AddV2", "Sub"):
+        return None
+    first = bound(op.operands[0])
+    second = known_int(op.operands[1]) if op.name == "Sub" else bound(op.operands[1])
+    if first is None or second is None:
+        return None
+    return {"Maximum": max(first, second), "Sub": first - second}.get(op.name, first + second)

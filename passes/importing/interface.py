@@ -1,0 +1,118 @@
+"""The parameters of the module that is being imported: inputs, variables and the random seed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...compiler import dtypes
+from ...compiler.dtypes import Array
+from ...compiler.errors import Error
+from ...compiler.ir import Function, Value
+from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ...compiler.source import Node, Source, Variable
+from ...compiler.types import TensorType, format_shape
+from ...lowering.builder import Builder
+from .binding import Bound
+from .symbols import Literal, Resource, Store
+
+
+def declared_type(node: Node, name: str) -> TensorType:
+    dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
+    if dtype is None:
+        raise Error("this needs a type, such as f32[8,3]", node.location)
+    if not dtypes.is_supported(dtype):
+        advice = "feed a numeric tensor that is computed from it instead"
+        message = f"input {name!r} has type {dtype}, which is not supported; {advice}"
+        raise Error(message, node.location)
+    if not isinstance(shape, tuple) or any(size < 0 for size in shape):
+        known, sizes = "of unknown rank", [1, 8]
+        if isinstance(shape, tuple):
+            known, sizes = format_shape(shape), [1 if size < 0 else size for size in shape]
+        example = f"--input '{name}={dtypes.name_of(dtype)}{format_shape(sizes)}'"
+        raise Error(
+            f"the shape of input {name!r} is {known}; give it, as in {example}", node.location
+        )
+    return TensorType(dtype, shape)
+
+
+class Interface:
+    """Parameters are declared as their nodes are met, and those that end up unused are dropped."""
+
+    def __init__(self, source: Source, bound: Bound) -> None:
+        self.source = source
+        self.bound = bound
+        self.builder = Builder()
+        self.store = Store()
+        self.parameters: dict[Value, Parameter] = {}
+        self.variables: dict[str, Resource] = {}
+        self.draws = Resource("draws", Literal(0))  # How many random ops have run.
+        self._by_node: dict[str, Value] = {}
+        self._seed: Value | None = None
+        self._aliases = {e.node: name for name, e in reversed(list(source.aliases.items()))}
+
+    def _declare(self, parameter: Parameter, type: TensorType, node: str = "") -> Value:
+        param = self.builder.parameter(type, parameter.name)
+        self.parameters[param] = parameter
+        self._by_node[node] = param
+        return param
+
+    def input(self, node: Node) -> Value:
+        name = self.bound.fed.get(node.name) or self._aliases.get(node.name, node.name)
+        parameter = Parameter(name, location=node.location)
+        return self._declare(parameter, declared_type(node, name), node.name)
+
+    def variable(self, node: Node, computed: Array | None = None) -> Resource:
+        """The variable that a node declares. Nodes with one `shared_name` declare the same."""
+        key = node.attrs.get("shared_name") or node.name
+        if key not in self.variables:
+            facts = self.source.variables.get(node.name) or Variable(node.name)
+            name = self.bound.fed.get(node.name, facts.name)
+            value = facts.value if computed is None else computed
+            if node.name in self.bound.fed:
+                value = None
+            type = (
+                declared_type(node, name) if value is None else TensorType(value.dtype, value.shape)
+            )
+            is_trainable = facts.trainable and dtypes.is_inexact(type.dtype)
+            role = Role.TRAINABLE if is_trainable else Role.STATE
+            param = self._declare(Parameter(name, role, value, node.location), type, node.name)
+            self.variables[key] = Resource(name, param)
+        return self.variables[key]
+
+    def seed(self) -> Value:
+        if self._seed is None:
+            taken = {*self.source.aliases, *map(canonical_name, self.bound.fed.values())}
+            taken.update(parameter.name for parameter in self.parameters.values())
+            parameter = Parameter(unique_name("seed", taken), Role.STATE, np.zeros((), dtypes.I64))
+            self._seed = self._declare(parameter, TensorType(dtypes.I64, ()))
+        return self._seed
+
+    def assigned(self) -> list[Resource]:
+        return [each for each in self.variables.values() if self.store[each] is not each.initial]
+
+    def finish(self, outputs: Sequence[Value], new_values: Sequence[Value]) -> Module:
+        """`new_values` are those of the variables that were assigned."""
+        assigned = zip(self.assigned(), new_values, strict=True)
+        updates = {
+            each.initial: value for each, value in assigned if isinstance(each.initial, Value)
+        }
+        used = _used(self.builder.finish([*outputs, *new_values])) | updates.keys()
+        if self._seed is not None and self._seed in used:
+            updates[self._seed] = self._seed + 1
+        declared = [self._by_node[node] for node in self.bound.graph.params]
+        params = dict.fromkeys([*declared, *(each for each in self.parameters if each in used)])
+        self.builder.params = sorted(params, key=lambda p: self.parameters[p].value is not None)
+        updated = [param for param in self.builder.params if param in updates]
+        return Module(
+            self.builder.finish([*outputs, *(updates[param] for param in updated)]),
+            tuple(self.parameters[param] for param in self.builder.params),
+            self.bound.output_names,
+            tuple(self.parameters[param].name for param in updated),
+            file=self.source.file,
+        )
+
+
+def _used(function: Function) -> set[Value]:
+    return {*function.results, *(operand for op in function.ops for operand in op.operands)}

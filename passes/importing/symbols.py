@@ -1,0 +1,151 @@
+"""What a node's result can be besides a tensor, and the store that holds mutable state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from ...lowering.builder import as_value
+
+
+class Symbol:
+    """A result that exists at compile time only."""
+
+    description = "a value that is not a tensor"
+
+    def as_operand(self) -> Any:
+        """What an ordinary op reads: a value or a literal."""
+        raise Error(f"{self.description} stands where a tensor is needed")
+
+
+Item: TypeAlias = Value | Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class Literal(Symbol):
+    """A number or list of the text language, which takes its dtype from each use."""
+
+    value: Any
+
+    def as_operand(self) -> Any:
+        return self.value
+
+
+class Absent(Symbol):
+    """What a branch gives for a result that only the other branch computes."""
+
+    description = "a result of a branch that was not taken"
+
+
+ABSENT = Absent()
+
+
+@dataclass(frozen=True, eq=False)
+class Failed(Symbol):
+    """Stands for the results of a node that could not be specialized.
+
+    It becomes an error only if it reaches an output. So whatever the outputs do not need is
+    ignored, inside functions and loops too, and all that they do need is reported together.
+    """
+
+    error: Error | None = None
+    causes: tuple[Failed, ...] = ()
+    unsupported_op: str = ""
+    lacks_constant: bool = False
+
+    def as_operand(self) -> Any:
+        raise FailureError(self)
+
+
+class FailureError(Exception):
+    """A handler read something that had failed."""
+
+    def __init__(self, failure: Failed) -> None:
+        self.failure = failure
+
+
+def failure_among(items: Iterable[object]) -> Failed | None:
+    failures = tuple(item for item in items if isinstance(item, Failed))
+    if len(failures) > 1:
+        return Failed(causes=failures)
+    return failures[0] if failures else None
+
+
+def origins(failure: Failed) -> Iterator[Failed]:
+    """The failures that have an error of their own, each after those that led to it."""
+    seen = {failure}
+    stack = [(failure, iter(failure.causes))]
+    while stack:
+        current, causes = stack[-1]
+        cause = next((each for each in causes if each not in seen), None)
+        if cause is not None:
+            seen.add(cause)
+            stack.append((cause, iter(cause.causes)))
+            continue
+        stack.pop()
+        if current.error is not None:
+            yield current
+
+
+@dataclass(eq=False)
+class Resource(Symbol):
+    """A handle to something mutable: a variable, a TensorArray or a stack."""
+
+    name: str
+    initial: Item = ABSENT  # What it holds until it is first written.
+    parent: Resource | None = None
+    children: dict[str, Resource] = field(default_factory=dict)
+
+    description = "a resource handle"
+
+
+class Store:
+    """The current contents of every resource that has been written."""
+
+    def __init__(self) -> None:
+        self.contents: dict[Resource, Item] = {}
+
+    def __getitem__(self, resource: Resource) -> Item:
+        return self.contents.get(resource, resource.initial)
+
+    def __setitem__(self, resource: Resource, item: Item) -> None:
+        self.contents[resource] = item
+
+    def exists(self, resource: Resource) -> bool:
+        return self[resource.parent or resource] is not ABSENT
+
+
+@dataclass(frozen=True, eq=False)
+class Reference(Symbol):
+    """A variable that ordinary ops read directly: TensorFlow 1's, and the text language's."""
+
+    resource: Resource
+    store: Store
+
+    def as_operand(self) -> Any:
+        return operand_of(self.store[self.resource])
+
+
+def operand_of(item: Item) -> Any:
+    return item if isinstance(item, Value) else item.as_operand()
+
+
+def tensor_of(item: Item) -> Value:
+    return as_value(operand_of(item))
+
+
+def dereferenced(item: Item) -> Item:
+    return item.store[item.resource] if isinstance(item, Reference) else item
+
+
+def resource_of(item: Item) -> Resource:
+    if isinstance(item, Reference):
+        return item.resource
+    if isinstance(item, Failed):
+        raise FailureError(item)
+    if not isinstance(item, Resource):
+        raise Error("a variable or another resource is needed here, not a tensor")
+    return item

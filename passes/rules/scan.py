@@ -1,0 +1,160 @@
+"""Derivatives of a loop with a constant count: a scan backward over the residuals it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...compiler.ir import Function, Op, Value, needed_ops
+from ...compiler.types import TensorType
+from ...lowering import hlo, ops
+from ...lowering.builder import Builder, current
+from ...lowering.folding import operands_read
+from ...lowering.primitives.control import scan
+from ..bodies import (
+    active_in_loop,
+    active_results,
+    by_position,
+    inline_jvp,
+    or_zero,
+    present,
+    useful_in_loop,
+)
+from ..derivatives import Cotangents, Seeds, forward_rule, selective_rule
+from ..reverse_mode import pull_back
+
+
+@forward_rule("gradc.scan")
+def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
+    body, carried = op.attrs["body"], op.attrs["carried"]
+    rows_end = carried + op.attrs["scanned"]
+    given = present(tangents)
+    active = active_in_loop(body, carried, given)
+    in_state = sorted(index for index in active if index < carried)
+    in_rows = [index for index in given if carried <= index < rows_end]
+    of_invariants = {index: given[index] for index in given if index >= rows_end}
+    stacked = sorted(index for index in active_results(body, active) if index >= carried)
+
+    def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        own_rows = op.attrs["scanned"]
+        arguments = [*state[:carried], *rows[:own_rows], *op.operands[rows_end:]]
+        local = zip(in_state + in_rows, [*state[carried:], *rows[own_rows:]], strict=True)
+        results, pushed = inline_jvp(
+            body, arguments, dict(local) | of_invariants, in_state + stacked
+        )
+        return [*results[:carried], *pushed]
+
+    state = [*op.operands[:carried], *(or_zero(given.get(i), op.operands[i]) for i in in_state)]
+    scanned = [*op.operands[carried:rows_end], *(given[index] for index in in_rows)]
+    results = scan(step, op.attrs["length"], state, scanned, op.attrs["reverse"])
+    return by_position(
+        dict(zip(in_state + stacked, results[carried:], strict=True)), len(op.results)
+    )
+
+
+@dataclass(frozen=True)
+class _Split:
+    """A body and its backward pass, apart."""
+
+    forward: Function  # The body, which also returns the residuals.
+    residuals: Sequence[Value]
+    backward_ops: Sequence[Op]
+    seeds: Sequence[Value]
+    cotangents: Sequence[Value | None]
+
+
+def _split(op: Op, seeded: Sequence[int], useful: Sequence[int]) -> _Split:
+    body, carried = op.attrs["body"], op.attrs["carried"]
+    with Builder() as builder:
+        params = [builder.parameter(param.type, param.name) for param in body.params]
+        results = builder.inline(body, params)
+        forward = list(builder.ops)
+        seeds = [Value(results[index].type, builder, None) for index in seeded]
+        xs, ys = [params[index] for index in useful], [results[index] for index in seeded]
+        cotangents = pull_back(forward, xs, ys, seeds)
+    backward = builder.ops[len(forward) :]
+    # What does not change from trip to trip, or is a scanned row, is at hand on the way back.
+    at_hand = set(params[carried:])
+    steady = set(params[carried + op.attrs["scanned"] :])
+    repeated = []
+    for each in forward:
+        if steady.issuperset(operands_read(each)):
+            steady.update(each.results)
+            repeated.append(each)
+    steps = _needed([*repeated, *backward], [each for each in cotangents if each is not None])
+    at_hand.update(seeds, (result for each in steps for result in each.results))
+    read = dict.fromkeys(operand for each in steps for operand in operands_read(each))
+    residuals = [value for value in read if value not in at_hand]
+    returned = (*results, *residuals)
+    with_residuals = Function(tuple(params), needed_ops(forward, returned), returned)
+    return _Split(with_residuals, residuals, steps, seeds, cotangents)
+
+
+def _needed(steps: Sequence[Op], results: Sequence[Value]) -> list[Op]:
+    """Like `needed_ops`, but an operand that gives only its shape is not needed."""
+    live = {result.op for result in results}
+    for op in reversed(steps):
+        if op in live:
+            live.update(operand.op for operand in operands_read(op))
+    return [op for op in steps if op in live]
+
+
+def _replay(split: _Split, values: dict[Value, Value]) -> list[Value | None]:
+    """Builds the backward pass of one trip."""
+    builder = current()
+    for op in split.backward_ops:
+        builder.location = op.location
+        operands = [or_zero(values.get(operand), operand) for operand in op.operands]
+        values.update(zip(op.results, builder.copy(op, operands), strict=True))
+    return [None if each is None else values[each] for each in split.cotangents]
+
+
+def _stack_residuals(op: Op, split: _Split) -> Sequence[Value]:
+    """Makes the forward scan return the residuals too, so that it does not have to run twice.
+
+    The op belongs to the function that `differentiate` is building, which nothing else has seen.
+    """
+    length = op.attrs["length"]
+    types = [TensorType(each.dtype, (length, *each.shape)) for each in split.residuals]
+    stacks = [Value(type, op.result.scope, op) for type in types]
+    op.attrs = {**op.attrs, "body": split.forward}
+    op.results = (*op.results, *stacks)
+    return stacks
+
+
+@selective_rule("gradc.scan")
+def scan_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
+    body, carried = op.attrs["body"], op.attrs["carried"]
+    rows_end = carried + op.attrs["scanned"]
+    given: Mapping[int, Value] = present(dys)
+    active = active_in_loop(body, carried, [index for index, flag in enumerate(wanted) if flag])
+    useful = sorted(useful_in_loop(body, carried, active, given))
+    if not useful:
+        return []
+    in_state = [index for index in useful if index < carried]
+    in_rows = [index for index in useful if carried <= index < rows_end]
+    summed = [index for index in useful if index >= rows_end]
+    stacked = [index for index in given if index >= carried]
+    split = _split(op, in_state + stacked, useful)
+    params = split.forward.params
+
+    def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        # The seeds are the state's cotangents and the first rows, so they line up like this.
+        inner = [*split.seeds, *params[carried:rows_end], *split.residuals, *params[rows_end:]]
+        outer = [*state[: len(in_state)], *rows, *op.operands[rows_end:]]
+        pulled = dict(
+            zip(useful, _replay(split, dict(zip(inner, outer, strict=True))), strict=True)
+        )
+        each = {index: or_zero(pulled[index], params[index]) for index in useful}
+        totals = zip(summed, state[len(in_state) :], strict=True)
+        sums = [ops.AddV2(total, hlo.widen(each[index])) for index, total in totals]
+        return [*(each[index] for index in in_state), *sums, *(each[index] for index in in_rows)]
+
+    state = [or_zero(given.get(index), op.operands[index]) for index in in_state]
+    state += [hlo.widen(hlo.zeros_like(op.operands[index])) for index in summed]
+    scanned = [given[index] for index in stacked]
+    scanned += [*op.operands[carried:rows_end], *_stack_residuals(op, split)]
+    results = scan(step, op.attrs["length"], state, scanned, not op.attrs["reverse"])
+    pairs = zip(in_state + summed + in_rows, results, strict=True)
+    cotangents = {index: hlo.cast(result, op.operands[index].dtype) for index, result in pairs}
+    return by_position(cotangents, len(op.operands))

@@ -19,7 +19,7 @@ def lower_loops(function: Function) -> Function:
 
 
 def _without_loop_vjps(function: Function) -> Function:
-    # From the outside in: expanding one differentiates its body, where the others must still be whole.
+    # From the outside in: expanding one differentiates its body, whose own must still be whole.
     def expand(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         return expand_loop_vjp(operands, **op.attrs) if op.name == "gradc.loop_vjp" else None
 

@@ -67,11 +67,12 @@ class _Scan:
         invariants, found = set(self.body.params[self.carried :]), {}
         for op in self.body.ops:
             index = _index_read(op)
-            if index is not None and (buffer := _original(op.operands[0])) in invariants:
-                if rows := self.rows_visited(buffer, index):
-                    first = min(rows[0], rows[-1])
-                    part = hlo.slice_axis(self.outer[buffer], 0, first, first + self.length)
-                    found[op] = part if rows.step == 1 else hlo.reverse(part, [0])
+            if index is None or (buffer := _original(op.operands[0])) not in invariants:
+                continue
+            if rows := self.rows_visited(buffer, index):
+                first = min(rows[0], rows[-1])
+                part = hlo.slice_axis(self.outer[buffer], 0, first, first + self.length)
+                found[op] = part if rows.step == 1 else hlo.reverse(part, [0])
         return found
 
     def _sole_source(self, value: Value) -> Value | None:
@@ -90,9 +91,9 @@ class _Scan:
             if written is None or written.op is None or written.op.name != "gradc.write_at":
                 continue
             buffer, index, row = written.op.operands
-            if self._sole_source(buffer) is self.body.params[place]:
-                if rows := self.rows_visited(buffer, index):
-                    found[place] = row, rows
+            rows = self.rows_visited(buffer, index)
+            if rows and self._sole_source(buffer) is self.body.params[place]:
+                found[place] = row, rows
         return found
 
 

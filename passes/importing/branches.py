@@ -21,7 +21,7 @@ from .symbols import ABSENT, Failed, Item, Literal, Resource, dereferenced, tens
 
 
 def truth_of(item: Item) -> Value:
-    """TensorFlow's test: a scalar is true unless it is 0, and any other tensor unless it is empty."""
+    """As in TensorFlow, a scalar is true unless it is 0, and other tensors unless empty."""
     value = tensor_of(item)
     if value.rank:
         return hlo.constant(value.size != 0)

@@ -18,15 +18,8 @@ from ...compiler.source import Node
 from ...lowering import hlo, ops
 from ...lowering.folding import NotConstantError, is_elementwise, known
 from ...lowering.legalizations.scattering import as_rows
-from .specializer import (
-    SYMBOL_HANDLERS,
-    Item,
-    Specializer,
-    Symbol,
-    apply_op,
-    handles,
-    tensor_of,
-)
+from .specializer import SYMBOL_HANDLERS, Specializer, apply_op, handles
+from .symbols import Item, Symbol, tensor_of
 
 _STITCHES = ("DynamicStitch", "ParallelDynamicStitch")
 _DEEPEST_COMPARISON = 6

@@ -20,9 +20,8 @@ _STATELESS = {
     "RandomUniform": ("StatelessRandomUniform", 1),
     "RandomUniformInt": ("StatelessRandomUniformInt", 1),
     "RandomStandardNormal": ("StatelessRandomNormal", 1),
-    "TruncatedNormal": ("gradc.truncated_normal", 1),
-    "Multinomial": ("gradc.multinomial", 2),
-    "RandomShuffle": ("gradc.shuffle", 1),
+    "TruncatedNormal": ("StatelessTruncatedNormal", 1),
+    "Multinomial": ("StatelessMultinomial", 2),
 }
 
 
@@ -41,3 +40,9 @@ def draw(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequen
     operands.insert(place, _next_seed(specializer))
     attrs = {key: value for key, value in node.attrs.items() if key not in ("seed", "seed2")}
     return call(name, *operands, **attrs)
+
+
+@handles("RandomShuffle")
+def shuffle(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    stream = ops.StatelessRandomGetKeyCounterAlg(_next_seed(specializer))
+    return [ops.StatelessShuffle(tensor_of(inputs[0]), *stream)]

@@ -172,7 +172,7 @@ class Specializer:
             raise Error(f"{node.op} has operands or attributes that do not fit: {error}") from error
 
     def _typed_functions(self, attr: Any) -> Function | Any:
-        """A primitive takes functions whose parameters all have types, and which capture nothing."""
+        """A primitive takes functions that declare their types and capture nothing."""
         if not isinstance(attr, Closure):
             return tuple(map(self._typed_functions, attr)) if isinstance(attr, tuple) else attr
         graph, _ = self.function(attr)

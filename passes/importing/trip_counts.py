@@ -120,7 +120,7 @@ def _trips_allowed(
 def _simulate(
     cond: Function, body: Function, operands: Sequence[Value], count: int | None, skip: set[int]
 ) -> tuple[int | None, dict[int, Array]]:
-    """Runs the part of the loop that is made of small integer constants. `skip` is known already."""
+    """Runs the part of the loop that small integer constants decide. `skip` is known already."""
     starts = {}
     for index, operand in enumerate(operands):
         is_small = not dtypes.is_inexact(operand.dtype) and operand.size <= 64

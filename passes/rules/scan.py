@@ -24,34 +24,6 @@ from ..derivatives import Cotangents, Seeds, forward_rule, selective_rule
 from ..reverse_mode import pull_back
 
 
-@forward_rule("gradc.scan")
-def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
-    body, carried = op.attrs["body"], op.attrs["carried"]
-    rows_end = carried + op.attrs["scanned"]
-    given = present(tangents)
-    active = active_in_loop(body, carried, given)
-    in_state = sorted(index for index in active if index < carried)
-    in_rows = [index for index in given if carried <= index < rows_end]
-    of_invariants = {index: given[index] for index in given if index >= rows_end}
-    stacked = sorted(index for index in active_results(body, active) if index >= carried)
-
-    def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
-        own_rows = op.attrs["scanned"]
-        arguments = [*state[:carried], *rows[:own_rows], *op.operands[rows_end:]]
-        local = zip(in_state + in_rows, [*state[carried:], *rows[own_rows:]], strict=True)
-        results, pushed = inline_jvp(
-            body, arguments, dict(local) | of_invariants, in_state + stacked
-        )
-        return [*results[:carried], *pushed]
-
-    state = [*op.operands[:carried], *(or_zero(given.get(i), op.operands[i]) for i in in_state)]
-    scanned = [*op.operands[carried:rows_end], *(given[index] for index in in_rows)]
-    results = scan(step, op.attrs["length"], state, scanned, op.attrs["reverse"])
-    return by_position(
-        dict(zip(in_state + stacked, results[carried:], strict=True)), len(op.results)
-    )
-
-
 @dataclass(frozen=True)
 class _Split:
     """A body and its backward pass, apart."""
@@ -158,3 +130,31 @@ def scan_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
     pairs = zip(in_state + summed + in_rows, results, strict=True)
     cotangents = {index: hlo.cast(result, op.operands[index].dtype) for index, result in pairs}
     return by_position(cotangents, len(op.operands))
+
+
+@forward_rule("gradc.scan")
+def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
+    body, carried = op.attrs["body"], op.attrs["carried"]
+    rows_end = carried + op.attrs["scanned"]
+    given = present(tangents)
+    active = active_in_loop(body, carried, given)
+    in_state = sorted(index for index in active if index < carried)
+    in_rows = [index for index in given if carried <= index < rows_end]
+    of_invariants = {index: given[index] for index in given if index >= rows_end}
+    stacked = sorted(index for index in active_results(body, active) if index >= carried)
+
+    def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        own_rows = op.attrs["scanned"]
+        arguments = [*state[:carried], *rows[:own_rows], *op.operands[rows_end:]]
+        local = zip(in_state + in_rows, [*state[carried:], *rows[own_rows:]], strict=True)
+        results, pushed = inline_jvp(
+            body, arguments, dict(local) | of_invariants, in_state + stacked
+        )
+        return [*results[:carried], *pushed]
+
+    state = [*op.operands[:carried], *(or_zero(given.get(i), op.operands[i]) for i in in_state)]
+    scanned = [*op.operands[carried:rows_end], *(given[index] for index in in_rows)]
+    results = scan(step, op.attrs["length"], state, scanned, op.attrs["reverse"])
+    return by_position(
+        dict(zip(in_state + stacked, results[carried:], strict=True)), len(op.results)
+    )

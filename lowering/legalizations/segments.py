@@ -160,3 +160,17 @@ def bincount(
         hlo.full(shape, 0, terms.dtype), as_points(values), terms, body, batch_dims
     )
     return hlo.cast(counts, weights.dtype)
+
+
+@legalizes("HistogramFixedWidth")
+def histogram(values: Value, value_range: Value, nbins: Value, *, dtype: DType) -> Value:
+    """Values beyond the range count in the first bin or in the last."""
+    require_shape(value_range, "value_range", [2])
+    count, ends = static_int(nbins), known(value_range)
+    if count < 1 or (ends is not None and not ends[0] < ends[1]):
+        raise Error("needs at least one bin, and a range whose start is below its end")
+    low, high = value_range
+    width = hlo.cast(high - low, dtypes.F64) / count
+    offsets = hlo.cast(hlo.maximum(values, low) - low, dtypes.F64)
+    bins = hlo.cast(hlo.minimum(offsets / width, count - 1), dtypes.I32)
+    return ops.UnsortedSegmentSum(hlo.full(values.shape, 1, dtype), bins, nbins)

@@ -7,11 +7,12 @@ import numpy as np
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.folding import known
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
+from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
 from .common import where
 
 _DIVISORS = ("Sum", "Mean", "SqrtN")
 
+zero("HistogramFixedWidth")
 expands("UnsortedSegmentProd", "UnsortedSegmentMax", "UnsortedSegmentMin")
 expands("SegmentProd", "SegmentMax", "SegmentMin", "SegmentMean")
 expands("SegmentProdV2", "SegmentMaxV2", "SegmentMinV2", "Bincount", "DenseBincount")

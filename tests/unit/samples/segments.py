@@ -35,6 +35,7 @@ SAMPLES = [
     *sparse_samples("Sum", 1),
     *sparse_samples("Mean", 2),
     *sparse_samples("SqrtN", np.sqrt(2)),
+    Sample("HistogramFixedWidth", X, [-1, 3.5], 3, expect=[2, 0, 2]),
     Sample("Bincount", np.array([1, 0, 1, 7], np.int32), 3, X, expect=[0, -1, 0]),
     Sample(
         "DenseBincount", np.array([[1, 1], [0, 2]]), 2, X.reshape(2, 2), expect=[[0, 2], [-3, 0]]

@@ -1,0 +1,49 @@
+"""Ops that combine a sparse tensor, given as indices, values and a shape, with a dense one."""
+
+from __future__ import annotations
+
+from ...compiler import dtypes
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from ...compiler.types import format_shape
+from .. import hlo, ops
+from ..folding import known, static_ints
+from ..indices import check_constant_indices
+from ..registry import legalizes
+from ..shapes import require_rank, require_shape
+
+
+def _check_sparse(indices: Value, values: Value, shape: Value, rank: int) -> None:
+    require_rank(values, "a_values", 1)
+    require_shape(indices, "a_indices", (values.size, rank))
+    require_shape(shape, "a_shape", [rank])
+
+
+@legalizes("SparseTensorDenseAdd")
+def sparse_dense_add(a_indices: Value, a_values: Value, a_shape: Value, b: Value) -> Value:
+    _check_sparse(a_indices, a_values, a_shape, b.rank)
+    if known(a_shape) is not None:
+        require_shape(b, "b", static_ints(a_shape))
+    return ops.TensorScatterAdd(b, a_indices, a_values)
+
+
+@legalizes("SparseTensorDenseMatMul")
+def sparse_dense_matmul(
+    a_indices: Value, a_values: Value, a_shape: Value, b: Value, *, adjoint_a: bool, adjoint_b: bool
+) -> Value:
+    """Each stored element scales one row of `b`, and adds it to one row of the product."""
+    _check_sparse(a_indices, a_values, a_shape, 2)
+    require_rank(b, "b", 2)
+    shape = static_ints(a_shape)
+    check_constant_indices(a_indices, shape)
+    rows, columns = ops.Unpack(a_indices, num=2, axis=1)
+    if adjoint_a:
+        shape, rows, columns = shape[::-1], columns, rows
+        a_values = ops.Conj(a_values) if dtypes.is_complex(b.dtype) else a_values
+    if adjoint_b:
+        b = ops.ConjugateTranspose(b, [1, 0])
+    if shape[1] != b.shape[0]:
+        sizes = f"{shape[1]} is not {b.shape[0]}"
+        raise Error(f"cannot multiply a sparse {format_shape(shape)} by {b.type}: {sizes}")
+    terms = ops.ExpandDims(hlo.widen(a_values), 1) * ops.Gather(hlo.widen(b), columns)
+    return hlo.cast(ops.UnsortedSegmentSum(terms, rows, hlo.sizes(shape[0])), b.dtype)

@@ -35,7 +35,7 @@ class Grid:
 
     def centers(self) -> Array:
         """Where the target's pixels lie, measured from the source's edge."""
-        return (np.arange(self.target, dtype=F32) + self.shift) * self.step
+        return np.asarray((np.arange(self.target, dtype=F32) + self.shift) * self.step)
 
     def cells(self) -> tuple[Array, Array]:
         """Columns of the source pixel before each target pixel, and of the distance from it."""

@@ -19,6 +19,7 @@ from ..linalg.matrices import (
     as_row,
     conj,
     diagonal,
+    epsilon,
     halved_lower,
     hermitian_from_lower,
     identity_like,
@@ -125,9 +126,11 @@ def stacked_self_adjoint_eig(a: Value) -> Value:
 def schur_eig(a: Value) -> Sequence[Value]:
     """Eigenvalues in order of magnitude, and eigenvectors of length 1."""
     t, z = schur.schur(a)
-    order = argsort(hlo.abs(diagonal(t)))
+    values = diagonal(t)
+    # Rounding must not decide the order of a conjugate pair.
+    order = argsort(hlo.abs(values) + hlo.imag(values) * epsilon(t) ** 0.5)
     rows = take_rows(adjoint(z @ schur.triangular_eigenvectors(t)), order)
-    return take_rows(diagonal(t), order), adjoint(rows / hlo.cast(norms(rows), t.dtype))
+    return take_rows(values, order), adjoint(rows / hlo.cast(norms(rows), t.dtype))
 
 
 @legalizes("Eig")

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from ...compiler.ir import Value
 from .. import hlo, ops
 from ..linalg import lu
 from ..linalg.matrices import (
+    adjoint,
+    as_column,
     as_matrix,
     as_row,
     diagonal,
-    epsilon,
-    identity_like,
+    one_if_zero,
+    positions,
     require_square,
-    with_diagonal,
+    upper_triangle,
 )
+from ..primitives.triangular import triangular_solve
 from ..registry import legalizes
 
 
@@ -47,18 +49,34 @@ def log_determinant(a: Value) -> Sequence[Value]:
     return [hlo.cast(each, a.dtype) for each in _sign_and_log(diagonal(factors), order)]
 
 
+def _triangular_adjugate(upper: Value) -> Value:
+    """Grows a row and a column at a time, and never divides.
+
+    adj([[U, u], [0, d]]) is [[d adj(U), -adj(U) u], [0, det(U)]].
+    """
+    places = positions(upper.shape[-1])
+
+    def border(k: Value, adjugate: Value, det: Value) -> Sequence[Value]:
+        column = hlo.read_at(upper, k, -1)
+        pivot = as_column(hlo.read_at(column, k, -1))
+        added = hlo.select(
+            hlo.equal(places, k), det, -hlo.reduce_sum(adjugate * as_row(column), [-1])
+        )
+        return [hlo.write_at(adjugate * as_column(pivot), k, added, -1), det * pivot]
+
+    start = [hlo.zeros_like(upper), hlo.full((*upper.shape[:-2], 1), 1, upper.dtype)]
+    return hlo.for_loop(upper.shape[-1], border, start)[0]
+
+
 @legalizes("gradc.adjugate")
 def adjugate(a: Value) -> Value:
-    """det(a) times the inverse of `a`, which has a limit where `a` is singular.
-
-    A pivot of 0 is made tiny instead. It cancels between the two factors, and what is left of it
-    is below rounding error.
-    """
+    """det(a) times the inverse of `a`, which is a polynomial and so exists at any rank."""
     factors, order = ops.Lu(a)
-    pivots = diagonal(factors)
-    is_zero = hlo.equal(pivots, 0)
-    smallest = hlo.reduce_min(hlo.select(is_zero, math.inf, hlo.abs(pivots)), [-1], keep_dims=True)
-    tiny = hlo.select(hlo.is_finite(smallest), smallest, epsilon(a)) * epsilon(a)
-    pivots = hlo.select(is_zero, hlo.cast(tiny, a.dtype), pivots)
-    inverse = lu.solve(with_diagonal(factors, as_row(pivots)), order, identity_like(a))
-    return as_matrix(_determinant(pivots, order)) * inverse
+    # With each pivot scaled to 1 or left at 0, no product of pivots leaves the dtype's range.
+    scales = one_if_zero(diagonal(factors))
+    of_upper = _triangular_adjugate(upper_triangle(factors) / as_row(scales))
+    of_upper = of_upper * (as_matrix(_determinant(scales, order)) / as_column(scales))
+    shuffled = triangular_solve(
+        factors, adjoint(of_upper), lower=True, adjoint=True, unit_diagonal=True
+    )
+    return adjoint(lu.restore_rows(shuffled, order))

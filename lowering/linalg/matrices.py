@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import ml_dtypes
+import numpy as np
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
@@ -29,7 +29,7 @@ def require_system(matrix: Value, rhs: Value) -> None:
 
 
 def epsilon(a: Value) -> float:
-    return float(ml_dtypes.finfo(a.dtype).eps)
+    return float(np.finfo(a.dtype).eps)
 
 
 def conj(a: Value) -> Value:

@@ -138,9 +138,14 @@ def _row_times_column(x: Value, i: Value, y: Value, j: Value) -> Value:
 
 
 def triangular_square_root(t: Value) -> Value:
+    noise = hlo.reduce_max(hlo.abs(t), [-2, -1]) * (t.shape[-1] * epsilon(t))
+
     def element(r: Value, i: Value, j: Value) -> Value:
         missing = _at(t, i, j) - _row_times_column(r, i, r, j)
-        return hlo.select(hlo.equal(missing, 0), 0, missing / (_at(r, i, i) + _at(r, j, j)))
+        slope = _at(r, i, i) + _at(r, j, j)
+        # Two eigenvalues of 0 leave the element free, or if more than noise joins them, no root.
+        is_free = hlo.equal(slope, 0) & (hlo.abs(missing) <= noise)
+        return hlo.select(is_free, 0, missing / slope)
 
     return _fill_above_diagonal(with_diagonal(hlo.zeros_like(t), hlo.sqrt(t)), element)
 

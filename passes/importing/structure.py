@@ -22,7 +22,8 @@ def literal(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seq
 
 @handles("Placeholder", "PlaceholderV2")
 def placeholder(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    if node.name not in specializer.interface.bound.graph.nodes or node.location.function:
+    top_level = specializer.interface.bound.graph.nodes.get(node.name)
+    if top_level is None or top_level.location != node.location:
         raise Error("a placeholder inside a function cannot be fed")
     if node.name in specializer.source.variables:
         return [program_variable(specializer, node, inputs)]

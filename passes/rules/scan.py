@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...compiler import dtypes
 from ...compiler.ir import Function, Op, Value, needed_ops
 from ...compiler.types import TensorType
 from ...lowering import hlo, ops
 from ...lowering.builder import Builder, current
-from ...lowering.folding import operands_read
+from ...lowering.folding import known, operands_read
 from ...lowering.primitives.control import scan
 from ..bodies import (
     active_in_loop,
@@ -71,12 +72,18 @@ def _needed(steps: Sequence[Op], results: Sequence[Value]) -> list[Op]:
     return [op for op in steps if op in live]
 
 
+def _stand_in(operand: Value) -> Value:
+    """For an operand that is not read at run time: it gives its shape, or is an axis or so."""
+    array = None if dtypes.is_inexact(operand.dtype) else known(operand)
+    return hlo.zeros_like(operand) if array is None else hlo.constant(array)
+
+
 def _replay(split: _Split, values: dict[Value, Value]) -> list[Value | None]:
     """Builds the backward pass of one trip."""
     builder = current()
     for op in split.backward_ops:
         builder.location = op.location
-        operands = [or_zero(values.get(operand), operand) for operand in op.operands]
+        operands = [values[each] if each in values else _stand_in(each) for each in op.operands]
         values.update(zip(op.results, builder.copy(op, operands), strict=True))
     return [None if each is None else values[each] for each in split.cotangents]
 

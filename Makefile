@@ -4,14 +4,17 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
 
-.PHONY: run test lint types clean
+.PHONY: run test test-slow lint types clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
 	$(BIN)/gradc run examples/classifier.txt
 
 test: $(ENVIRONMENT)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m 'not slow'
+
+test-slow: $(ENVIRONMENT)
+	$(BIN)/pytest -q -n auto -m slow
 
 lint: types
 	$(BIN)/ruff check .

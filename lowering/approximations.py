@@ -90,6 +90,11 @@ def on_new_axis(numbers: Array, like: Value) -> Value:
     return hlo.constant(numbers.reshape(-1, *[1] * like.rank), like.dtype)
 
 
+def sum_of_terms(terms: Value) -> Value:
+    """The sum over the first axis. As a product, it lets XLA vectorize the making of the terms."""
+    return hlo.dot_general(hlo.full(terms.shape[:1], 1, terms.dtype), terms, [0], [0], [], [])
+
+
 def decaying_quadrature(decay: Callable[[Value], Value], like: Value) -> tuple[Value, Value]:
     """Nodes u and weights, along a new first axis, to integrate f(u) exp(-decay(u)) over u > 0.
 

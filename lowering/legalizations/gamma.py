@@ -12,6 +12,7 @@ from ..approximations import (
     on_new_axis,
     polynomial,
     series,
+    sum_of_terms,
     widened,
 )
 from ..registry import legalizes
@@ -69,7 +70,7 @@ def digamma(x: Value) -> Value:
 
 def positive_zeta(s: Value, q: Value) -> Value:
     """The sum of (q + k)^-s for q > 0: its first terms, then the Euler-Maclaurin formula."""
-    head = hlo.reduce_sum((q + on_new_axis(np.arange(ASYMPTOTIC), q)) ** -s, [0])
+    head = sum_of_terms((q + on_new_axis(np.arange(ASYMPTOTIC), q)) ** -s)
     far = q + ASYMPTOTIC
     tail = far ** (1 - s) / (s - 1) + 0.5 * far**-s
     derivative = far**-s * s / far

@@ -15,6 +15,7 @@ from .. import hlo, ops
 from ..approximations import (
     decaying_quadrature,
     on_new_axis,
+    sum_of_terms,
     widened,
 )
 from ..registry import legalizes
@@ -73,9 +74,9 @@ def _with_gamma_limits(a: Value, x: Value, result: Value, at_zero: int, at_infin
 @widened
 def incomplete_gamma(a: Value, x: Value, *, is_upper: bool) -> Value:
     lead, terms, _ = _gamma_series(a, x)
-    rest = hlo.exp(lead) * a * hlo.reduce_sum(terms, [0])
+    rest = hlo.exp(lead) * a * sum_of_terms(terms)
     near = -hlo.expm1(lead) - rest if is_upper else hlo.exp(lead) + rest
-    tail = hlo.reduce_sum(_gamma_tail(a, x)[1], [0])
+    tail = sum_of_terms(_gamma_tail(a, x)[1])
     far = hlo.select(x >= a if is_upper else x < a, tail, 1 - tail)
     result = hlo.select(x < _SERIES_LIMIT, near, far)
     return _with_gamma_limits(a, x, result, int(is_upper), int(not is_upper))
@@ -86,11 +87,11 @@ def incomplete_gamma(a: Value, x: Value, *, is_upper: bool) -> Value:
 def incomplete_gamma_by_a(a: Value, x: Value) -> Value:
     lead, terms, n = _gamma_series(a, x)
     lead_slope = hlo.log(x) - ops.Digamma(a + 1)
-    by_terms = hlo.reduce_sum(terms * (a * lead_slope + n / (a + n)), [0])
+    by_terms = sum_of_terms(terms * (a * lead_slope + n / (a + n)))
     near = hlo.exp(lead) * (lead_slope + by_terms)
     # The density's slope in a is log t - digamma(a) times the density.
     v, weights = _gamma_tail(a, x)
-    tail = hlo.reduce_sum(weights * (hlo.log(x) - ops.Digamma(a) + v), [0])
+    tail = sum_of_terms(weights * (hlo.log(x) - ops.Digamma(a) + v))
     result = hlo.select(x < _SERIES_LIMIT, near, hlo.select(x < a, tail, -tail))
     return _with_gamma_limits(a, x, result, 0, 0)
 
@@ -106,7 +107,7 @@ def _beta_tail(a: Value, b: Value, x: Value, y: Value) -> Value:
         bend = (total + 2) * hlo.log1p(hlo.select(x < y, x, y) * hlo.expm1(v))
         return bend - hlo.select(x < y, raised, b) * v
 
-    integral = hlo.reduce_sum(decaying_quadrature(decay, x)[1], [0])
+    integral = sum_of_terms(decaying_quadrature(decay, x)[1])
     return (1 + x * total / (a + 1) * (1 + x * (total + 1) * integral)) / a
 
 

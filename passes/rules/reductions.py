@@ -41,6 +41,8 @@ def _shared_among(dy: Value, count: Value) -> Value:
 
 @reverse_rule("Mean", zeros=Zeros.KEPT)
 def mean_grad(op: Op, dy: Value) -> Cotangents:
+    if op.operands[0].size == 0:
+        return [None]  # Dividing by a count of 0 would make the tangent NaN.
     count = hlo.sizes(reduced_count(*op.operands), dtypes.accumulator(dy.dtype))
     return [spread_over_reduced_axes(op, _shared_among(dy, count))]
 
@@ -49,6 +51,8 @@ def mean_grad(op: Op, dy: Value) -> Cotangents:
 def extreme_grad(op: Op, dy: Value) -> Cotangents:
     """Ties share equally."""
     x, axes = op.operands
+    if x.size == 0:
+        return [None]
     is_extreme = ops.Equal(x, spread_over_reduced_axes(op, op.result))
     ties = ops.Cast(is_extreme, DstT=dtypes.accumulator(x.dtype))
     share = _shared_among(dy, ops.Sum(ties, axes, keep_dims=op.attrs["keep_dims"]))

@@ -27,6 +27,13 @@ def test_gradients_at_ties_and_zeros(expression, x, expected):
     assert_close(dx, expected)
 
 
+@pytest.mark.parametrize("op", ["Mean", "Max"])
+def test_the_tangent_of_an_empty_reduction_is_zero(op):
+    empty = np.zeros((2, 0))
+    _, tangent = run(gradc.jvp(Sample(op, empty, 1).module(), ["x0"]), empty, empty)
+    assert_close(tangent, [0, 0])
+
+
 def test_half_precision_mean_counts_past_the_largest_half():
     program = "input x: f16[70000]\ny = Mean(x, [0])\ndx = grad(y * 700.0, x)\noutput y, dx"
     y, dx = run(program, np.full(70_000, 3, np.float16))

@@ -48,6 +48,12 @@ MEANINGS = {
     ),
     "def pair(a) { return a, a * a }\nboth = pair(x)\n_, y = both": X * X,
     "c = Const(2, dtype=f64)\ngradients = grad(x * c, [x, c])\ny = gradients[1]": X.sum(),
+    "def more(i, a) { return i < 2 }\ndef step(i, a) { return i + 1, a * x }\n"
+    "_, y = While([0, x], cond=more, body=step)": X**3,
+    "def up(a) { return a + 1 }\ndef down(a) { return a - 1 }\n"
+    "a = If(i[1] > 0, [x], then_branch=up, else_branch=down)\n"
+    "y = a * Case(i[0], [x], branches=[down, up])": X * X - 1,
+    "param w: f64[3] = [1, 2, 3]\nold = w * 1\nAssign(w, w + x[0])\ny = w + old": 3 * X[0],
     "y = jvp(x * x, x, tangents=x + 1)": 2 * X * (X + 1),
 }
 
@@ -96,7 +102,7 @@ def test_a_lone_literal_takes_the_default_dtype(expression, type):
         ("y = x + [[1, 2], [3]]", 5, "rows of a list must all have the same length"),
         ("y = x[0.5]", 5, "a subscript takes integers and ranges"),
         ("y = Reshape(x, i)", 5, "needs its operand 'shape' to be a constant"),
-        ("y, z = Exp(x)", 8, "this call has 1 result"),
+        ("y, z = Exp(x)", 8, "this call has only 1 result"),
         ("y, z = grad(x, [x, x, x])", 8, "this gives 3 values, not 2"),
         ("y = Unpack(x)", 5, "bind a name to each item, or give num="),
         ("y = grad(x, i)", 5, "cannot use i, which is i32[2]"),

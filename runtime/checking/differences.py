@@ -43,6 +43,10 @@ def _flat(arrays: Sequence[Array], places: Sequence[int]) -> Array:
     return np.concatenate([arrays[place].reshape(-1) for place in places])
 
 
+def _inner(left: Array, right: Array) -> float:
+    return float(np.vdot(left, right).real)
+
+
 def _typical(array: Array) -> float:
     """The median magnitude of the elements that are finite and not zero."""
     magnitudes = np.abs(array[np.isfinite(array) & (array != 0)])
@@ -152,11 +156,11 @@ class Comparison:
                     mask.reshape(arguments[place].shape), arguments[place], 0
                 )
             results = self.probe.run(arguments)
-        found = np.vdot(_flat(results, level.gradients), _flat(arguments, level.directions)).real
+        found = _inner(_flat(results, level.gradients), _flat(arguments, level.directions))
         if not is_known.all() and not np.isfinite(found):
             return None  # An infinite slope times a cotangent of 0.
         cotangent = _flat(arguments, level.cotangents)[is_known]
-        expected = np.vdot(cotangent, estimate.slope[is_known]).real
+        expected = _inner(cotangent, estimate.slope[is_known])
         allowance = _MARGIN * np.abs(cotangent) @ estimate.allowance[is_known]
         if abs(found - expected) <= allowance + _NOISE:
             return None

@@ -18,8 +18,8 @@ from ...passes.widen import widen
 from .. import xla
 from ..executable import Executable
 
-# Below this many elements in all, compiling takes far longer than running.
-_SMALL = 1_000_000
+# With fewer elements than this in the mean tensor, compiling takes far longer than running.
+_SMALL = 50_000
 # Constants keep the rounding of the dtype that they were made in. By bytes of the narrowest float.
 _TOLERANCES = {2: 1e-2, 4: 2e-5, 8: 1e-6}
 
@@ -35,7 +35,7 @@ class WideExecutable:
         values = [*module.main.params, *(each for op in walk(module.main) for each in op.results)]
         floats = [dtypes.real_part(each.dtype) for each in values if dtypes.is_inexact(each.dtype)]
         self.tolerance = _TOLERANCES[min((each.itemsize for each in floats), default=8)]
-        is_small = sum(value.size for value in values) < _SMALL
+        is_small = sum(value.size for value in values) < _SMALL * len(values)
         self._executable = Executable(replace(module, main=widen(module.main)), 0, quick=is_small)
 
     def __call__(self, arguments: Sequence[Array]) -> list[Array]:

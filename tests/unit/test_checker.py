@@ -105,6 +105,33 @@ def test_stop_gradient_is_a_convention_and_hides_nothing(miswrite):
         check(body)
 
 
+def looping(step):
+    return (
+        f"def step(i, a) {{ return i + 1, {step} }}\n"
+        "def more(i, a) { return i < 3 }\n"
+        "_, y = While([0, x], cond=more, body=step)"
+    )
+
+
+def test_a_wrong_rule_inside_a_loop(miswrite):
+    assert check(looping("Sin(a) * x"), order=2).findings == ()
+    miswrite("Sin", lambda x, dy: dy)
+    with pytest.raises(gradc.Error, match="of Sin disagrees") as raised:
+        check(looping("Sin(a) * x"))
+    assert raised.value.location.line == 2
+
+
+def test_stop_gradient_inside_a_loop():
+    report = check(looping("a * StopGradient(a)"))
+    assert verdicts(report) == [(Verdict.CONVENTION, "StopGradient", 1, 2)]
+
+
+def test_stored_variables_and_random_draws_stay_fixed():
+    body = "param w: f32[3] = [1, 2, 3]\ny = Sin(x * w) * RandomUniform([3], dtype=f32)"
+    report = check(body)
+    assert (report.wrt, report.findings) == (("x", "w"), ())
+
+
 def test_rounding_to_half_precision_does_not_spoil_the_differences():
     assert check("y = Sin(Cast(x, DstT=bf16))", order=2).findings == ()
 

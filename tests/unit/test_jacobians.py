@@ -58,6 +58,24 @@ def test_hessian_has_a_block_for_each_pair():
     assert_close(ww, np.einsum("il,j,k->ijlk", np.diag(second), X, X))
 
 
+def test_a_jacobian_can_be_differentiated():
+    cube = gradc.parse("input x: f64[3]\ny = x * x * x\noutput y")
+    module = gradc.grad(gradc.jacobian(cube, "x"), "x", of="jacobian_x")
+    assert_close(run(module, X)[-1], 6 * X)
+
+
+def test_hessian_through_a_loop_whose_count_depends_on_data():
+    text = """
+    def small(y) { return Sum(y, [0]) < 50 }
+    def square(y) { return y * y }
+    input x: f64[2]
+    y = While([x], cond=small, body=square)
+    output y
+    """
+    x = np.array([2.0, 1.0])
+    assert_close(run(gradc.hessian(gradc.parse(text), "x"), x)[-1], np.diag(56 * x**6))
+
+
 def test_the_graph_does_not_grow_with_the_matrix():
     def lines(size):
         module = gradc.parse(f"input x: f32[{size}]\ny = Tanh(x)\noutput y")

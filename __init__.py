@@ -18,6 +18,7 @@ from .passes.transforms import grad, jvp, vjp
 if TYPE_CHECKING:
     from .runtime.checking import check_gradients
     from .runtime.executable import compile
+    from .runtime.jax_function import as_jax
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "GraphWarning",
     "Module",
     "UnsupportedError",
+    "as_jax",
     "check_gradients",
     "compile",
     "grad",
@@ -39,6 +41,7 @@ __all__ = [
 
 # These need jax, which takes longer to import than most graphs take to lower.
 _LAZY = {
+    "as_jax": ".runtime.jax_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",
 }

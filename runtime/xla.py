@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.extend.backend
+from jax._src import core, dispatch
+from jax.interpreters import mlir
 from jaxlib import _jax
+from jaxlib.mlir import ir
 
 from ..compiler.errors import Error
+from ..compiler.types import TensorType
 
 _QUICK_OPTIONS = {
     "xla_backend_optimization_level": 0,
@@ -42,3 +47,41 @@ def hlo_text(stablehlo: str) -> str:
 
 def optimized_hlo_text(executable: Any) -> str:
     return str(executable.hlo_modules()[0].to_string())
+
+
+def is_tracing() -> bool:
+    return not core.trace_state_clean()
+
+
+def apply_primitive(primitive: Any, *operands: Any, **params: Any) -> Any:
+    """Compiles and runs one primitive, with JAX's cache."""
+    return dispatch.apply_primitive(primitive, *operands, **params)
+
+
+def varying_alike(operands: Sequence[Any]) -> Sequence[Any]:
+    """Under `shard_map`, the operands marked as varying over every axis that one of them does."""
+    return list(core.auto_insert_reshard(*operands))
+
+
+def abstract_value(type: TensorType, operands: Sequence[Any]) -> Any:
+    """The abstract value of a result. It is on its operands' mesh, and varies as they do."""
+    if not operands:
+        return core.ShapedArray(type.shape, type.dtype)
+    like = max(operands, key=lambda aval: not aval.sharding.mesh.empty)
+    whole = like.sharding.update(spec=jax.sharding.PartitionSpec(*[None] * type.rank))
+    return like.update(shape=type.shape, dtype=type.dtype, weak_type=False, sharding=whole)
+
+
+def sharded_like(array: Any, aval: Any) -> Any:
+    """On a mesh with explicit axes, a cotangent has to be sharded as its primal is."""
+    return jax.sharding.reshard(array, aval.sharding) if any(aval.sharding.spec) else array
+
+
+def call_stablehlo(context: Any, text: str, operands: Sequence[Any]) -> Sequence[Any]:
+    """In a primitive's lowering: copies a module into JAX's, and calls its function `main`."""
+    outer = context.module_context
+    module = ir.Module.parse(text)
+    types = ir.TypeAttr(module.body.operations[0].attributes["function_type"]).value.results
+    name = mlir.merge_mlir_modules(outer.module, "gradc", module, outer.symbol_table)
+    callee = {"callee": ir.FlatSymbolRefAttr.get(name)}
+    return list(ir.Operation.create("func.call", types, list(operands), callee).results)

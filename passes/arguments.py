@@ -1,0 +1,68 @@
+"""Matches the arguments of a call, by position and by name, to a module's parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..compiler import dtypes, literals
+from ..compiler.errors import Error, counted, suggestion
+from ..compiler.module import Module, canonical_name
+from ..compiler.types import TensorType, format_shape
+
+
+class Arguments:
+    """Inputs go by position or by name, and variables by name only."""
+
+    def __init__(self, module: Module) -> None:
+        self.names = [parameter.name for parameter in module.parameters]
+        self.input_count = len(module.inputs)
+        self._places = {canonical_name(name): index for index, name in enumerate(self.names)}
+
+    def in_order(
+        self, inputs: Sequence[Any], named: Mapping[str, Any], stored: Sequence[Any]
+    ) -> list[Any]:
+        """One value for each parameter. A variable that is not named takes its `stored` one."""
+        if not named and len(inputs) == self.input_count:
+            return [*inputs, *stored]
+        if len(inputs) > self.input_count:
+            expected = f"{counted(self.input_count, 'input')} ({self._listed_inputs()})"
+            raise Error(f"the module takes {expected}, but was given {len(inputs)}")
+        given = dict(enumerate(inputs))
+        for name, value in named.items():
+            place = self._places.get(canonical_name(name))
+            if place is None:
+                hint = suggestion(name, self.names) or f"; the inputs are {self._listed_inputs()}"
+                raise Error(f"there is no input or variable named {name!r}{hint}")
+            if place in given:
+                raise Error(f"{name!r} is given twice")
+            given[place] = value
+        if missing := [self.names[i] for i in range(self.input_count) if i not in given]:
+            raise Error(f"no value was given for {', '.join(map(repr, missing))}")
+        given = dict(enumerate(stored, self.input_count)) | given
+        return [given[index] for index in range(len(self.names))]
+
+    def _listed_inputs(self) -> str:
+        return ", ".join(self.names[: self.input_count])
+
+
+def checked_array(name: str, value: Any, type: TensorType) -> Any:
+    """The value as an array of the type. Python's numbers take its dtype; an array must have it."""
+    if hasattr(value, "dtype"):
+        array = np.asarray(value)
+        array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    else:
+        try:
+            array = literals.typed(value, type.dtype)
+        except Error as error:
+            raise Error(f"{name!r} must be {type}: {error.message}") from None
+    if (array.dtype, array.shape) != type:
+        raise wrong_type(name, array, type)
+    return array
+
+
+def wrong_type(name: str, value: Any, type: TensorType) -> Error:
+    given = dtypes.name_of(value.dtype) + format_shape(value.shape)
+    return Error(f"{name!r} must be {type}, but the value given is {given}")

@@ -41,6 +41,12 @@ def format_shape(shape: Ints) -> str:
     return f"[{','.join('?' if size == UNKNOWN_SIZE else str(size) for size in shape)}]"
 
 
+def format_declared(dtype: DType | str | None, shape: Ints | None) -> str:
+    """A type as a file may give it: with a dtype that gradc lacks, or of unknown rank."""
+    name = str(dtype) if isinstance(dtype, str | None) else dtypes.name_of(dtype)
+    return f"{name} of unknown rank" if shape is None else name + format_shape(shape)
+
+
 def parse_type(text: str) -> TensorType:
     """Reads a type such as `f32[8,3]`."""
     match = _TYPE.fullmatch(text)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..entries import entered, with_default_entry
 from ..errors import Error, Location, UnsupportedError, counted
 from ..module import unique_name
-from ..source import CALL, Closure, Edge, Entry, Graph, Node, Source, Variable
+from ..source import CALL, VARIABLE_OPS, Closure, Edge, Entry, Graph, Node, Source, Variable
 from ..types import Tensor
 from .attributes import Type
 from .parser import Argument, Operation, Region, Use, parse_operations
@@ -226,7 +226,11 @@ def _within_modules(operations: Iterable[Operation]) -> Iterator[Operation]:
 
 def _entry(graph: Graph, arguments: Sequence[Argument], stored: Mapping[Any, Operation]) -> Entry:
     """As the top-level graph, a function has typed inputs, and variables in place of resources."""
-    nodes, variables, inputs = dict(graph.nodes), {}, {}
+    nodes = {
+        name: replace(node, location=node.location._replace(function=""))
+        for name, node in graph.nodes.items()
+    }
+    variables, inputs = {}, {}
     for index, (name, argument) in enumerate(zip(graph.params, arguments, strict=True)):
         key, type = f"arg{index}", argument.type
         inputs[key] = Edge(name)
@@ -239,7 +243,7 @@ def _entry(graph: Graph, arguments: Sequence[Argument], stored: Mapping[Any, Ope
         else:
             op, attrs = "Placeholder", {"dtype": type.element, "shape": type.shape}
         nodes[name] = replace(nodes[name], op=op, attrs=attrs)
-    declared = (name for name, node in nodes.items() if node.op in ("VarHandleOp", "VariableV2"))
+    declared = (name for name, node in nodes.items() if node.op in VARIABLE_OPS)
     variables = {name: variables.get(name) or Variable(name) for name in declared}
     params = tuple(
         name for name in graph.params if name not in variables or variables[name].value is None

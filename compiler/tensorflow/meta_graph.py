@@ -8,14 +8,14 @@ from typing import Any
 
 from ..entries import Choices, entered, no_training_function, with_default_entry
 from ..errors import Error, Location
-from ..source import Source
+from ..source import VARIABLE_OPS, Source
 from .checkpoint import open_checkpoint, prefix_beside
 from .gradients import with_saved_gradients
 from .graphdef import read_graph_def
 from .objects import Objects
 from .restoring import restored_places
 from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries
-from .variables import VARIABLE_OPS, StoredVariables, collected
+from .variables import StoredVariables, collected
 
 
 def read_saved_model(proto: Any, file: str, choices: Choices) -> Source:
@@ -37,8 +37,25 @@ def _usual_checkpoint(file: str, format: str) -> Path | None:
     return prefix_beside(Path(file))
 
 
+def _absence(file: str) -> str:
+    index = f"{Path(file).name.removesuffix('.meta')}.index"
+    advice = "name a checkpoint with --checkpoint"
+    return f"there is no {index} beside the file, so the variables are arguments; {advice}"
+
+
+def _with_separate_variables(source: Source) -> Source:
+    """In TensorFlow 2 each node is a variable of its own, whatever name it gives for sharing."""
+    nodes = dict(source.graph.nodes)
+    for name, node in nodes.items():
+        if node.op in VARIABLE_OPS:
+            nodes[name] = replace(node, attrs={**node.attrs, "shared_name": ""})
+    return replace(source, graph=replace(source.graph, nodes=nodes))
+
+
 def read_meta_graph(proto: Any, file: str, format: str, choices: Choices) -> Source:
     source = read_graph_def(proto.graph_def, file, format)
+    if proto.object_graph_def.nodes:
+        source = _with_separate_variables(source)
     has_variables = any(node.op in VARIABLE_OPS for node in source.graph.nodes.values())
     restored = restored_places(proto.graph_def) if has_variables else {}
     objects = Objects(proto.object_graph_def, source.graph, restored)
@@ -50,8 +67,9 @@ def read_meta_graph(proto: Any, file: str, format: str, choices: Choices) -> Sou
     places = {**objects.places(), **restored} or collected(proto, "variables")
     trainable = [*objects.trainable(), *collected(proto, "trainable_variables")]
     says_what_is_trainable = objects.nodes or "variables" in proto.collection_def or trainable
+    absence = "" if format == "GraphDef" else _absence(file)
     variables = StoredVariables(
-        source.graph, trainable if says_what_is_trainable else None, places, checkpoint
+        source.graph, trainable if says_what_is_trainable else None, places, checkpoint, absence
     )
     source = replace(source, variables=variables)
     source = replace(source, entries=signature_entries(source, proto.signature_def))

@@ -9,13 +9,11 @@ from typing import Any
 
 from ..dtypes import Array
 from ..errors import Error, Location, note, warn
-from ..source import Graph, Node, Variable
-from ..types import TensorType
+from ..source import VARIABLE_OPS, Graph, Node, Variable
+from ..types import TensorType, format_declared
 from .checkpoint import Checkpoint, open_checkpoint
 from .restoring import Place
 from .schema import parse_message
-
-VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 
 
 class StoredVariables(Mapping[str, Variable]):
@@ -27,11 +25,13 @@ class StoredVariables(Mapping[str, Variable]):
         trainable: Collection[str] | None,
         places: Mapping[str, Place],
         checkpoint: Path | None,
+        absence: str = "",
     ) -> None:
         self.nodes = {name: node for name, node in graph.nodes.items() if node.op in VARIABLE_OPS}
         self.trainable = frozenset(self.nodes if trainable is None else trainable)
         self.path = checkpoint
         self._places = places
+        self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
         self._variables: dict[str, Variable] = {}
 
     def __contains__(self, name: object) -> bool:
@@ -55,9 +55,8 @@ class StoredVariables(Mapping[str, Variable]):
 
     def _value(self, node: Node) -> Array | None:
         if self.checkpoint is None:
-            if not self._variables:
-                message = "there is no checkpoint, so the variables are arguments"
-                warn(f"{message}; name one with --checkpoint", Location(node.location.file), "note")
+            if self._absence and not self._variables:
+                warn(self._absence, Location(node.location.file))
             return None
         key, region = self._places.get(node.name) or Place(node.name)
         where = Location(str(self.checkpoint.path))
@@ -70,8 +69,8 @@ class StoredVariables(Mapping[str, Variable]):
         whole = self.checkpoint.read(key)
         value = whole[region] if region and len(region) == whole.ndim else whole
         if not _fits(value, node):
-            declared = TensorType(node.attrs.get("dtype"), node.attrs.get("shape") or ())  # type: ignore[arg-type]
-            stored = TensorType(value.dtype, value.shape)
+            dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
+            stored, declared = TensorType(value.dtype, value.shape), format_declared(dtype, shape)
             message = f"the checkpoint's {key!r} is {stored}, but the variable is {declared}"
             raise Error(message, where, declared_here)
         return value

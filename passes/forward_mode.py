@@ -60,10 +60,10 @@ def _push_op(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
         forward, ys = inline_expansion(op, operands)
         wanted_ys = [y for y, is_needed in zip(ys, needed, strict=True) if is_needed]
         return _spread(push_forward(forward, operands, tangents, wanted_ys), needed)
-    return _transpose_rule(op, tangents, needed)
+    return transpose_rule(op, tangents, needed)
 
 
-def _transpose_rule(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
+def transpose_rule(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
     probes = [
         ops.ZerosLike(y) for y, is_needed in zip(op.results, needed, strict=True) if is_needed
     ]

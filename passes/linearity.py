@@ -1,0 +1,95 @@
+"""Tells whether a function is linear in some of its parameters, from its ops alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from ..compiler import dtypes
+from ..compiler.ir import Function, Op
+from ..lowering.primitives.derivatives import split_operands
+
+
+class Degree(IntEnum):
+    """How a value depends on the chosen parameters."""
+
+    ZERO = 0  # It is all zeros, so it is both constant and linear.
+    CONSTANT = 1
+    LINEAR = 2
+    OTHER = 3
+
+
+# These are linear in all their floating operands together.
+_SUMS = frozenset(
+    f"stablehlo.{name}"
+    for name in (
+        *("add", "subtract", "negate", "select", "complex", "real", "imag", "convert", "fft"),
+        *("reshape", "transpose", "broadcast_in_dim", "reverse", "slice", "pad", "concatenate"),
+        *("gather", "scatter", "dynamic_slice", "dynamic_update_slice", "reduce", "reduce_window"),
+    )
+)
+# These are linear in any one of the listed operands, if the others are constant.
+_PRODUCTS = {
+    "stablehlo.multiply": (0, 1),
+    "stablehlo.dot_general": (0, 1),
+    "stablehlo.convolution": (0, 1),
+    "stablehlo.divide": (0,),
+    "stablehlo.triangular_solve": (1,),
+    "stablehlo.select_and_scatter": (1,),
+    "MulNoNan": (0, 1),
+    "DivNoNan": (0,),
+    "Xdivy": (0,),
+}
+
+
+def is_linear(function: Function, count: int) -> bool:
+    """Whether the results are linear in the first `count` parameters. A loop counts as not."""
+    given = [
+        Degree.LINEAR if index < count and dtypes.is_inexact(param.dtype) else Degree.CONSTANT
+        for index, param in enumerate(function.params)
+    ]
+    pairs = zip(function.results, _of_function(function, given), strict=True)
+    floating = [degree for result, degree in pairs if dtypes.is_inexact(result.dtype)]
+    return _of_sum(floating) in (Degree.ZERO, Degree.LINEAR)
+
+
+def _of_function(function: Function, given: Sequence[Degree]) -> list[Degree]:
+    degrees = dict(zip(function.params, given, strict=True))
+    for op in function.ops:
+        results = _of_op(op, [degrees[operand] for operand in op.operands])
+        degrees.update(zip(op.results, results, strict=True))
+    return [degrees[result] for result in function.results]
+
+
+def _of_sum(terms: Sequence[Degree]) -> Degree:
+    kinds = set(terms) - {Degree.ZERO}
+    return Degree.OTHER if len(kinds) > 1 else max(kinds, default=Degree.ZERO)
+
+
+def _of_op(op: Op, operands: Sequence[Degree]) -> Sequence[Degree]:
+    if op.name == "Const":
+        return [Degree.CONSTANT if op.attrs["value"].array.any() else Degree.ZERO]
+    if op.expansion is not None and op.name not in _PRODUCTS:
+        return _of_function(op.expansion, operands)
+    if op.name == "stablehlo.case" and operands[0] < Degree.LINEAR:
+        branches = [_of_function(branch, operands[1:]) for branch in op.attrs["branches"]]
+        return [_of_sum(alternatives) for alternatives in zip(*branches, strict=True)]
+    return [_of_primitive(op, operands)] * len(op.results)
+
+
+def _of_primitive(op: Op, operands: Sequence[Degree]) -> Degree:
+    varying = [index for index, degree in enumerate(operands) if degree >= Degree.LINEAR]
+    if Degree.OTHER in operands or (varying and not dtypes.is_inexact(op.result.dtype)):
+        return Degree.OTHER
+    floating = [d for x, d in zip(op.operands, operands, strict=True) if dtypes.is_inexact(x.dtype)]
+    if op.name in _SUMS and op.attrs.get("body", "add") in ("add", "replace") and floating:
+        return _of_sum(floating)
+    factors = _PRODUCTS.get(op.name, ())
+    if any(operands[index] is Degree.ZERO for index in factors):
+        return Degree.ZERO
+    if not varying:
+        return Degree.CONSTANT
+    if op.name in ("grad", "jvp"):
+        ys, xs, seeds = split_operands(operands, op.attrs)
+        return _of_sum(seeds) if Degree.LINEAR not in (*ys, *xs) else Degree.OTHER
+    return Degree.LINEAR if len(varying) == 1 and varying[0] in factors else Degree.OTHER

@@ -1,0 +1,151 @@
+"""`gradc info FILE`: says what a file holds, and gives a command that compiles it."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..compiler.entries import entered
+from ..compiler.errors import Error, counted
+from ..compiler.module import Module
+from ..compiler.source import Edge, Node, Source
+from ..compiler.tensorflow.variables import StoredVariables
+from ..compiler.types import format_declared
+from ..passes import survey
+from .reading import add_file_flags, read_source
+from .terminal import DONE, write_output
+
+_MOST_ROWS = 40
+_WIDTH = 100
+
+Row = Sequence[str]
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_file_flags(parser)
+    parser.add_argument("--all", action="store_true", help="do not shorten long lists")
+
+
+def run(flags: argparse.Namespace) -> int:
+    whole = read_source(flags)
+    source = (
+        entered(whole, next(iter(whole.entries))) if whole.entries and not whole.entry else whole
+    )
+    outputs = survey.likely_outputs(source)
+    attempt = survey.best_attempt(source, outputs)
+    likely = "" if source.entry or source.format == "text" else "likely "
+    sections: dict[str, Sequence[Row]] = {
+        "signatures": list(_signatures(source)),
+        f"{likely}inputs": list(_inputs(source)),
+        f"{likely}outputs": list(_outputs(source, outputs, attempt)),
+        "checkpoint": _checkpoint(source),
+        "variables": list(_variables(source)),
+        "tensors inside calls": _inner_tensors(source, outputs),
+        "ops": _ops(source),
+        "unsupported ops": _unsupported(source, outputs),
+    }
+    lines = [f"{source.file}: {source.format}"]
+    for title, rows in sections.items():
+        if rows:
+            lines += ["", f"{title}:", *_table(rows, None if flags.all else _MOST_ROWS)]
+    lines += ["", "to compile it:", f"  {shlex.join(_command(flags, whole, source, attempt))}"]
+    if isinstance(attempt.outcome, Error):
+        first = attempt.outcome.diagnostics[0]
+        lines += ["", "as it stands, that fails:", textwrap.indent(str(first), "  ")]
+    write_output("\n".join(lines) + "\n", None)
+    return DONE
+
+
+def _table(rows: Sequence[Row], most: int | None) -> Iterator[str]:
+    shown = rows[:most]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    for row in shown:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    if len(shown) < len(rows):
+        yield f"  and {len(rows) - len(shown)} more, which --all shows"
+
+
+def _type(node: Node, port: int = 0) -> str:
+    return format_declared(*survey.declared_type(node, port))
+
+
+def _signatures(source: Source) -> Iterator[Row]:
+    for name, entry in source.entries.items():
+        call = f"({', '.join(entry.inputs)}) -> ({', '.join(entry.outputs)})"
+        yield name, call, "shown below" if name == source.entry else ""
+
+
+def _inputs(source: Source) -> Iterator[Row]:
+    for name, edge in survey.likely_inputs(source).items():
+        yield name, _type(source.graph.nodes[edge.node], edge.port)
+
+
+def _outputs(source: Source, outputs: Mapping[str, Edge], attempt: survey.Attempt) -> Iterator[Row]:
+    types = attempt.outcome.outputs if isinstance(attempt.outcome, Module) else {}
+    for name, edge in outputs.items():
+        node = source.graph.nodes.get(edge.node)
+        yield name, str(types.get(name, "")), f"from {node.op}" if node else ""
+
+
+def _checkpoint(source: Source) -> list[Row]:
+    variables = source.variables
+    if not isinstance(variables, StoredVariables) or not variables:
+        return []
+    try:
+        checkpoint = variables.checkpoint
+    except Error as error:
+        return [[str(error)]]
+    return [[str(checkpoint.path) if checkpoint else "none, so the variables are arguments"]]
+
+
+def _variables(source: Source) -> Iterator[Row]:
+    variables = source.variables
+    for key in variables:
+        # Looking up a stored variable would read its value.
+        if isinstance(variables, StoredVariables):
+            name, trainable = key, key in variables.trainable
+        else:
+            name, trainable = variables[key].name, variables[key].trainable
+        yield name, _type(source.graph.nodes[key]), "trainable" if trainable else ""
+
+
+def _inner_tensors(source: Source, outputs: Mapping[str, Edge]) -> list[Row]:
+    nodes = [] if source.format == "text" else survey.inner_tensors(source, outputs.values())
+    return [(node.name, node.op) for node in nodes]
+
+
+def _ops(source: Source) -> list[Row]:
+    counts = survey.op_counts(source)
+    # The wrapping must not part an op from its count.
+    listed = ", ".join(f"{op}\0{count}" for op, count in counts.most_common())
+    text = f"{counted(counts.total(), 'op')} of {counted(len(counts), 'kind')}: {listed}"
+    return [[line.replace("\0", " ")] for line in textwrap.wrap(text, _WIDTH)]
+
+
+def _unsupported(source: Source, outputs: Mapping[str, Edge]) -> list[Row]:
+    missing = survey.unsupported_ops(source, outputs.values())
+    rows: list[Row] = [
+        (op, "needed by the outputs" if missing[op] else "not needed")
+        for op in sorted(missing, key=lambda op: not missing[op])
+    ]
+    return rows or [["none"]]
+
+
+def _command(
+    flags: argparse.Namespace, whole: Source, source: Source, attempt: survey.Attempt
+) -> list[str]:
+    words = ["gradc", flags.file]
+    if flags.signature or source.entry != whole.entry:
+        words += ["--signature", source.entry]
+    if flags.checkpoint:
+        words += ["--checkpoint", str(flags.checkpoint)]
+    if flags.training:
+        words += ["--training"]
+    for name, type in attempt.inputs.items():
+        words += ["--input", f"{name}={type}"]
+    if tuple(attempt.outputs) != source.output_names:
+        for name in attempt.outputs:
+            words += ["--output", name]
+    return words

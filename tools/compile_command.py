@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
+from ..compiler.errors import Error
 from ..compiler.ir import walk
-from ..compiler.module import Module
+from ..compiler.module import Module, Role
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
 from ..passes.lower import lower
@@ -48,6 +49,12 @@ def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
     return xla.optimized_hlo_text(xla.compile_stablehlo(_stablehlo(module, flags), device))
 
 
+def _graphdef(module: Module, flags: argparse.Namespace) -> bytes:
+    from ..passes.export import to_graph_def
+
+    return to_graph_def(module, flags.v1_control_flow)
+
+
 _FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
     "graph": _graph,
     "grad": _grad,
@@ -56,6 +63,7 @@ _FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
     "mhlo": _mhlo,
     "xla-hlo": _xla_hlo,
     "optimized-hlo": _optimized_hlo,
+    "graphdef": _graphdef,
 }
 
 
@@ -71,13 +79,22 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FORM",
         help=f"{', '.join(_FORMS)} (default: hlo, which is StableHLO)",
     )
+    parser.add_argument(
+        "--v1-control-flow",
+        action="store_true",
+        help="with --emit=graphdef, write loops and branches as Switch and Merge",
+    )
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
 
 
 def run(flags: argparse.Namespace) -> int:
+    if flags.v1_control_flow and flags.emit != "graphdef":
+        raise Error("--v1-control-flow says how to write a GraphDef, so it needs --emit=graphdef")
     module = read_module(flags, read_source(flags))
     has_derivative = any(op.name in ("grad", "jvp") for op in walk(module.main))
-    if flags.emit in _BACKPROP_FORMS and not flags.wrt and not has_derivative:
+    has_trainable = any(each.role is Role.TRAINABLE for each in module.parameters)
+    is_backprop = flags.emit in _BACKPROP_FORMS or (flags.emit == "graphdef" and has_trainable)
+    if is_backprop and not flags.wrt and not has_derivative:
         flags.wrt = ["trainable"]
     write_output(_FORMS[flags.emit](transformed(module, flags), flags), flags.out)
     return DONE

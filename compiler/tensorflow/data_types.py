@@ -39,3 +39,7 @@ def dtype_from_enum(number: int) -> DType | str:
     number %= REF_OFFSET
     name = ENUM_NAMES[number] if number < len(ENUM_NAMES) else f"type {number}"
     return _DTYPES.get(name, name.lower())
+
+
+def enum_from_dtype(dtype: DType) -> int:
+    return next(ENUM_NAMES.index(name) for name, each in _DTYPES.items() if each == dtype)

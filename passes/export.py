@@ -1,0 +1,23 @@
+"""Writes a module's backprop graph as a GraphDef."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..compiler.module import Module
+from ..compiler.tensorflow.frame_writer import FrameWriter
+from ..compiler.tensorflow.writer import Writer, write_graph_def
+from .lower import without_unreturned_state
+from .pipeline import run_passes, with_prerequisites
+from .tensorflow_forms import to_tensorflow_ops
+from .tensorflow_kernels import for_cpu_kernels
+
+
+def to_graph_def(module: Module, v1_control_flow: bool = False) -> bytes:
+    """With `v1_control_flow`, loops and branches are frames instead of functions."""
+    module = run_passes(
+        without_unreturned_state(module), with_prerequisites(["lower-loops", "cse", "prune-loops"])
+    )
+    main = to_tensorflow_ops(for_cpu_kernels(module.main))
+    module = run_passes(replace(module, main=main), ["cse"])
+    return write_graph_def(module, FrameWriter if v1_control_flow else Writer)

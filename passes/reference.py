@@ -22,10 +22,20 @@ CONSTANT_OPERANDS = Path(__file__).with_name("constant_operands.json")
 # By pattern of names.
 _LIMITS = {
     "ApproximateEqual": "floating point only",
+    "Complex ComplexAbs Real Imag Angle": "`Tout` has the operand's precision",
+    "DynamicPartition": "or else its parts must reach a DynamicStitch through elementwise ops",
+    "Eig SelfAdjointEig* Svd": "the vectors have no derivative where values are equal",
+    "EmptyTensorList TensorListReserve TensorArray TensorArrayV? Stack StackV2": (
+        "needs a bound on its length, and elements of one shape"
+    ),
+    "FloorDiv TruncateDiv Round": "no complex numbers",
+    "MatrixDeterminant": "no second derivative at a singular matrix larger than 3 by 3",
     "MaxPool MaxPoolV2": "no NCHW_VECT_C",
     "Polygamma": "no derivative for `a`",
     "PreventGradient": "differentiating it is an error, with its message",
+    "Qr": "the derivative needs full rank",
     "Stateless*V2": "Philox only",
+    "While StatelessWhile": "the condition may not change state or draw random numbers",
 }
 
 

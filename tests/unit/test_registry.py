@@ -1,0 +1,55 @@
+"""No op is left half defined: each has a derivative, a sample, its attributes and its entry."""
+
+import runpy
+from pathlib import Path
+
+from samples import all_samples
+
+from gradc.compiler.signatures import find_signature
+from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES, load_definitions
+from gradc.passes.derivatives import DERIVATIVES, load_rules
+
+load_definitions()
+load_rules()
+# `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
+OPS = {*LEGALIZATIONS, *PRIMITIVES} - {"@", "grad", "jvp"}
+# These take functions, which a sample cannot give. The tests of loops and branches cover them.
+CONTROL_FLOW = {"stablehlo.while", "stablehlo.case", "gradc.scan", "gradc.loop_vjp"}
+
+NO_EFFECT = {
+    "hints to a kernel": "a_is_sparse b_is_sparse grad_a grad_b grad_x grad_y sparse_gradient",
+    "gradc always does what the stricter value asks": "init partial_pivoting sorted",
+    "run-time checks, which compiled code does not make": "message validate_indices",
+    "follows from the operand's dtype": "Tcomplex Treal",
+    "for TensorFlow's debugger": (
+        "circular_buffer_size debug_ops_spec debug_urls device_name gated_grpc io_index io_of_node "
+        "is_input op_name output_slot tensor_debug_mode tensor_name tfdbg_context_id tfdbg_run_id"
+    ),
+    "repeats the operands' shape": "ParallelConcat.shape PlaceholderWithDefault.shape",
+}
+
+
+def test_every_op_says_how_it_is_differentiated():
+    assert sorted(OPS.symmetric_difference(DERIVATIVES)) == []
+
+
+def test_every_op_has_a_sample():
+    assert sorted(OPS - CONTROL_FLOW - {sample.op for sample in all_samples()}) == []
+
+
+def ignored_attributes(op):
+    signature, keywords = find_signature(op), LEGALIZATIONS[op].keywords
+    if signature is None or any(each.kind is each.VAR_KEYWORD for each in keywords.values()):
+        return set()
+    return signature.attributes.keys() - signature.inferred - keywords.keys()
+
+
+def test_no_legalization_ignores_an_attribute_that_has_an_effect():
+    harmless = set(" ".join(NO_EFFECT.values()).split())
+    ignored = {f"{op}.{name}" for op in LEGALIZATIONS for name in ignored_attributes(op) - harmless}
+    assert sorted(ignored - harmless) == []
+
+
+def test_the_op_reference_is_current():
+    script = Path(__file__).parents[2] / "scripts" / "generate_op_reference.py"
+    assert runpy.run_path(str(script))["main"](["--check"]) == 0

@@ -14,12 +14,11 @@ import numpy as np
 from ..compiler import dtypes
 from ..compiler.block import Block
 from ..compiler.dtypes import Array
-from ..compiler.errors import Error, UnsupportedError
+from ..compiler.errors import Error
 from ..compiler.ir import PENDING, Function, Op, Value, map_functions, needed_ops
 from .registry import PRIMITIVES
 
 LARGEST_FOLD = 65_536  # Elements.
-_MOST_TRIPS = 10_000  # A loop that never ends must not hang the compiler.
 
 _flattened: weakref.WeakKeyDictionary[Function, Function] = weakref.WeakKeyDictionary()
 
@@ -91,30 +90,6 @@ def evaluate_ops(ops: Sequence[Op], known: Mapping[Value, Array]) -> dict[Value,
             return None
         arrays.update(zip(op.results, results, strict=True))
     return arrays
-
-
-def compute(function: Function, arguments: Sequence[Array]) -> list[Array]:
-    """Runs a function of any size on NumPy. This is how initializers get their values."""
-    function = flattened(function)
-    arrays = dict(zip(function.params, arguments, strict=True))
-    for op in function.ops:
-        operands = [arrays[operand] for operand in op.operands]
-        is_loop = op.name == "stablehlo.while"
-        results = _compute_loop(op, operands) if is_loop else evaluate(op, operands, any_size=True)
-        if results is None:
-            raise UnsupportedError(f"this needs {op.name}, which cannot run at compile time")
-        arrays.update(zip(op.results, results, strict=True))
-    return [arrays[result] for result in function.results]
-
-
-def _compute_loop(op: Op, operands: Sequence[Array]) -> list[Array] | None:
-    """TruncatedNormal draws in a loop until it has enough."""
-    carried, invariants = list(operands[: len(op.results)]), operands[len(op.results) :]
-    for _ in range(_MOST_TRIPS):
-        if not compute(op.attrs["cond"], [*carried, *invariants])[0]:
-            return carried
-        carried = compute(op.attrs["body"], [*carried, *invariants])
-    return None
 
 
 def _fold(value: Value) -> Iterator[Value]:

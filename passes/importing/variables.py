@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
-from ...compiler.ir import Function, Value, call, needed_ops
+from ...compiler.ir import Value, call
 from ...compiler.source import VARIABLE_OPS, Node
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
-from ...lowering.folding import compute
+from .initializers import initial_value
 from .interface import declared_type
 from .specializer import Specializer, handles
 from .symbols import Item, Literal, Reference, operand_of, resource_of, tensor_of
@@ -53,14 +53,7 @@ def program_variable(specializer: Specializer, node: Node, inputs: Sequence[Item
         value = _like(inputs[0], hlo.zeros(type))
         if value.type != type:
             raise Error(f"the initializer has type {value.type}, not {type}")
-        stored = {
-            p: each.value for p, each in interface.parameters.items() if each.value is not None
-        }
-        steps = needed_ops(interface.builder.ops, [value])
-        read = {value, *(operand for op in steps for operand in op.operands)}
-        if missing := [p.name for p in interface.parameters if p in read and p not in stored]:
-            raise Error(f"an initializer cannot read {missing[0]}, which has no value yet")
-        (initial,) = compute(Function(tuple(stored), steps, (value,)), list(stored.values()))
+        initial = initial_value(interface, value)
     return Reference(interface.variable(node, initial), specializer.store)
 
 

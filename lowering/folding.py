@@ -7,7 +7,7 @@ value. The ops stay in the graph, so a constant can still be differentiated.
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..compiler import dtypes
 from ..compiler.block import Block
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
-from ..compiler.ir import PENDING, Function, Op, Value, map_functions, needed_ops
+from ..compiler.ir import PENDING, Function, Op, Pending, Value, map_functions, needed_ops
 from .registry import PRIMITIVES
 
 LARGEST_FOLD = 65_536  # Elements.
@@ -93,17 +93,20 @@ def evaluate_ops(ops: Sequence[Op], known: Mapping[Value, Array]) -> dict[Value,
 
 
 def _fold(value: Value) -> Iterator[Value]:
-    """Sets `value.folded`. Yields each value that has to be folded first."""
-    value.folded = None
+    """Sets `value.folded`, once: other threads may read it. Yields what must be folded first."""
+    value.folded = yield from _contents(value)
+
+
+def _contents(value: Value) -> Generator[Value, None, Array | Pending | None]:
     op = value.op
     if op is None:
-        if value.source is not None:
-            yield value.source
-            value.folded = value.source.folded
-        return
+        if (source := value.source) is None:
+            return None
+        yield source
+        return source.folded
     if op.expansion is None:
         if op.name != "Const" and PRIMITIVES[op.name].evaluate is None:
-            return
+            return None
         steps: Sequence[Op] = [op]
         target = value
         inputs = {operand: operand for operand in op.operands}
@@ -119,10 +122,10 @@ def _fold(value: Value) -> Iterator[Value]:
     for param, operand in inputs.items():
         yield operand
         if not isinstance(operand.folded, np.ndarray):
-            return
+            return None
         known[param] = operand.folded
-    if (arrays := evaluate_ops(steps, known)) is not None:
-        value.folded = arrays[target]
+    arrays = evaluate_ops(steps, known)
+    return None if arrays is None else arrays[target]
 
 
 def known(value: Value) -> Array | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.extend.backend
-from jax._src import core, dispatch
+import numpy as np
+from jax._src import config, core, dispatch, tree_util
+from jax._src.interpreters import pxla
 from jax.interpreters import mlir
 from jaxlib import _jax
 from jaxlib.mlir import ir
@@ -38,6 +40,54 @@ def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
         if quick:  # XLA's options come and go between releases.
             return compile_stablehlo(text, device)
         raise Error(f"XLA could not compile the module: {str(error).splitlines()[0]}") from error
+
+
+def dispatcher(
+    executable: Any, device: Any, types: Sequence[TensorType], transfer: Callable[[int, Any], Any]
+) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
+    """Runs an executable through the C++ dispatch that `jax.jit` uses.
+
+    `transfer(index, argument)` checks an argument and puts it on the device. Later calls with
+    arrays of the same types and places skip it, and all other Python code.
+    """
+    sharding = jax.sharding.SingleDeviceSharding(device)
+
+    def first_call(*arguments: Any) -> tuple[Any, Any, bool]:
+        buffers = [transfer(index, argument) for index, argument in enumerate(arguments)]
+        results = tuple(executable.execute(buffers))
+        for argument, type in zip(arguments, types, strict=True):
+            is_array = isinstance(argument, np.ndarray | np.generic | jax.Array)
+            if not is_array or argument.dtype != type.dtype:  # It was converted.
+                return results, None, False
+        shortcut = pxla.MeshExecutableFastpathData(
+            xla_executable=executable,
+            out_pytree_def=tree_util.dispatch_registry.flatten(results)[1],
+            in_shardings=[sharding] * len(types),
+            out_shardings=[sharding] * len(results),
+            out_avals=[result.aval for result in results],
+            out_committed=[result.committed for result in results],
+            kept_var_bitvec=[True] * len(types),
+            in_device_local_layouts=[None] * len(types),
+            const_args=(),
+        )
+        return results, shortcut, False
+
+    keys, registry = pxla.JitGlobalCppCacheKeys(), tree_util.dispatch_registry
+    call = _jax.pjit("gradc", None, first_call, [], [], keys, registry, pxla.cc_shard_arg)
+    x64 = config.enable_x64
+
+    def run(arguments: Sequence[Any]) -> tuple[Any, ...]:
+        for argument in arguments:  # The shortcut would ignore an array's byte order.
+            if isinstance(argument, np.ndarray) and not argument.dtype.isnative:
+                return tuple(first_call(*arguments)[0])
+        # What `jax.enable_x64` does for this thread, without the cost of a context manager.
+        before = x64.swap_local(True)
+        try:
+            return call(*arguments)  # type: ignore[no-any-return]
+        finally:
+            x64.set_local(before)
+
+    return run
 
 
 def hlo_text(stablehlo: str) -> str:

@@ -14,10 +14,10 @@ from ...compiler.ir import Function, Value
 from ...compiler.module import Module, Role, canonical_name
 from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
+from ...passes.arguments import checked_array
 from ...passes.transforms import Extension
 from ...passes.widen import wide_dtype
 from ..data import random_arrays
-from ..executable import checked_array
 from .blame import Search, describe, first_nan
 from .differences import Comparison, Mismatch
 from .findings import Finding, GradientReport, Verdict

@@ -1,0 +1,58 @@
+"""Calls of a compiled module after the first, which take a shortcut, and from several threads."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import gradc
+
+
+def doubler(dtype):
+    return gradc.compile(gradc.parse(f"input x: {dtype}[]\ny = x + x\noutput y"))
+
+
+def test_later_calls_are_checked_like_the_first():
+    run = doubler("f32")
+    for value in (np.float32(1), np.array(2, np.float32), jax.numpy.float32(3), 4.0, 5):
+        assert [run(value)[0] for _ in range(3)] == [2 * value] * 3
+    assert run(np.array(6, ">f4"))[0] == 12
+    for wrong in (np.float64(1), np.array(1.0), np.ones(1, np.float32)):
+        with pytest.raises(gradc.Error, match=r"'x' must be f32\[\]"):
+            run(wrong)
+
+
+def test_64_bit_arguments_stay_64_bit():
+    run = doubler("f64")
+    for value in (np.float64(0.1), 0.1) * 2:
+        assert float(run(value)[0]) == 0.2
+    assert not jax.config.jax_enable_x64
+
+
+def test_a_traced_argument_points_to_as_jax():
+    with pytest.raises(gradc.Error, match=r"use gradc\.as_jax"):
+        jax.jit(doubler("f32"))(1.0)
+
+
+def test_threads_share_modules_and_executables():
+    module = gradc.parse("input x: f32[2, 3]\ny = Sum(x * x, Range(0, Rank(x), 1))\noutput y")
+    shared = gradc.compile(module)
+
+    def work(number):
+        x = np.full((2, 3), number, np.float32)
+        sums = {float(shared(x)[0]) for _ in range(100)}
+        return sums, gradc.compile(gradc.grad(module, "x"))(x)[1]
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(6) as pool:
+            results = list(pool.map(work, range(6)))
+    finally:
+        sys.setswitchinterval(interval)
+    for number, (sums, gradient) in enumerate(results):
+        assert sums == {6 * number**2}
+        assert_allclose(gradient, 2 * number)

@@ -15,21 +15,34 @@ from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location
 from ..compiler.files import write_whole
 from ..compiler.types import TensorType
+from .weights import is_safetensors, read_weights, write_weights
+
+UNNAMED = ""  # The key of the one array that an .npy file holds.
+_OPENING_BYTES = 16
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
+    """Reads an .npz, .npy or .safetensors file, which is told from its content."""
     where = Location(str(path))
     try:
         with path.open("rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise Error("this is not an .npz file; write one with numpy.savez", where)
+            opening = file.read(_OPENING_BYTES)
             file.seek(0)
-            with np.load(file, allow_pickle=False) as archive:
-                return {name: _restored(np.asarray(archive[name])) for name in archive.files}
+            if opening.startswith(np.lib.format.MAGIC_PREFIX):
+                return {UNNAMED: _restored(np.load(file, allow_pickle=False))}
+            if is_safetensors(opening):
+                return read_weights(path)
+            if opening.startswith(b"PK"):
+                with np.load(file, allow_pickle=False) as archive:
+                    return {name: _restored(np.asarray(archive[name])) for name in archive.files}
     except OSError as error:
         raise Error(f"cannot read the file: {error.strerror or error}", where) from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise Error(f"cannot read the arrays: {error}", where) from None
+        cause = (
+            "they are pickled objects, which gradc never loads" if "pickle" in str(error) else error
+        )
+        raise Error(f"cannot read the arrays: {cause}", where) from None
+    raise Error("this is not an .npz, .npy or .safetensors file; write one with numpy.savez", where)
 
 
 def _restored(array: Array) -> Array:
@@ -38,7 +51,13 @@ def _restored(array: Array) -> Array:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    """Writes an .npz file, with bf16 widened to f32 so that NumPy alone can read it."""
+    """Writes an .npz file, with bf16 widened to f32 so that NumPy alone can read it.
+
+    A path that ends in .safetensors gets that format instead.
+    """
+    if path.suffix == ".safetensors":
+        write_weights(path, arrays)
+        return
     contents = io.BytesIO()
     with zipfile.ZipFile(contents, "w") as archive:
         for name, array in arrays.items():

@@ -15,8 +15,10 @@ from ..passes.pipeline import TARGETS, run_passes
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
+from .weights import add_writing_flags, save_weights, with_weights_placed
 
 _BACKPROP_FORMS = ("grad",)
+_GRAPH_FORMS = ("graph", "grad", "graphdef", "dot")
 
 
 def _graph(module: Module, flags: argparse.Namespace) -> str:
@@ -71,6 +73,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser)
     add_gradient_flags(parser)
     add_lowering_flags(parser)
+    add_writing_flags(parser)
     parser.add_argument("--target", choices=TARGETS, help="tune for this kind of device")
     parser.add_argument(
         "--emit",
@@ -96,5 +99,12 @@ def run(flags: argparse.Namespace) -> int:
     is_backprop = flags.emit in _BACKPROP_FORMS or (flags.emit == "graphdef" and has_trainable)
     if is_backprop and not flags.wrt and not has_derivative:
         flags.wrt = ["trainable"]
-    write_output(_FORMS[flags.emit](transformed(module, flags), flags), flags.out)
+    is_lowered = flags.emit not in _GRAPH_FORMS
+    if flags.weights and not is_lowered:
+        raise Error(f"--emit={flags.emit} holds its values, so it takes no --weights")
+    module = with_weights_placed(transformed(module, flags), flags, is_lowered)
+    output = _FORMS[flags.emit](module, flags)
+    if is_lowered:
+        save_weights(module, flags)
+    write_output(output, flags.out)
     return DONE

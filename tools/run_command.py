@@ -10,22 +10,28 @@ import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
-from ..compiler.errors import Error, Location, located, warn
+from ..compiler.errors import Error, Location, counted, located, warn
 from ..compiler.module import Module, canonical_name
 from ..compiler.source import Source
 from ..compiler.types import TensorType
-from ..passes.importing.binding import find_tensor
-from ..runtime.data import random_arrays, read_arrays, write_arrays
+from ..passes.importing.binding import find_tensor, input_names
+from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
 from ..runtime.executable import compile
+from ..runtime.weights import read_weights
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
+from .weights import add_loading_flag, with_weights_loaded
 
 
 def add_data_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--data", type=Path, metavar="IN.npz", help="the inputs by name (default: random)"
+        "--data",
+        type=Path,
+        metavar="IN.npz",
+        help="the inputs: .npz or .safetensors by name, or .npy for one (default: random)",
     )
+    add_loading_flag(parser)
     parser.add_argument(
         "--seed", type=_seed, default=0, help="for random inputs and random ops (default: 0)"
     )
@@ -49,20 +55,36 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
     """The module, and a value for each of its inputs."""
     source = read_source(flags)
     if flags.data is None:
-        module = read_module(flags, source)
+        module = with_weights_loaded(read_module(flags, source), flags)
         arrays = random_arrays(module.inputs, flags.seed)
         if arrays:
             message = f"no --data was given, so the inputs are random (seed {flags.seed})"
             warn(message, severity="note")
     else:
         arrays = read_arrays(flags.data)
+        if UNNAMED in arrays:
+            arrays = {_sole_input(flags, source): arrays[UNNAMED]}
         typed = {canonical_name(name) for name, _ in flags.input}
         untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
         module = read_module(flags, source, _open_inputs(source, untyped))
+        module = with_weights_loaded(module, flags)
         arrays = _with_bf16_restored(module, arrays)
     if "seed" in module.variables:
         arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
     return module, arrays
+
+
+def _sole_input(flags: argparse.Namespace, source: Source) -> str:
+    """The name of the input that an .npy file is for."""
+    names = [name for name, _ in flags.input] or input_names(source, flags.output)
+    if flags.weights:
+        weights = set(map(canonical_name, read_weights(flags.weights)))
+        names = [name for name in names if canonical_name(name) not in weights]
+    if len(names) != 1:
+        inputs = f"{counted(len(names), 'input')} ({', '.join(names)})"
+        message = f"an .npy file holds one array, but the graph has {inputs}; use an .npz file"
+        raise Error(message, Location(str(flags.data)))
+    return names[0]
 
 
 def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, TensorType]:

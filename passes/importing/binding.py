@@ -101,6 +101,19 @@ def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str
     return Bound(graph, fed, tuple(name for name, _ in named))
 
 
+def input_names(source: Source, outputs: Sequence[str] | None) -> list[str]:
+    """The placeholders that the outputs need and that have no value, before any has a type."""
+    graph = source.graph
+    if outputs or source.output_names:
+        graph = pruned(bind(source, {}, outputs).graph)
+    alias_of = {edge.node: name for name, edge in reversed(list(source.aliases.items()))}
+    return [
+        alias_of.get(name, name)
+        for name, node in graph.nodes.items()
+        if node.op in ("Placeholder", "PlaceholderV2") and not node.inputs
+    ]
+
+
 def pruned(graph: Graph) -> Graph:
     """The graph without the nodes that its results and effects do not reach."""
     if graph.is_sequential:

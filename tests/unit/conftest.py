@@ -1,10 +1,43 @@
 """Fixtures that several test files use."""
 
+import io
+import shlex
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from gradc.passes.derivatives import DERIVATIVES, load_rules
+from gradc.tools import gradc, gradc_opt
+
+MODEL = "input x: f32[2]\nparam w: f32[2]\ny = Sum(Relu(x * w) * 1, [0])\nz = x + w\noutput y, z\n"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds model.txt and in.npz."""
+    monkeypatch.chdir(tmp_path)
+    Path("model.txt").write_text(MODEL)
+    np.savez("in.npz", x=np.float32([0, 2]), w=np.float32([3, 4]))
+
+    def run(line, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        command, *arguments = shlex.split(line)
+        try:
+            code = {"gradc": gradc, "gradc-opt": gradc_opt}[command].main(arguments)
+        except SystemExit as exit:
+            code = exit.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture

@@ -1,43 +1,13 @@
 """The flags, outputs and exit codes of `gradc` and `gradc-opt`, run in this process."""
 
-import io
-import shlex
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pytest
+from conftest import MODEL
 from harness import assert_close
 
 from gradc.passes.pipeline import PASSES
-from gradc.tools import gradc, gradc_opt
-
-MODEL = "input x: f32[2]\nparam w: f32[2]\ny = Sum(Relu(x * w) * 1, [0])\nz = x + w\noutput y, z\n"
-
-
-class Outcome(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder that holds model.txt and in.npz."""
-    monkeypatch.chdir(tmp_path)
-    Path("model.txt").write_text(MODEL)
-    np.savez("in.npz", x=np.float32([0, 2]), w=np.float32([3, 4]))
-
-    def run(line, stdin=""):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        command, *arguments = shlex.split(line)
-        try:
-            code = {"gradc": gradc, "gradc-opt": gradc_opt}[command].main(arguments)
-        except SystemExit as exit:
-            code = exit.code
-        return Outcome(code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -80,7 +50,7 @@ def test_output(shell, line, expected):
         ("gradc model.txt --wrt q", 1, "nothing matches 'q'"),
         ("gradc model.txt --of y", 1, "needs --wrt"),
         ("gradc model.txt -o missing/out.mlir", 1, "missing/out.mlir: error: cannot write"),
-        ("gradc run model.txt --data model.txt", 1, "not an .npz file"),
+        ("gradc run model.txt --data model.txt", 1, "not an .npz, .npy or"),
         ("gradc run model.txt --data in.npz --input x=f32[1]", 1, "in.npz: error: 'x' must be"),
         ("gradc ops conv2d_", 1, "did you mean 'Conv2D'?"),
     ],

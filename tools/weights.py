@@ -1,0 +1,79 @@
+"""The flags that say where a module's weights go, and where they come from."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..compiler.errors import Error, Location, counted, located, warn
+from ..compiler.module import Module, Role
+from ..passes.weights import constant_bytes, freeze, hoist_weights, with_values
+
+_MOST_INLINE_BYTES = 2**20
+_SMALLEST_MENTIONED = 2  # Elements. A seed or a step counter is no reason for a note.
+
+
+def add_writing_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--weights",
+        type=Path,
+        metavar="W.safetensors",
+        help="make variables and large constants arguments, and write their values here",
+    )
+    group.add_argument(
+        "--freeze", action="store_true", help="embed variables and large constants in the output"
+    )
+
+
+def with_weights_placed(module: Module, flags: argparse.Namespace, is_lowered: bool) -> Module:
+    """Without a flag, only the lowered forms leave values out."""
+    if flags.freeze:
+        return freeze(module)
+    if flags.weights or (is_lowered and constant_bytes(module) > _MOST_INLINE_BYTES):
+        return hoist_weights(module)
+    return module
+
+
+def save_weights(module: Module, flags: argparse.Namespace) -> None:
+    """Writes the values that the output leaves out, or says that they were not written."""
+    weights = module.variables
+    if flags.weights:
+        from ..runtime.weights import write_weights
+
+        write_weights(flags.weights, weights)
+        if not weights:
+            warn("no variable has a value and no constant is large", severity="note")
+    elif not flags.freeze and any(each.size >= _SMALLEST_MENTIONED for each in weights.values()):
+        size = sum(array.nbytes for array in weights.values())
+        warn(
+            f"main takes {counted(len(weights), 'weight')} ({size:,} bytes) after its inputs; "
+            "--weights FILE writes their values, and --freeze embeds them",
+            severity="note",
+        )
+
+
+def add_loading_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--weights", type=Path, metavar="W.safetensors", help="the values of the weights, by name"
+    )
+
+
+def with_weights_loaded(module: Module, flags: argparse.Namespace) -> Module:
+    if flags.weights is None:
+        return module
+    from ..runtime.weights import read_weights
+
+    where = Location(str(flags.weights))
+    arrays = read_weights(flags.weights)
+    try:
+        # A part of a graph needs only some of its weights.
+        loaded = with_values(module, arrays, skip_unknown=bool(flags.output))
+    except Error as error:
+        raise located(error, where) from None
+    before = {each.name: each.value for each in module.parameters if each.role is Role.TRAINABLE}
+    kept = [name for name, value in loaded.variables.items() if value is before.get(name)]
+    if kept:
+        others = f" and {counted(len(kept) - 1, 'other')}" if len(kept) > 1 else ""
+        warn(f"the file lacks {kept[0]!r}{others}, so the graph's own values are used", where)
+    return loaded

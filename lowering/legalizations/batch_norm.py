@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import at_axes, other_axes, require_rank, require_shape
 from .bias import along_channels, channel_axis, require_per_channel
+
+# Gives a sum the values that it reads. A target may give it copies of its own.
+Copier: TypeAlias = Callable[[Sequence[Value]], Sequence[Value]]
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ def fused_batch_norm(
     data_format: str,
     is_training: bool,
     results: int,
+    for_sums: Copier = list,
 ) -> Sequence[Value]:
     """Returns y, the running mean and variance, and the mean and variance that y was made with."""
     channels = Channels.of(x, data_format, scale=scale, offset=offset)
@@ -80,7 +85,8 @@ def fused_batch_norm(
     if is_training:
         batch_mean = channels.mean(wide)
         centered = wide - channels.spread(batch_mean)
-        used = [batch_mean, channels.mean(centered * centered)]
+        deviations = wide - channels.spread(for_sums([batch_mean])[0])
+        used = [batch_mean, channels.mean(deviations * deviations)]
         running = _updated_statistics(channels, running, used, exponential_avg_factor)
     else:
         centered = wide - channels.spread(used[0])
@@ -114,6 +120,7 @@ def fused_batch_norm_grad(
     epsilon: float,
     data_format: str,
     is_training: bool,
+    for_sums: Copier = list,
 ) -> Sequence[Value]:
     channels = Channels.of(
         x, data_format, scale=scale, reserve_space_1=mean, reserve_space_2=variance
@@ -123,7 +130,8 @@ def fused_batch_norm_grad(
     dy, wide = hlo.convert(y_backprop, scale.dtype), hlo.convert(x, scale.dtype)
     inverse_deviation = hlo.rsqrt(variance + epsilon)
     centered = wide - channels.spread(mean)
-    correlation = channels.sum(dy * centered)
+    own_mean, own_dy = for_sums([mean, dy])
+    correlation = channels.sum(own_dy * (wide - channels.spread(own_mean)))
     gain = scale * inverse_deviation
     if is_training:
         # The statistics move with x, which takes from dy its mean and its part along `centered`.

@@ -1,99 +1,82 @@
-"""Convolutions as matrix products, and depthwise ones as shifted multiplies."""
+"""Chooses how a CPU computes each convolution. `benchmarks/derive_convolutions.py` times the ways.
+
+XLA runs a 2-D convolution near the machine's peak if the image is large beside the filter, and has
+more than 16 channels. The other forms are for what is left.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...compiler.ir import Value
+from ...compiler.types import Shape
 from .. import hlo
 from ..legalizations.convolutions import STANDARD, Convolution, Method, define_convolutions
 from ..registry import tunes
 from ..shapes import at_axes, inverse_permutation
-from ..taps import add_patches, patches, taps_along
-from ..windows import STILL, Window, transposed
+from .dense import PRODUCT, to_filter_by_columns, to_filter_by_transposing
+from .depthwise import SHIFTED
+
+_MOST_TAPS = 81  # Each is a few ops that have to be compiled.
+_FEW_CHANNELS = 16  # Up to here, XLA does not call its fast library for a convolution.
+_SHORT_ROW = 8  # The library multiplies one row of the output at a time.
 
 
-def _whole(conv: Convolution) -> Window:
-    return [STILL, *conv.window, STILL]
+def choose(conv: Convolution) -> Method:
+    """The fastest method for a convolution that has its channels last."""
+    *sizes, inputs, outputs = conv.filter_shape
+    if math.prod(sizes) > _MOST_TAPS:
+        return STANDARD
+    if conv.groups > 1:
+        return SHIFTED if inputs == 1 else STANDARD
+    if math.prod(sizes) == 1:
+        return PRODUCT._replace(to_filter=to_filter_by_transposing)
+    method = STANDARD
+    if conv.output_shape[-2] < _SHORT_ROW:
+        method = PRODUCT._replace(to_filter=to_filter_by_transposing)
+    elif len(sizes) == 2 and outputs <= _FEW_CHANNELS < conv.input_shape[-2] and inputs >= 8:
+        method = method._replace(to_filter=to_filter_by_columns)
+    stops = math.prod(conv.output_shape[1:-1])
+    if any(sweep.stride > 1 for sweep in conv.window) or stops <= inputs / 2:
+        method = method._replace(to_input=PRODUCT.to_input)
+    if any(sweep.dilation > 1 for sweep in conv.window):
+        method = method._replace(to_input=STANDARD.to_input)
+    return method
 
 
-def _rows(x: Value) -> Value:
-    return hlo.reshape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+def _order(conv: Convolution) -> Shape:
+    """The permutation that puts the channels last."""
+    return (conv.axes[0], *conv.axes[2:], conv.axes[1])
 
 
-def _product_forward(conv: Convolution, x: Value, filter: Value) -> Value:
-    y = hlo.dot_general(_rows(patches(x, _whole(conv))), _rows(filter), [1], [0])
-    return hlo.reshape(y, conv.output_shape)
+def _channels_last(conv: Convolution) -> Convolution:
+    rank, shape = len(conv.axes), at_axes(conv.input_shape, _order(conv))
+    return replace(conv, input_shape=shape, axes=(0, rank - 1, *range(1, rank - 1)))
 
 
-def _product_to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
-    joined = hlo.dot_general(_rows(dy), _rows(filter), [1], [1])
-    joined = hlo.reshape(joined, (*dy.shape[:-1], joined.shape[1]))
-    return add_patches(joined, _whole(conv), conv.input_shape)
+def _enter(conv: Convolution, image: Value) -> Value:
+    return hlo.widen(hlo.transpose(image, _order(conv)))
 
 
-def _product_to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
-    dw = hlo.dot_general(_rows(patches(x, _whole(conv))), _rows(dy), [0], [0])
-    return hlo.reshape(dw, conv.filter_shape)
+def _leave(conv: Convolution, image: Value, like: Value) -> Value:
+    return hlo.transpose(hlo.cast(image, like.dtype), inverse_permutation(_order(conv)))
 
 
-def _all_taps(x: Value, window: Window) -> list[Value]:
-    taps = [x]
-    for axis, sweep in enumerate(window):
-        taps = [tap for each in taps for tap in taps_along(each, axis, sweep)]
-    return taps
+def _forward(conv: Convolution, x: Value, filter: Value) -> Value:
+    last = _channels_last(conv)
+    return _leave(conv, choose(last).forward(last, _enter(conv, x), hlo.widen(filter)), x)
 
 
-def _weighted(taps: list[Value], filter: Value) -> Iterator[Value]:
-    return map(hlo.multiply, taps, hlo.split(_rows(filter), 0, [1] * len(taps)))
+def _to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
+    last = _channels_last(conv)
+    return _leave(conv, choose(last).to_input(last, hlo.widen(filter), _enter(conv, dy)), dy)
 
 
-def _shifted_forward(conv: Convolution, x: Value, filter: Value) -> Value:
-    return functools.reduce(hlo.add, _weighted(_all_taps(x, _whole(conv)), filter))
+def _to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
+    last = _channels_last(conv)
+    return hlo.cast(choose(last).to_filter(last, _enter(conv, x), _enter(conv, dy)), x.dtype)
 
 
-def _shifted_to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
-    taps = _all_taps(dy, transposed(_whole(conv), conv.input_shape))
-    return functools.reduce(hlo.add, _weighted(taps[::-1], filter))
-
-
-def _shifted_to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
-    axes = range(x.rank - 1)
-    sums = [hlo.reduce_sum(hlo.multiply(tap, dy), axes) for tap in _all_taps(x, _whole(conv))]
-    return hlo.reshape(hlo.concatenate(sums, 0), conv.filter_shape)
-
-
-PRODUCT = Method(_product_forward, _product_to_input, _product_to_filter)
-SHIFTED = Method(_shifted_forward, _shifted_to_input, _shifted_to_filter)
-
-
-def _choose(conv: Convolution) -> Method:
-    if conv.groups == 1:
-        return PRODUCT
-    return SHIFTED if conv.filter_shape[-2:] == (1, conv.groups) else STANDARD
-
-
-def _channels_last(role: int) -> Callable[[Convolution, Value, Value], Value]:
-    def compute(conv: Convolution, *operands: Value) -> Value:
-        order = (conv.axes[0], *conv.axes[2:], conv.axes[1])
-        rank = len(order)
-        last = replace(
-            conv,
-            input_shape=at_axes(conv.input_shape, order),
-            axes=(0, rank - 1, *range(1, rank - 1)),
-        )
-        filter_at = (1, 0, None)[role]
-        given = [
-            hlo.widen(each if index == filter_at else hlo.transpose(each, order))
-            for index, each in enumerate(operands)
-        ]
-        result = hlo.cast(_choose(last)[role](last, *given), operands[0].dtype)
-        return result if role == 2 else hlo.transpose(result, inverse_permutation(order))
-
-    return compute
-
-
-define_convolutions(functools.partial(tunes, "cpu"), Method(*map(_channels_last, range(3))))
+define_convolutions(functools.partial(tunes, "cpu"), Method(_forward, _to_input, _to_filter))

@@ -59,6 +59,15 @@ def parse_type(text: str) -> TensorType:
     return TensorType(dtypes.parse(match[1]), tuple(map(int, sizes)))
 
 
+def fits(type: TensorType, dtype: object, shape: Ints | None) -> bool:
+    """Whether a type is one that a file declares, where sizes or the rank may be unknown."""
+    if shape is None:
+        return type.dtype == dtype
+    sizes = zip(type.shape, shape, strict=False)
+    same_sizes = all(declared in (size, UNKNOWN_SIZE) for size, declared in sizes)
+    return type.dtype == dtype and type.rank == len(shape) and same_sizes
+
+
 def is_splat(array: Array) -> bool:
     """Whether the array stores one value for all of its elements."""
     return array.size > 1 and not any(array.strides)

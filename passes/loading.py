@@ -13,7 +13,7 @@ import numpy as np
 from ..compiler import dtypes, formats, literals
 from ..compiler.calls import with_paths
 from ..compiler.entries import Choices, require_entry
-from ..compiler.errors import Error, UnsupportedError, counted, warn
+from ..compiler.errors import Error, Location, UnsupportedError, counted, warn
 from ..compiler.ir import walk
 from ..compiler.module import Module
 from ..compiler.source import Source
@@ -75,7 +75,10 @@ def module_from(
     if source.entry and (types or names):
         source = _without_unneeded_inputs(source, types)
     source = with_paths(source, [*types, *(names or ())])
-    module = replace(import_source(source, types, names), returns_state=state)
+    module = import_source(source, types, names)
+    if not module.output_names and not module.updated:
+        raise Error("these outputs give no tensor and assign no variable", Location(source.file))
+    module = replace(module, returns_state=state or not module.output_names)
     _report_named_gradients(source, module, strict)
     return module
 

@@ -62,6 +62,8 @@ class Extension:
     def output(self, name: str | None) -> Value:
         """The named output, or the first."""
         by_name = {canonical_name(each): value for each, value in reversed(self.outputs)}
+        if not self.outputs:
+            raise Error("the graph has no output to differentiate", self.where)
         name = self.outputs[0][0] if name is None else name
         if canonical_name(name) not in by_name:
             hint = suggestion(name, by_name) or f"; the outputs are {', '.join(reversed(by_name))}"

@@ -35,6 +35,11 @@ def print_module(module: Module) -> str:
             body.names.setdefault(result, spell_name(name))
     body.print_ops(module.main.ops)
     new_values = module.main.results[len(module.output_names) :]
+    # A variable's name means its current value, so an old one that is still needed is copied.
+    for parameter, param in zip(module.parameters, module.main.params, strict=True):
+        if parameter.name in module.updated and param in module.main.results:
+            variable = body.names.pop(param)
+            body.lines.append(f"{body.name(param)} = Identity({variable})")
     for name, value in zip(module.updated, new_values, strict=True):
         body.lines.append(f"Assign({spell_name(name)}, {body.reference(value)})")
     # An output that takes a parameter's name is bound last, when nothing reads the parameter.

@@ -42,6 +42,11 @@ def _gives_tensor(node: Node) -> bool:
     return bool(signature.results) and not signature.results[0].is_ref
 
 
+def _has_no_results(node: Node) -> bool:
+    signature = find_signature(node.op)
+    return signature is not None and not signature.results
+
+
 def sinks(graph: Graph) -> list[str]:
     """The nodes that compute a tensor that no other node reads."""
     read = {edge.node for node in graph.nodes.values() for edge in node.edges()}
@@ -73,6 +78,9 @@ def _named_outputs(source: Source, names: Sequence[str]) -> list[tuple[str, Edge
 
 def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None) -> Bound:
     named = _default_outputs(source) if outputs is None else _named_outputs(source, outputs)
+    # An op without results, such as a training step, is run for what it does to the variables.
+    steps = [edge.node for _, edge in named if _has_no_results(source.graph.nodes[edge.node])]
+    named = [(name, edge) for name, edge in named if edge.node not in steps]
     nodes = dict(source.graph.nodes)
     fed: dict[str, str] = {}
     moved: dict[Edge, Edge] = {}
@@ -97,7 +105,8 @@ def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str
         nodes = {name: node.redirected(moved, replaced) for name, node in nodes.items()}
     params = tuple(dict.fromkeys([*fed, *source.graph.params]))
     results = tuple(moved.get(edge, edge) for _, edge in named)
-    graph = replace(source.graph, nodes=nodes, params=params, results=results)
+    effects = (*source.graph.effects, *steps)
+    graph = replace(source.graph, nodes=nodes, params=params, results=results, effects=effects)
     return Bound(graph, fed, tuple(name for name, _ in named))
 
 

@@ -20,7 +20,7 @@ from ...lowering import hlo
 from ...lowering.builder import as_value
 from ...lowering.folding import known
 from .lists import TensorList
-from .symbols import ABSENT, Failed, Item, Literal, Symbol, operand_of
+from .symbols import ABSENT, Failed, Item, Literal, Optional, Symbol, operand_of
 
 _LARGEST_CONSTANT = 1024
 
@@ -37,8 +37,13 @@ class ListLayout:
     length: Value | Tensor | TensorType
 
 
+@dataclass(frozen=True)
+class OptionalLayout:
+    types: tuple[TensorType, ...]
+
+
 # A Value is one from outside, a Tensor an integer constant, and a TensorType a tensor that travels.
-Layout: TypeAlias = Value | Tensor | TensorType | ListLayout | Symbol
+Layout: TypeAlias = Value | Tensor | TensorType | ListLayout | OptionalLayout | Symbol
 
 
 class TypesDifferError(Error):
@@ -76,6 +81,8 @@ def layout_of(item: Item, outer: Block) -> Layout:
     """The layout that one path alone would need. `outer` holds the loop or branch."""
     if isinstance(item, Value):
         return _tensor_layout(item, outer)
+    if isinstance(item, Optional):
+        return OptionalLayout(tuple(item.choices))
     if not isinstance(item, TensorList):
         return item
     buffer = None if item.buffer is None else _outer_value(item.buffer, outer)
@@ -92,6 +99,8 @@ def _type(layout: Layout) -> TensorType | None:
 def _describe(layout: Layout) -> object:
     if isinstance(layout, ListLayout):
         return TensorList.description
+    if isinstance(layout, OptionalLayout):
+        return Optional.description
     return layout.description if isinstance(layout, Symbol) else _type(layout)
 
 
@@ -104,6 +113,8 @@ def join(first: Layout, second: Layout) -> Layout:
         return second if first is ABSENT else first
     if isinstance(first, ListLayout) and isinstance(second, ListLayout):
         return _join_lists(first, second)
+    if isinstance(first, OptionalLayout) and isinstance(second, OptionalLayout):
+        return OptionalLayout(tuple(dict.fromkeys(first.types + second.types)))
     if type(first) is type(second) and first == second:
         return first
     type_of_both = _type(first)
@@ -142,6 +153,8 @@ def resized(layout: ListLayout, most: int, capacity: int) -> ListLayout:
 
 def leaf_types(layout: Layout) -> list[TensorType]:
     """The types of the tensors that travel."""
+    if isinstance(layout, OptionalLayout):
+        return list(layout.types)
     parts = (layout.buffer, layout.length) if isinstance(layout, ListLayout) else (layout,)
     return [part for part in parts if isinstance(part, TensorType)]
 
@@ -152,6 +165,9 @@ def leaves(item: Item, layout: Layout) -> list[Value]:
         return [hlo.zeros(type) for type in leaf_types(layout)]
     if isinstance(layout, TensorType):
         return [as_value(operand_of(item), layout.dtype)]
+    if isinstance(item, Optional):
+        held = item.choices
+        return [held[type] if type in held else hlo.zeros(type) for type in leaf_types(layout)]
     if not isinstance(layout, ListLayout) or not isinstance(item, TensorList):
         return []
     carried = []
@@ -166,6 +182,8 @@ def rebuilt(layout: Layout, values: Iterator[Value]) -> Item:
     """The item, from the next of `values`."""
     if isinstance(layout, TensorType | Tensor | Value):
         return _tensor(layout, values)
+    if isinstance(layout, OptionalLayout):
+        return Optional({type: next(values) for type in layout.types})
     if not isinstance(layout, ListLayout):
         return layout
     buffer = None if layout.buffer is None else _tensor(layout.buffer, values)

@@ -222,20 +222,24 @@ class _Loop:
         slots = [slot for slot, layout in self.layouts.items() for _ in leaf_types(layout)]
         return {slots[i]: by_leaf[i] for i in by_leaf if isinstance(slots[i], int)}
 
-    def specialize(self) -> Sequence[Item]:
+    def _analysed(self, trip: _Trip) -> tuple[_Functions, Trips]:
+        functions = self._functions(trip)
         limits = self.specializer.counter_limits.get
+        return functions, analyse(functions.cond, functions.body, functions.operands, limits)
+
+    def specialize(self) -> Sequence[Item]:
         trip = self._settle(None, Trips(), {})
         if self._needs_unrolling() and (unrolled := self._unroll()) is not None:
             return unrolled
         try:
-            functions = self._functions(trip)
-            trips = analyse(functions.cond, functions.body, functions.operands, limits)
+            functions, trips = self._analysed(trip)
+            counters = self._by_slot(trips.counter_limits)
+            if counters and self._failures():  # The counters' limits may be what was missing.
+                trip = self._settle(None, trips, counters)
+                functions, trips = self._analysed(trip)
             growth = self._growth(trip)
-            if any(growth.values()) or self._failures():
-                # Now that the trips are known, lists can be given their room.
-                trip = self._settle(growth, trips, self._by_slot(trips.counter_limits))
-                functions = self._functions(trip)
-                trips = analyse(functions.cond, functions.body, functions.operands, limits)
+            if any(growth.values()):  # Now that the trips are known, lists can be given room.
+                functions, trips = self._analysed(self._settle(growth, trips, counters))
         except FailureError as error:
             failure = Failed(causes=(error.failure, *self._failures()))
             return self._finish(dict.fromkeys(self.layouts, failure))

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
 from ...compiler.ir import Function, Value, call
 from ...compiler.source import Closure, Edge, Graph, Node, Source, Unreadable
+from ...compiler.types import fits
 from ...lowering.builder import Builder, as_value, current
 from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
@@ -223,9 +224,7 @@ def as_declared(param: Node, item: Item) -> Item:
     if shape is None or not isinstance(dereferenced(item), Value | Literal):
         return item
     value = as_value(operand_of(item), dtype)
-    sizes = zip(value.shape, shape, strict=False)
-    fits = value.rank == len(shape) and all(wanted in (size, -1) for size, wanted in sizes)
-    if value.dtype != dtype or not fits:
+    if not fits(value.type, dtype, shape):
         declared = note("the parameter is declared here", param.location)
         raise Error(f"an argument of type {value.type} does not fit its parameter", more=[declared])
     return item if isinstance(item, Reference) else value

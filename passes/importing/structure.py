@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.errors import Error
+from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value
 from ...compiler.source import CALL, LITERAL, Node
+from ...compiler.types import fits
 from ...lowering import ops
 from .outlining import ALIAS
 from .specializer import Specializer, handles
 from .switches import ABSENT_OP
-from .symbols import ABSENT, Item, Literal, dereferenced, operand_of
+from .symbols import ABSENT, Item, Literal, Optional, dereferenced, operand_of
 from .variables import program_variable
 
 
@@ -60,13 +61,24 @@ def print_and_pass(specializer: Specializer, node: Node, inputs: Sequence[Item])
     return [dereferenced(inputs[0])]
 
 
-# The gradient of a branch passes its intermediate values as optionals, which only the branch that
-# made them reads. So an optional needs no flag.
-@handles("OptionalFromValue", "OptionalGetValue", takes_failed=True)
+@handles("OptionalFromValue")
 def optional(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     if len(inputs) != 1:
-        raise Error(f"{node.op} is supported for one tensor only")
-    return inputs
+        raise UnsupportedError("an optional may hold one tensor only")
+    (item,) = inputs
+    return [Optional({item.type: item}) if isinstance(item, Value) else item]
+
+
+@handles("OptionalGetValue")
+def optional_value(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    (item,) = inputs
+    (dtype,), (shape,) = node.attrs["output_types"], node.attrs["output_shapes"]
+    if not isinstance(item, Optional) or isinstance(dtype, str):  # A list, or an inner optional.
+        return inputs
+    fitting = [value for type, value in item.choices.items() if fits(type, dtype, shape)]
+    if len(fitting) != 1:
+        raise UnsupportedError("cannot tell which branch's tensor this optional holds")
+    return fitting
 
 
 @handles(ABSENT_OP, "OptionalNone", "FakeParam")

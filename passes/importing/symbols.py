@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.types import TensorType
 from ...lowering.builder import as_value
 
 
@@ -32,6 +33,18 @@ class Literal(Symbol):
 
     def as_operand(self) -> Any:
         return self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Optional(Symbol):
+    """An intermediate value of a branch, kept for a gradient that TensorFlow wrote.
+
+    Each branch may put a tensor of another type in one optional, and reads back only its own.
+    """
+
+    choices: Mapping[TensorType, Value]
+
+    description = "an optional"
 
 
 class Absent(Symbol):

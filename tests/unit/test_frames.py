@@ -159,3 +159,17 @@ def test_an_unsupported_write_is_not_ignored():
     graph = TRAINING + node("odd", "ApplyMagic", "v") + node("y", "Identity", "v", "^odd")
     with pytest.raises(gradc.UnsupportedError, match="ApplyMagic"):
         load(graph, "y")
+
+
+def test_an_optional_holds_a_tensor_of_each_branchs_type():
+    program = """
+    input x: f32[2]
+    def keep_all(x) { return OptionalFromValue([x]) }
+    def keep_sum(x) { return OptionalFromValue([Sum(x, [0])]) }
+    kept = If(x[0] > 0, [x], then_branch=keep_all, else_branch=keep_sum)
+    whole = OptionalGetValue(kept, output_types=[f32], output_shapes=[[-1]])
+    total = OptionalGetValue(kept, output_types=[f32], output_shapes=[[]])
+    output whole, total
+    """
+    assert_close(run(program, [1, 2])[0], [1.0, 2])
+    assert run(program, [-1, 5])[1] == 4

@@ -262,3 +262,20 @@ def test_unsupported_ops_in_a_loop_are_all_listed():
         """)
     listed = {each.message.split()[2].rstrip(";") for each in caught.value.diagnostics}
     assert listed == {"First", "Second", "Third"}
+
+
+def test_an_inner_loop_that_the_outer_counter_bounds_may_push():
+    program = """
+    input x: f32[]
+    def inner_more(j, i, out) { return j < i }
+    def inner_step(j, i, out) { return j + 1, i, TensorListPushBack(out, x + Cast(j, DstT=f32)) }
+    def more(i, out) { return i < 4 }
+    def step(i, out) {
+        _, _, out = While([0, i, out], cond=inner_more, body=inner_step)
+        return i + 1, out
+    }
+    _, out = While([0, EmptyTensorList(-1, -1, element_dtype=f32)], cond=more, body=step)
+    y = TensorListStack(out, -1, element_dtype=f32, num_elements=6)
+    output y
+    """
+    assert_close(run(program, 10.0)[0], [10.0, 10, 11, 10, 11, 12])

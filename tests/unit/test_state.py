@@ -144,3 +144,9 @@ def test_scatters_update_rows():
 def test_checks_and_prints_do_not_block_compilation():
     program = "input x: f32[]\nAssert(x > 0, [x])\ny = Print(x, [x])\noutput y"
     assert run(program, -1.0) == [-1]
+
+
+def test_the_old_value_of_a_variable_survives_printing():
+    program = "state a: f32[] = 1\nstate b: f32[] = 2\nAssign(b, a)\nAssign(a, 5)\noutput b"
+    printed = print_module(gradc.parse(program))
+    assert run(gradc.parse(printed, state=True)) == [1, 5, 1]

@@ -23,7 +23,6 @@ _BINARY_OPS = {
     "-": "Sub",
     "*": "Mul",
     "/": "RealDiv",
-    "//": "FloorDiv",
     "%": "FloorMod",
     "**": "Pow",
     "<": "Less",
@@ -42,7 +41,6 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
-    "//": operator.floordiv,
     "%": operator.mod,
     "**": operator.pow,
 }

@@ -34,9 +34,11 @@ class _Program:
         self.functions: dict[str, Graph] = {}
         self.outputs: list[tuple[str, Edge]] = []
         self.errors: list[Error] = []
+        self.bound_names: set[str] = set()
 
     def read(self) -> Source:
         self._statements(self.document.parse().children, self.top)
+        self.document.refuse_floor_divisions(self.bound_names)
         if self.errors:
             raise combined(self.errors)
         names = tuple(name for name, _ in self.outputs)
@@ -61,6 +63,7 @@ class _Program:
     def _bind(self, scope: Scope, token: lark.Token, meaning: Any) -> None:
         if token in CONSTANTS:
             raise Error(f"{token} is a literal and cannot be bound", self.document.place(token))
+        self.bound_names.add(read_name(token))
         if token != "_":
             scope.bindings[read_name(token)] = meaning
 

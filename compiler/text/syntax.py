@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -38,7 +38,9 @@ _KEYWORDS = frozenset({"input", "param", "state", "output", "def", "return"})
 _RESERVED = _KEYWORDS | CONSTANTS.keys() | dtypes.BY_NAME.keys()
 _ESCAPE = re.compile(r"\\(U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|.)")
 # Comments and quotes match too, so that the brackets in them do not.
-_BRACKETS = re.compile(r"""[][()]|(#|^\s*//).*|(["'`])(\\.|.)*?\2""")
+_BRACKETS = re.compile(r"""[][()]|(#|//).*|(["'`])(\\.|.)*?\2""")
+_TWO_WORDS = re.compile(r"[\w)\]]\s+\w|[^-+*/%<>=&|\w\s.,()[\]]")  # Or other signs of prose.
+_VARIABLE = re.compile(r"\b[^\W\d]\w*\b(?![(=])")
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -52,7 +54,6 @@ _HABITS = (
     (r"^\s*(input|param|state)\s+\w+\s*:\s*\w+\s*$", "a scalar's type is written like f32[]"),
     (r"^\s*def\b[^{]*$", "a function is written `def f(x) { return x }`"),
     (r"^\s*output\b", "`output` lists names, so bind each result to one first"),
-    (r"^[^#]*\s//", "after code a comment starts with #, and // divides"),
     (r"^[^#]*\b(and|or|not)\b", "the logical operators are &, | and ~"),
 )
 
@@ -150,6 +151,21 @@ class Document:
             if bracket is None:
                 raise Error(message + _advice(location.text), location) from None
             raise Error(message, location, [note("this bracket is still open", bracket)]) from None
+
+    def refuse_floor_divisions(self, names: Container[str]) -> None:
+        """`//` starts a comment, so Python's `x // 2` must not quietly mean `x`."""
+        for number, line in enumerate(self._lines, 1):
+            for match in _BRACKETS.finditer(line) if "//" in line else ():
+                code, comment = line[: match.start()], match[0][2:].partition("#")[0].strip()
+                if match[1] != "//" or not re.search(r"[=(]|\breturn\b", code):
+                    continue
+                reads_as_operand = re.search(r"\w", comment) and not _TWO_WORDS.search(comment)
+                if reads_as_operand and all(each in names for each in _VARIABLE.findall(comment)):
+                    advice = "write FloorDiv(x, y) to divide, or start the comment with #"
+                    place = self._at(number, match.start() + 1, 2)
+                    raise Error(
+                        f"// starts a comment, but this reads as a division; {advice}", place
+                    )
 
     def _open_bracket(self, line: int) -> Location | None:
         """The innermost bracket that the lines before this one leave open."""

@@ -32,8 +32,13 @@ def without_unreturned_state(module: Module) -> Module:
     return replace(module, main=main, updated=())
 
 
-def lower(module: Module, *, target: str | None = None, opt_level: int = 1) -> Lowered:
-    """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given."""
+def lower(
+    module: Module, *, target: str | None = None, opt_level: int = 1, fast_math: bool = False
+) -> Lowered:
+    """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given.
+
+    `fast_math` allows rewrites that change NaN, infinities or the sign of a zero.
+    """
     require_module(module)
-    passes = pipeline(Options(target, opt_level))
+    passes = pipeline(Options(target, opt_level, fast_math))
     return Lowered(run_passes(without_unreturned_state(module), passes))

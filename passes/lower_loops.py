@@ -12,9 +12,13 @@ from .prune_loops import prune_loops
 from .rewriting import contains, rewrite, rewrite_outer
 
 
+def checkpoint_loops(function: Function) -> Function:
+    if not contains(function, "gradc.loop_vjp"):
+        return function
+    return prune_loops(_without_loop_vjps(function))
+
+
 def lower_loops(function: Function) -> Function:
-    if contains(function, "gradc.loop_vjp"):
-        function = prune_loops(_without_loop_vjps(function))
     return rewrite(function, _scan_as_while) if contains(function, "gradc.scan") else function
 
 

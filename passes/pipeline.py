@@ -8,15 +8,21 @@ from dataclasses import dataclass, replace
 from ..compiler.errors import Error
 from ..compiler.ir import Function
 from ..compiler.module import Module
+from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
+from .fast_math import fast_math
 from .fold_constants import fold_constants
+from .fold_multipliers import fold_multipliers
+from .hoist_invariants import hoist_invariants
 from .legalize import legalize
-from .lower_loops import lower_loops
+from .lower_loops import checkpoint_loops, lower_loops
 from .prune_loops import prune_loops
 from .simplify import simplify
 from .slice_loops import slice_loops
+from .space_to_depth import space_to_depth
 from .tune import tune_for_cpu
+from .update_in_place import update_in_place
 
 TARGETS = ("cpu", "gpu", "tpu")
 
@@ -37,6 +43,8 @@ class Pass:
     needs: tuple[str, ...] = ()
 
 
+_FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
+
 PASSES = {
     each.name: each
     for each in (
@@ -48,11 +56,18 @@ PASSES = {
             ("slice-loops",),
         ),
         Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
-        Pass("lower-loops", lower_loops, "turn scan and loop_vjp into while", ("differentiate",)),
-        Pass("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU", ("lower-loops",)),
+        Pass("checkpoint-loops", checkpoint_loops, "turn loop_vjp into loops", ("differentiate",)),
+        Pass("fold-multipliers", fold_multipliers, "scale a filter, not its result", _FINAL),
+        Pass("space-to-depth", space_to_depth, "regroup a strided first convolution", _FINAL),
+        Pass("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU", _FINAL),
+        Pass("hoist-invariants", hoist_invariants, "move steady work out of loops", _FINAL),
+        Pass("batch-loops", batch_loops, "make one product for all trips of a scan", _FINAL),
+        Pass("lower-loops", lower_loops, "turn scan into while", _FINAL),
         Pass("legalize", legalize, "replace every op by primitives", ("lower-loops",)),
         Pass("fold-constants", fold_constants, "compute what is constant", ("differentiate",)),
         Pass("simplify", simplify, "remove neutral and cancelling primitives", ("legalize",)),
+        Pass("fast-math", fast_math, "simplify as if there were no NaN or -0", ("legalize",)),
+        Pass("update-in-place", update_in_place, "add rows to a buffer in place", ("legalize",)),
         Pass("cse", eliminate_common_subexpressions, "merge equal ops", ("differentiate",)),
     )
 }
@@ -64,6 +79,7 @@ class Options:
 
     target: str | None = None
     opt_level: int = 1
+    fast_math: bool = False
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
@@ -74,12 +90,13 @@ class Options:
 
 def pipeline(options: Options) -> list[str]:
     """The passes that leave nothing but StableHLO's primitives."""
+    inexact = ["fast-math"] if options.fast_math else []
     if options.opt_level == 0:
-        return with_prerequisites(["legalize"])
-    tuning = ["tune-cpu"] if options.target == "cpu" else []
-    return with_prerequisites(
-        ["differentiate", "prune-loops", *tuning, "legalize", "fold-constants", "simplify", "cse"]
-    )
+        return with_prerequisites(["legalize", *inexact])
+    tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
+    on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
+    on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
+    return with_prerequisites(["differentiate", *on_ops, "legalize", *on_primitives])
 
 
 def with_prerequisites(names: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from ..compiler.errors import Error, located
 from ..compiler.ir import Attrs, Function, Op, Value, map_functions, walk
-from ..lowering.builder import Builder
+from ..lowering.builder import Builder, current
 
 # Given an op of the old function and its operands in the new one, builds what replaces the op's
 # results, or returns None to keep the op.
@@ -75,3 +75,18 @@ def use_counts(function: Function) -> Counter[Value]:
     uses = Counter(operand for op in function.ops for operand in op.operands)
     uses.update(function.results)
     return uses
+
+
+def replay(ops: Sequence[Op], values: dict[Value, Value]) -> None:
+    """Builds the ops again on what `values` maps their operands to, and adds their results to it.
+
+    An op whose results are there already is left out.
+    """
+    builder = current()
+    outer_location = builder.location
+    for op in ops:
+        if not all(result in values for result in op.results):
+            builder.location = op.location
+            results = builder.copy(op, [values[operand] for operand in op.operands])
+            values.update(zip(op.results, results, strict=True))
+    builder.location = outer_location

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Op, Value
 from ..lowering import hlo
-from ..lowering.shapes import at_axes
+from ..lowering.shapes import at_axes, with_size
+from .matching import is_all, made_by, uniform_value
 from .rewriting import rewrite
 
 Pattern: TypeAlias = Callable[..., Value | None]
@@ -18,37 +19,27 @@ _PATTERNS: dict[str, Pattern] = {}
 
 
 def simplify(function: Function) -> Function:
-    return rewrite(function, _simplify_op)
+    return apply_patterns(function, _PATTERNS)
 
 
-def _simplify_op(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-    pattern = _PATTERNS.get(op.name)
-    result = None if pattern is None else pattern(*operands, **op.attrs)
-    return None if result is None else [result]
+def apply_patterns(function: Function, patterns: Mapping[str, Pattern]) -> Function:
+    """A pattern gets an op's operands and attributes, and returns its result or None."""
+
+    def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        pattern = patterns.get(op.name)
+        result = None if pattern is None else pattern(*operands, **op.attrs)
+        return None if result is None else [result]
+
+    return rewrite(function, visit)
 
 
 def _simplifies(name: str) -> Callable[[Pattern], Pattern]:
     return lambda pattern: _PATTERNS.setdefault(f"stablehlo.{name}", pattern)
 
 
-def made_by(value: Value, name: str) -> Op | None:
-    op = value.op
-    return op if op is not None and op.name == f"stablehlo.{name}" else None
-
-
-def uniform_value(value: Value) -> Any:
-    """The scalar that every element is, if the value is such a constant; or else None."""
-    op = value.op
-    while op is not None and op.name in ("stablehlo.broadcast_in_dim", "stablehlo.reshape"):
-        op = op.operands[0].op
-    if op is None or op.name != "Const" or op.result.size != 1:
-        return None
-    return op.attrs["value"].array.reshape(())[()]
-
-
 def _is_one(value: Value) -> bool:
     # A complex infinity times 1 is NaN.
-    return not dtypes.is_complex(value.dtype) and bool(uniform_value(value) == 1)
+    return not dtypes.is_complex(value.dtype) and is_all(value, 1)
 
 
 def _is_zero(value: Value, negative: bool) -> bool:
@@ -62,6 +53,8 @@ def _is_zero(value: Value, negative: bool) -> bool:
 def _multiply(x: Value, y: Value) -> Value | None:
     if _is_one(x):
         return y
+    if dtypes.is_integer(x.dtype) and (is_all(x, 0) or is_all(y, 0)):
+        return hlo.zeros_like(x)
     return x if _is_one(y) else None
 
 
@@ -75,17 +68,35 @@ def _add(x: Value, y: Value) -> Value | None:
     # For floats only -0 is neutral: -0 + 0 is 0.
     if _is_zero(x, negative=True):
         return y
+    if negated := made_by(y, "negate"):
+        return hlo.subtract(x, negated.operands[0])
     return x if _is_zero(y, negative=True) else None
 
 
 @_simplifies("subtract")
 def _subtract(x: Value, y: Value) -> Value | None:
+    if x is y and dtypes.is_integer(x.dtype):
+        return hlo.zeros_like(x)
+    if negated := made_by(y, "negate"):
+        return hlo.add(x, negated.operands[0])
     return x if _is_zero(y, negative=False) else None
+
+
+@_simplifies("maximum")
+@_simplifies("minimum")
+def _extreme(x: Value, y: Value) -> Value | None:
+    return x if x is y else None
 
 
 @_simplifies("negate")
 def _negate(x: Value) -> Value | None:
     inner = made_by(x, "negate")
+    return inner.operands[0] if inner else None
+
+
+@_simplifies("not")
+def _not(x: Value) -> Value | None:
+    inner = made_by(x, "not")
     return inner.operands[0] if inner else None
 
 
@@ -123,6 +134,39 @@ def _reshape(x: Value, shape: Sequence[int]) -> Value | None:
 def _transpose(x: Value, permutation: Sequence[int]) -> Value | None:
     if inner := made_by(x, "transpose"):
         return hlo.transpose(inner.operands[0], at_axes(inner.attrs["permutation"], permutation))
+    shape = at_axes(x.shape, permutation)
+    if inner := made_by(x, "broadcast_in_dim"):
+        axes = [permutation.index(axis) for axis in inner.attrs["broadcast_dimensions"]]
+        if axes == sorted(axes):
+            return hlo.broadcast_in_dim(inner.operands[0], shape, axes)
+    moved = [axis for axis in permutation if x.shape[axis] != 1]
+    if moved == sorted(moved):
+        return _reshape(x, shape) if made_by(x, "reshape") else hlo.reshape(x, shape)
+    return None
+
+
+@_simplifies("reverse")
+def _reverse(x: Value, dimensions: Sequence[int]) -> Value | None:
+    if inner := made_by(x, "reverse"):
+        return hlo.reverse(inner.operands[0], sorted({*dimensions} ^ {*inner.attrs["dimensions"]}))
+    return None
+
+
+@_simplifies("slice")
+def _slice(
+    x: Value, start_indices: Sequence[int], limit_indices: Sequence[int], strides: Sequence[int]
+) -> Value | None:
+    """A slice that takes one of the parts of a concatenation is that part."""
+    joined = made_by(x, "concatenate")
+    if joined is None or any(stride != 1 for stride in strides):
+        return None
+    axis, start = joined.attrs["dimension"], 0
+    for part in joined.operands:
+        end = start + part.shape[axis]
+        bounds = with_size([0] * x.rank, axis, start), with_size(x.shape, axis, end)
+        if bounds == (start_indices, limit_indices):
+            return part
+        start = end
     return None
 
 

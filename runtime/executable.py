@@ -16,9 +16,12 @@ from . import xla
 class Executable:
     """A compiled module. Inputs go by position or by name, and variables by name only."""
 
-    def __init__(self, module: Module, opt_level: int, quick: bool = False) -> None:
+    def __init__(
+        self, module: Module, opt_level: int, quick: bool = False, fast_math: bool = False
+    ) -> None:
         self._device = xla.default_device()
-        text = lower(module, target=self._device.platform, opt_level=opt_level).as_text()
+        target = self._device.platform
+        text = lower(module, target=target, opt_level=opt_level, fast_math=fast_math).as_text()
         executable = xla.compile_stablehlo(text, self._device, quick)
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
@@ -43,6 +46,6 @@ class Executable:
             return jax.device_put(value, self._device)
 
 
-def compile(module: Module, *, opt_level: int = 1) -> Executable:
+def compile(module: Module, *, opt_level: int = 1, fast_math: bool = False) -> Executable:
     """Compiles a module for JAX's default device, tuned for that kind of device."""
-    return Executable(module, opt_level)
+    return Executable(module, opt_level, fast_math=fast_math)

@@ -30,7 +30,9 @@ def _grad(module: Module, flags: argparse.Namespace) -> str:
 
 
 def _stablehlo(module: Module, flags: argparse.Namespace) -> str:
-    return lower(module, target=flags.target, opt_level=flags.opt_level).as_text()
+    return lower(
+        module, target=flags.target, opt_level=flags.opt_level, fast_math=flags.fast_math
+    ).as_text()
 
 
 def _mhlo(module: Module, flags: argparse.Namespace) -> str:

@@ -123,7 +123,7 @@ def _described(name: str, array: Array) -> str:
 def run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
-    executable = compile(module, opt_level=flags.opt_level)
+    executable = compile(module, opt_level=flags.opt_level, fast_math=flags.fast_math)
     try:
         results = executable(**arrays)
     except Error as error:

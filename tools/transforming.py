@@ -36,3 +36,8 @@ def add_lowering_flags(parser: argparse.ArgumentParser) -> None:
         default=1,
         help="-O0 legalizes with no clean-up; -O1 is the default",
     )
+    parser.add_argument(
+        "--fast-math",
+        action="store_true",
+        help="allow rewrites that change NaN, infinities or the sign of a zero, such as x * 0 to 0",
+    )

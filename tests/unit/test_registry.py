@@ -13,8 +13,14 @@ load_definitions()
 load_rules()
 # `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
 OPS = {*LEGALIZATIONS, *PRIMITIVES} - {"@", "grad", "jvp"}
-# These take functions, which a sample cannot give. The tests of loops and branches cover them.
-CONTROL_FLOW = {"stablehlo.while", "stablehlo.case", "gradc.scan", "gradc.loop_vjp"}
+# These take functions, which a sample cannot give. Each has tests of its own.
+WITH_FUNCTIONS = {
+    "stablehlo.while",
+    "stablehlo.case",
+    "gradc.scan",
+    "gradc.loop_vjp",
+    "gradc.custom_gradient",
+}
 
 NO_EFFECT = {
     "hints to a kernel": "a_is_sparse b_is_sparse grad_a grad_b grad_x grad_y sparse_gradient",
@@ -34,7 +40,7 @@ def test_every_op_says_how_it_is_differentiated():
 
 
 def test_every_op_has_a_sample():
-    assert sorted(OPS - CONTROL_FLOW - {sample.op for sample in all_samples()}) == []
+    assert sorted(OPS - WITH_FUNCTIONS - {sample.op for sample in all_samples()}) == []
 
 
 def ignored_attributes(op):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import secrets
-import shutil
+import stat
 from pathlib import Path
 
 from .errors import Error, Location
@@ -29,11 +28,11 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".gradc-{secrets.token_hex(8)}.partial")
+    partial = path.with_name(f".gradc-{os.urandom(8).hex()}.partial")
     try:
         partial.write_bytes(data)
         if path.exists():
-            shutil.copymode(path, partial)
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)

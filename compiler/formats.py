@@ -10,6 +10,7 @@ from .entries import NO_CHOICES, Choices, entered, no_training_function
 from .errors import Error, Location
 from .files import contents_of
 from .source import Source
+from .stages import collector_paused, stage
 
 _COMMENTS = r"(?:\s++|#[^\n]*+)*+"
 _TEXT_MESSAGES = {
@@ -57,10 +58,14 @@ def read_file(path: Path, choices: Choices = NO_CHOICES) -> Source:
     return read_bytes(contents_of(path), str(path), choices)
 
 
+@collector_paused()
 def read_bytes(data: bytes, file: str, choices: Choices = NO_CHOICES) -> Source:
-    text = decoded(data)
-    if text is not None:
-        return read_text(text, file, choices)
+    with stage("read"):
+        text = decoded(data)
+        return _read_binary(data, file, choices) if text is None else read_text(text, file, choices)
+
+
+def _read_binary(data: bytes, file: str, choices: Choices) -> Source:
     # Each reader is imported when it is needed: start-up time is most of a small compilation.
     from .tensorflow import messages
 
@@ -77,6 +82,7 @@ def _what_else(data: bytes) -> str:
     return "the file is neither text nor a GraphDef, MetaGraph or SavedModel; is it cut short?"
 
 
+@collector_paused()
 def read_text(text: str, file: str, choices: Choices = NO_CHOICES) -> Source:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if text.startswith(_LFS_POINTER):

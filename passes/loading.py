@@ -17,6 +17,7 @@ from ..compiler.errors import Error, Location, UnsupportedError, counted, warn
 from ..compiler.ir import walk
 from ..compiler.module import Module
 from ..compiler.source import Source
+from ..compiler.stages import stage
 from ..compiler.types import TensorType, parse_type
 from .importing import import_source
 
@@ -75,7 +76,8 @@ def module_from(
     if source.entry and (types or names):
         source = _without_unneeded_inputs(source, types)
     source = with_paths(source, [*types, *(names or ())])
-    module = import_source(source, types, names)
+    with stage("specialize"):
+        module = import_source(source, types, names)
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..compiler.ir import Function, needed_ops
 from ..compiler.module import Module, require_module
+from ..compiler.stages import collector_paused, stage
 from ..lowering import mlir
 from ..lowering.emitter import emit_function
 from .pipeline import Options, pipeline, run_passes
@@ -18,10 +19,14 @@ class Lowered:
     def __init__(self, module: Module) -> None:
         inputs = [parameter.name for parameter in module.parameters]
         outputs = [*module.output_names, *module.updated]
-        self._mlir: Any = mlir.parse_stablehlo(emit_function(module.main, "main", inputs, outputs))
+        with stage("emit"):
+            text = emit_function(module.main, "main", inputs, outputs)
+        with stage("verify"):
+            self._mlir: Any = mlir.parse_stablehlo(text)
 
     def as_text(self) -> str:
-        return mlir.to_text(self._mlir)
+        with stage("print"):
+            return mlir.to_text(self._mlir)
 
 
 def without_unreturned_state(module: Module) -> Module:
@@ -32,6 +37,7 @@ def without_unreturned_state(module: Module) -> Module:
     return replace(module, main=main, updated=())
 
 
+@collector_paused()
 def lower(
     module: Module, *, target: str | None = None, opt_level: int = 1, fast_math: bool = False
 ) -> Lowered:

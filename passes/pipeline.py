@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ..compiler.errors import Error
 from ..compiler.ir import Function
 from ..compiler.module import Module
+from ..compiler.stages import collector_paused, stage
 from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
@@ -114,7 +115,9 @@ def with_prerequisites(names: Sequence[str]) -> list[str]:
     return ordered
 
 
+@collector_paused()
 def run_passes(module: Module, names: Sequence[str]) -> Module:
     for name in names:
-        module = replace(module, main=PASSES[name].run(module.main))
+        with stage(name):
+            module = replace(module, main=PASSES[name].run(module.main))
     return module

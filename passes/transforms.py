@@ -10,12 +10,14 @@ from ..compiler import dtypes
 from ..compiler.errors import Error, Location, suggestion
 from ..compiler.ir import Value, call
 from ..compiler.module import Module, Parameter, Role, canonical_name, require_module, unique_name
+from ..compiler.stages import collector_paused
 from ..lowering.builder import Builder
 
 
 class Extension:
     """A copy of a module that can be given more inputs and outputs."""
 
+    @collector_paused()
     def __init__(self, module: Module) -> None:
         require_module(module)
         self.module = module

@@ -11,18 +11,24 @@ from ..compiler.module import Module
 from ..passes.arguments import Arguments, checked_array
 from ..passes.lower import lower
 from . import xla
+from .compiling import executable_for
 
 
 class Executable:
     """A compiled module. Inputs go by position or by name, and variables by name only."""
 
     def __init__(
-        self, module: Module, opt_level: int, quick: bool = False, fast_math: bool = False
+        self,
+        module: Module,
+        opt_level: int,
+        quick: bool = False,
+        fast_math: bool = False,
+        cache: bool = True,
     ) -> None:
         self._device = xla.default_device()
         target = self._device.platform
         text = lower(module, target=target, opt_level=opt_level, fast_math=fast_math).as_text()
-        executable = xla.compile_stablehlo(text, self._device, quick)
+        executable = executable_for(text, self._device, quick=quick, cached=cache)
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
         stored = enumerate(module.variables.values(), len(module.inputs))
@@ -46,6 +52,11 @@ class Executable:
             return jax.device_put(value, self._device)
 
 
-def compile(module: Module, *, opt_level: int = 1, fast_math: bool = False) -> Executable:
-    """Compiles a module for JAX's default device, tuned for that kind of device."""
-    return Executable(module, opt_level, fast_math=fast_math)
+def compile(
+    module: Module, *, opt_level: int = 1, fast_math: bool = False, cache: bool = True
+) -> Executable:
+    """Compiles a module for JAX's default device, tuned for that kind of device.
+
+    With `cache`, XLA's work is kept on disk for the next process that compiles the same module.
+    """
+    return Executable(module, opt_level, fast_math=fast_math, cache=cache)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.extend.backend
+import jaxlib
 import numpy as np
 from jax._src import config, core, dispatch, tree_util
 from jax._src.interpreters import pxla
@@ -29,9 +31,13 @@ def default_device() -> Any:
     return jax.local_devices()[0]
 
 
+def _compile_options() -> Any:
+    return jax.extend.backend.get_compile_options(num_replicas=1, num_partitions=1)
+
+
 def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
     """With `quick`, compiling takes less time and the code that it makes is slower."""
-    options = jax.extend.backend.get_compile_options(num_replicas=1, num_partitions=1)
+    options = _compile_options()
     if quick:
         options.env_option_overrides = list(_QUICK_OPTIONS.items())
     try:
@@ -40,6 +46,35 @@ def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
         if quick:  # XLA's options come and go between releases.
             return compile_stablehlo(text, device)
         raise Error(f"XLA could not compile the module: {str(error).splitlines()[0]}") from error
+
+
+def compiler_facts(device: Any) -> list[str]:
+    """What decides the code that XLA makes, apart from the module and the host's processor."""
+    return [
+        jax.__version__,
+        jaxlib.__version__,
+        device.client.platform_version,
+        f"{device.platform} {device.device_kind} {device.id}",
+        _compile_options().SerializeAsString().hex(),
+        os.environ.get("XLA_FLAGS", ""),
+        os.environ.get("LIBTPU_INIT_ARGS", ""),
+    ]
+
+
+def serialized(executable: Any) -> bytes | None:
+    """None if this backend cannot store an executable."""
+    try:
+        return bytes(executable.serialize())
+    except jax.errors.JaxRuntimeError:
+        return None
+
+
+def deserialized(data: bytes, device: Any) -> Any | None:
+    """None if XLA refuses the bytes."""
+    try:
+        return device.client.deserialize_executable(data, [device], _compile_options())
+    except jax.errors.JaxRuntimeError:
+        return None
 
 
 def dispatcher(

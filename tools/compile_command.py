@@ -8,10 +8,12 @@ from collections.abc import Callable
 from ..compiler.errors import Error
 from ..compiler.ir import walk
 from ..compiler.module import Module, Role
+from ..compiler.stages import stage
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
 from ..passes.lower import lower
 from ..passes.pipeline import TARGETS, run_passes
+from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
@@ -50,7 +52,9 @@ def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
 
     device = xla.default_device()
     flags.target = flags.target or device.platform
-    return xla.optimized_hlo_text(xla.compile_stablehlo(_stablehlo(module, flags), device))
+    text = _stablehlo(module, flags)
+    with stage("compile"):
+        return xla.optimized_hlo_text(xla.compile_stablehlo(text, device))
 
 
 def _graphdef(module: Module, flags: argparse.Namespace) -> bytes:
@@ -75,6 +79,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser)
     add_gradient_flags(parser)
     add_lowering_flags(parser)
+    add_timing_flag(parser)
     add_writing_flags(parser)
     parser.add_argument("--target", choices=TARGETS, help="tune for this kind of device")
     parser.add_argument(

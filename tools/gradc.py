@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from .progress import stages_shown
 from .terminal import guarded
 
 # Each has a module `<name>_command` with `add_flags(parser)` and `run(flags)`.
@@ -43,4 +44,6 @@ def _dispatch(arguments: list[str]) -> int:
         parser.add_argument("--version", action="version", version=f"gradc {__version__}")
     command = importlib.import_module(f"{__package__}.{name}_command")
     command.add_flags(parser)
-    return int(command.run(parser.parse_args(arguments)))
+    flags = parser.parse_args(arguments)
+    with stages_shown(timing=getattr(flags, "timing", False)):
+        return int(command.run(flags))

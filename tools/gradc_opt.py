@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-import time
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from ..lowering import mlir
 from ..passes.lower import Lowered, without_unreturned_state
 from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
 from .expectations import mismatches
+from .progress import add_timing_flag, stages_shown
 from .reading import STANDARD_INPUT, add_reading_flags, choices_of, read_module, read_source
 from .terminal import DONE, REFUSED, guarded, report, write_output
 from .transforming import add_gradient_flags, transformed
@@ -42,12 +42,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_reading_flags(parser)
     add_gradient_flags(parser)
+    add_timing_flag(parser)
     parser.add_argument("--emit", choices=("graph", "hlo", "stablehlo", "mhlo"), default="graph")
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
     parser.add_argument("--list-passes", action=_ListPasses, nargs=0, help="list the passes")
     for flag, summary in (
         ("--print-after-all", "print the graph after each pass, to standard error"),
-        ("--timing", "print each pass's time, to standard error"),
         ("--split-input-file", f"treat the pieces between '{_SEPARATOR}' lines apart"),
         ("--verify-diagnostics", "compare messages with the file's expected-error comments"),
     ):
@@ -61,7 +61,12 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return guarded(lambda: _run(_parser().parse_args(argv)))
+    def command() -> int:
+        flags = _parser().parse_args(argv)
+        with stages_shown(flags.timing):
+            return _run(flags)
+
+    return guarded(command)
 
 
 def _run(flags: argparse.Namespace) -> int:
@@ -139,10 +144,7 @@ def _run_passes(module: Module, flags: argparse.Namespace) -> Module:
     if flags.emit != "graph" and "legalize" not in names:
         names = with_prerequisites([*names, "legalize"])
     for name in names:
-        start = time.perf_counter()
         module = run_passes(module, [name])
-        if flags.timing:
-            print(f"{1e3 * (time.perf_counter() - start):9.1f} ms  {name}", file=sys.stderr)
         if flags.print_after_all:
             print(f"# After {name}\n{print_module(module)}", file=sys.stderr)
     return module

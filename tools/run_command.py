@@ -13,11 +13,13 @@ from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location, counted, located, warn
 from ..compiler.module import Module, canonical_name
 from ..compiler.source import Source
+from ..compiler.stages import stage
 from ..compiler.types import TensorType
 from ..passes.importing.binding import find_tensor, input_names
 from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
 from ..runtime.executable import compile
 from ..runtime.weights import read_weights
+from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
@@ -48,6 +50,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_gradient_flags(parser)
     add_lowering_flags(parser)
     add_data_flags(parser)
+    add_timing_flag(parser)
+    parser.add_argument(
+        "--no-cache", action="store_true", help="neither read nor write the cache of executables"
+    )
     parser.add_argument("-o", dest="out", type=Path, metavar="OUT.npz", help="save the results")
 
 
@@ -123,13 +129,16 @@ def _described(name: str, array: Array) -> str:
 def run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
-    executable = compile(module, opt_level=flags.opt_level, fast_math=flags.fast_math)
+    executable = compile(
+        module, opt_level=flags.opt_level, fast_math=flags.fast_math, cache=not flags.no_cache
+    )
     try:
-        results = executable(**arrays)
+        with stage("run"):
+            results = [np.asarray(result) for result in executable(**arrays)]
     except Error as error:
         raise located(error, Location(str(flags.data or ""))) from None
     names = [*module.output_names, *module.updated]
-    named = {name: np.asarray(result) for name, result in zip(names, results, strict=False)}
+    named = dict(zip(names, results, strict=False))
     if flags.out:
         write_arrays(flags.out, named)
     else:

@@ -16,6 +16,7 @@ from ...compiler.errors import (
 from ...compiler.ir import Value
 from ...compiler.module import Module
 from ...compiler.source import Edge, Source
+from ...compiler.stages import collector_paused
 from ...compiler.types import TensorType
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES, import_submodules, load_definitions
 from .binding import bind
@@ -38,6 +39,7 @@ def supported_ops() -> set[str]:
     return {name for name in (*LEGALIZATIONS, *HANDLERS) if name[0].isupper()}
 
 
+@collector_paused()
 def import_source(
     source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None
 ) -> Module:

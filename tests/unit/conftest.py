@@ -1,6 +1,7 @@
 """Fixtures that several test files use."""
 
 import io
+import os
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,8 @@ import pytest
 
 from gradc.passes.derivatives import DERIVATIVES, load_rules
 from gradc.tools import gradc, gradc_opt
+
+os.environ["GRADC_CACHE_MB"] = "0"  # No test may touch the user's cache of executables.
 
 MODEL = "input x: f32[2]\nparam w: f32[2]\ny = Sum(Relu(x * w) * 1, [0])\nz = x + w\noutput y, z\n"
 

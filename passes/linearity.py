@@ -7,7 +7,6 @@ from enum import IntEnum
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Op
-from ..lowering.primitives.derivatives import split_operands
 
 
 class Degree(IntEnum):
@@ -90,6 +89,6 @@ def _of_primitive(op: Op, operands: Sequence[Degree]) -> Degree:
     if not varying:
         return Degree.CONSTANT
     if op.name in ("grad", "jvp"):
-        ys, xs, seeds = split_operands(operands, op.attrs)
-        return _of_sum(seeds) if Degree.LINEAR not in (*ys, *xs) else Degree.OTHER
+        first_seed = op.attrs["ys"] + op.attrs["xs"]
+        return _of_sum(operands[first_seed:]) if varying[0] >= first_seed else Degree.OTHER
     return Degree.LINEAR if len(varying) == 1 and varying[0] in factors else Degree.OTHER

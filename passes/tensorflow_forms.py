@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from .rewriting import rewrite
 
 # Takes the primitive's operands and attributes, and gives None where it has no form for them.
 Form: TypeAlias = Callable[..., Value | Sequence[Value] | None]
+F = TypeVar("F", bound=Form)
 
 _KEPT = frozenset({"Const", "stablehlo.while", "stablehlo.case"})
 # TensorFlow has retired these, or has no CPU kernel for them.
@@ -94,7 +95,7 @@ def _visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
             return current().inline(to_tensorflow_ops(op.expansion), operands)
         except UnsupportedError:
             raise _no_form(op) from None
-    results = None
+    results: Value | Sequence[Value] | None = None
     if op.name in _SAME_OPS:
         results = _same_op(_SAME_OPS[op.name], *operands)
     elif op.name in _FORMS:
@@ -110,8 +111,12 @@ def _no_form(op: Op) -> UnsupportedError:
     return UnsupportedError(f"cannot export {what} has no form in TensorFlow's ops")
 
 
-def _form(name: str) -> Callable[[Form], Form]:
-    return lambda form: _FORMS.setdefault(f"stablehlo.{name}", form)
+def _form(name: str) -> Callable[[F], F]:
+    def register(form: F) -> F:
+        _FORMS[f"stablehlo.{name}"] = form
+        return form
+
+    return register
 
 
 def _same_op(name: str, *operands: Value) -> Sequence[Value]:

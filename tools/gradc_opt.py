@@ -30,7 +30,7 @@ _SUMMARIES = {**IMPORT_STAGES, **{name: each.summary for name, each in PASSES.it
 
 
 class _ListPasses(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:
         for name, summary in _SUMMARIES.items():
             print(f"--{name:22} {summary}")
         parser.exit()

@@ -164,7 +164,8 @@ def _from_bytes(data: bytes, dtype: DType, size: int) -> Array:
     # Older versions of MLIR pack eight booleans into a byte.
     octets = np.frombuffer(data, dtypes.U8)
     is_packed = len(data) != size and len(data) == (size + 7) // 8
-    return (np.unpackbits(octets, count=size, bitorder="little") if is_packed else octets) != 0
+    bits = np.unpackbits(octets, count=size, bitorder="little") if is_packed else octets
+    return bits.astype(dtypes.BOOL)
 
 
 def _from_elements(elements: list[str], dtype: DType) -> Array:

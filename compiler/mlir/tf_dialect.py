@@ -140,7 +140,8 @@ class _Function:
 
     def _with_regions(self, operation: Operation, node: Node) -> tuple[Node, list[_Value]]:
         """The functional form of the op, and the values that its regions capture."""
-        closures, captured = [], []
+        closures: list[Closure] = []
+        captured: list[_Value] = []
         for index, region in enumerate(operation.regions):
             place = operation.location
             name = f"{self.name}:{place.line}:{place.column}:region{index}"

@@ -44,8 +44,8 @@ def _assignments(nodes: Mapping[str, Any]) -> Iterator[tuple[str, Place]]:
             if restore is not None and restore.op in _RESTORE_OPS:
                 keys, slices = (_strings(nodes, restore.input[at : at + 1]) for at in (1, 2))
                 if port < len(keys):
-                    region = _region(slices[port].decode()) if port < len(slices) else ()
-                    yield node.input[0].partition(":")[0], Place(keys[port].decode(), region)
+                    region = _region(slices[port]) if port < len(slices) else ()
+                    yield node.input[0].partition(":")[0], Place(keys[port], region)
 
 
 def _origin(nodes: Mapping[str, Any], edge: str) -> tuple[Any, int]:
@@ -59,16 +59,19 @@ def _origin(nodes: Mapping[str, Any], edge: str) -> tuple[Any, int]:
     return None, 0
 
 
-def _strings(nodes: Mapping[str, Any], edges: Sequence[str]) -> Sequence[bytes]:
+def _strings(nodes: Mapping[str, Any], edges: Sequence[str]) -> list[str]:
     node = _origin(nodes, edges[0])[0] if edges else None
-    is_constant = node is not None and node.op == "Const"
-    return node.attr["value"].tensor.string_val if is_constant else ()
+    if node is None or node.op != "Const":
+        return []
+    return [each.decode(errors="replace") for each in node.attr["value"].tensor.string_val]
 
 
 def _region(spec: str) -> Region:
     """`6 4 0,3:-` is the first 3 rows of a 6 by 4 tensor."""
     extents = [each.partition(",") for each in spec.split()[-1].split(":")] if spec.strip() else []
     return tuple(
-        slice(int(start), int(start) + int(length)) if (start + length).isdecimal() else slice(None)
+        slice(int(start), int(start) + int(length))
+        if start.isdecimal() and length.isdecimal()
+        else slice(None)
         for start, _, length in extents
     )

@@ -17,6 +17,15 @@ def tune_for_cpu(function: Function) -> Function:
     return tune(function, "cpu")
 
 
+def _is_empty(op: Op) -> bool:
+    """Whether the op works on empty tensors. After the first, an empty vector is one not in use."""
+    return any(
+        0 in value.shape and (index == 0 or value.rank > 1)
+        for values in (op.operands, op.results)
+        for index, value in enumerate(values)
+    )
+
+
 def tune(function: Function, target: str) -> Function:
     import_submodules(targets.__name__)
 
@@ -27,7 +36,7 @@ def tune(function: Function, target: str) -> Function:
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         tuning = TUNINGS.get((target, op.name))
-        if tuning and not any(0 in value.shape for value in (*operands, *op.results)):
+        if tuning and not _is_empty(op):
             signature = find_signature(op.name)
             if results := tuning(signature.group(operands) if signature else operands, op.attrs):
                 return results

@@ -44,22 +44,32 @@ class Block:
         types: Iterable[TensorType],
         expansion: Function | None = None,
     ) -> tuple[Value, ...]:
+        op = self._add(name, operands, attrs, expansion)
+        op.results = tuple([Value(type, self, op) for type in types])
+        return op.results
+
+    def _add(
+        self, name: str, operands: Sequence[Value], attrs: Attrs, expansion: Function | None
+    ) -> Op:
         for operand in operands:
             if operand.scope is not self:
                 operands = [self.local(operand) for operand in operands]
                 break
         op = Op(name, tuple(operands), attrs, self.location, expansion)
-        op.results = tuple([Value(type, self, op) for type in types])
         self.ops.append(op)
-        return op.results
+        return op
 
     def copy(
         self, op: Op, operands: Sequence[Value], attrs: Attrs | None = None
     ) -> tuple[Value, ...]:
         """Appends `op` with other operands of the same types."""
-        types = [result.type for result in op.results]
         attrs = op.attrs if attrs is None else attrs
-        return self.append(op.name, operands, attrs, types, op.expansion)
+        new = self._add(op.name, operands, attrs, op.expansion)
+        if len(op.results) == 1:  # Every pass copies nearly every op, so the usual case is quick.
+            new.results = (Value(op.results[0].type, self, new),)
+        else:
+            new.results = tuple([Value(result.type, self, new) for result in op.results])
+        return new.results
 
     def inline(self, function: Function, arguments: Sequence[Value]) -> list[Value]:
         """Appends the function's ops. Those without a location take the current one."""
@@ -68,7 +78,8 @@ class Block:
         for op in function.ops:
             self.location = outer_location if op.location is NOWHERE else op.location
             results = self.copy(op, [values[operand] for operand in op.operands])
-            values.update(zip(op.results, results, strict=True))
+            for index, result in enumerate(op.results):
+                values[result] = results[index]
         self.location = outer_location
         return [values[result] for result in function.results]
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -206,6 +207,11 @@ class Function:
     ops: tuple[Op, ...]
     results: tuple[Value, ...]
 
+    @cached_property
+    def op_names(self) -> frozenset[str]:
+        """The names of its ops and of those in nested functions."""
+        return frozenset([op.name for op in walk(self)])
+
 
 def nested_functions(op: Op) -> Iterator[Function]:
     """The functions among the op's attributes, such as a loop's body."""
@@ -231,8 +237,9 @@ def walk(function: Function) -> Iterator[Op]:
     """Every op of the function and of the functions nested in it."""
     for op in function.ops:
         yield op
-        for nested in nested_functions(op):
-            yield from walk(nested)
+        if op.attrs:
+            for nested in nested_functions(op):
+                yield from walk(nested)
 
 
 def needed_ops(ops: Sequence[Op], results: Sequence[Value]) -> tuple[Op, ...]:

@@ -134,6 +134,11 @@ def known(value: Value) -> Array | None:
     A legalization may use a known float to find shapes and to check its operands, but must compute
     with the operand itself: otherwise the derivative with respect to it would be lost.
     """
+    op = value.op
+    if value.folded is PENDING and op is not None and op.expansion is None:
+        for operand in op.operands:  # The usual case, without the cost of a generator.
+            if operand.folded is None:
+                value.folded = None
     stack = [_fold(value)] if value.folded is PENDING else []
     while stack:
         needed = next(stack[-1], None)

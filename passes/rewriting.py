@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ..compiler.errors import Error, located
-from ..compiler.ir import Attrs, Function, Op, Value, map_functions, walk
+from ..compiler.ir import Attrs, Function, Op, Value, map_functions
 from ..lowering.builder import Builder, current
 
 # Given an op of the old function and its operands in the new one, builds what replaces the op's
@@ -27,7 +27,7 @@ def rewrite_outer(function: Function, visit: Visitor) -> Function:
 
 def contains(function: Function, *names: str) -> bool:
     """Whether an op of one of the names is there, at any depth. A pass can often stop if not."""
-    return any(op.name in names for op in walk(function))
+    return not function.op_names.isdisjoint(names)
 
 
 def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor]) -> Function:
@@ -58,8 +58,9 @@ def _rewrite_ops(
                 raise located(error, op.location) from None
             if results is None:
                 results = builder.copy(op, operands)
-            for old, new in zip(op.results, results, strict=True):
-                values[old] = new
+            assert len(results) == len(op.results), f"{op.name} was replaced by {results}"
+            for index, old in enumerate(op.results):  # A strict zip takes three times as long.
+                values[old] = new = results[index]
                 if not new.name:
                     new.name = old.name
         return builder.finish([values[result] for result in function.results])

@@ -16,6 +16,8 @@ from ..registry import PRIMITIVES, Primitive, Spelling
 
 P = ParamSpec("P")
 
+_NO_ATTRIBUTES = Spelling()
+
 
 def mlir_attributes(**attrs: Any) -> str:
     """Tuples of ints, ints and bools in MLIR's syntax. A string is taken to be MLIR already."""
@@ -32,6 +34,8 @@ def mlir_attributes(**attrs: Any) -> str:
 
 def spell_attrs(op: Op) -> Spelling:
     """The default: every attribute as it is, but those that the result's type already says."""
+    if not op.attrs:
+        return _NO_ATTRIBUTES
     attrs = {name: value for name, value in op.attrs.items() if name not in ("shape", "dtype")}
     return Spelling(mlir_attributes(**attrs))
 

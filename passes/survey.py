@@ -38,6 +38,8 @@ _UNREMARKABLE = frozenset({"Identity", "IdentityN", "Const", "ReadVariableOp", "
 _SIZES_TRIED = (8, 32, 224)
 _RANKS_TRIED = (0, 2, 4)
 _MOST_OUTPUTS_TRIED = 4
+_MOST_ENDS_WEIGHED = 200
+_SMALLEST_SHARE = 0.25
 
 
 class Declared(NamedTuple):
@@ -120,7 +122,15 @@ def likely_outputs(source: Source) -> dict[str, Edge]:
         if not (_PLUMBING.fullmatch(node.op) or _PIVOT.fullmatch(name))
     ]
     alias_of = {edge: name for name, edge in source.aliases.items()}
-    return {alias_of.get(Edge(name), name): Edge(name) for name in ends or sinks(source.graph)}
+    chosen = _without_stubs(source.graph, ends) if ends else sinks(source.graph)
+    return {alias_of.get(Edge(name), name): Edge(name) for name in chosen}
+
+
+def _without_stubs(graph: Graph, ends: Sequence[str]) -> list[str]:
+    """The ends that take the most ops first. Python leaves unused ops behind, and few feed them."""
+    sizes = {name: len(_upstream(graph, [Edge(name)], ())) for name in ends[-_MOST_ENDS_WEIGHED:]}
+    least = max(sizes.values()) * _SMALLEST_SHARE
+    return sorted((name for name in sizes if sizes[name] >= least), key=lambda name: -sizes[name])
 
 
 def _upstream(graph: Graph, ends: Iterable[Edge], inputs: Iterable[Edge]) -> list[Node]:

@@ -19,6 +19,11 @@ from jaxlib.mlir import ir
 from ..compiler.errors import Error
 from ..compiler.types import TensorType
 
+_CPU_OPTIONS = {
+    # Every call faults in the pages of its intermediates, so less memory is also less time.
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    "xla_cpu_prefer_vector_width": 512,  # A processor with narrower vectors uses its widest.
+}
 _QUICK_OPTIONS = {
     "xla_backend_optimization_level": 0,
     "xla_llvm_disable_expensive_passes": True,
@@ -37,15 +42,19 @@ def _compile_options() -> Any:
 
 def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
     """With `quick`, compiling takes less time and the code that it makes is slower."""
-    options = _compile_options()
-    if quick:
-        options.env_option_overrides = list(_QUICK_OPTIONS.items())
-    try:
-        return device.client.compile_and_load(text, [device], options)
-    except jax.errors.JaxRuntimeError as error:
-        if quick:  # XLA's options come and go between releases.
-            return compile_stablehlo(text, device)
-        raise Error(f"XLA could not compile the module: {str(error).splitlines()[0]}") from error
+    wanted = (_CPU_OPTIONS if device.platform == "cpu" else {}) | (_QUICK_OPTIONS if quick else {})
+    while True:
+        options = _compile_options()
+        options.env_option_overrides = list(wanted.items())
+        try:
+            return device.client.compile_and_load(text, [device], options)
+        except jax.errors.JaxRuntimeError as error:
+            reason = str(error).splitlines()[0]
+            # XLA's options come and go between releases. It names one that it does not know.
+            known = {name: value for name, value in wanted.items() if name not in reason}
+            if known == wanted:
+                raise Error(f"XLA could not compile the module: {reason}") from error
+            wanted = known
 
 
 def compiler_facts(device: Any) -> list[str]:
@@ -56,6 +65,7 @@ def compiler_facts(device: Any) -> list[str]:
         device.client.platform_version,
         f"{device.platform} {device.device_kind} {device.id}",
         _compile_options().SerializeAsString().hex(),
+        repr(_CPU_OPTIONS),
         os.environ.get("XLA_FLAGS", ""),
         os.environ.get("LIBTPU_INIT_ARGS", ""),
     ]

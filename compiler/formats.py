@@ -24,6 +24,9 @@ _MLIR = re.compile(
     r"(?:\s++|//[^\n]*+|[#!][\w.]++ *=[^\n]*+)*+"  # Comments and aliases.
     r'(module\s*(@|\{|attributes\b)|(func\.)?func\s+(\w+\s+)?@|"(builtin\.module|func\.func)")'
 )
+_BYTECODE = b"ML\xefR"
+_TENSORFLOW_OP = re.compile(r'= "?tf(_executor)?\.[A-Za-z]')
+_STABLEHLO = re.compile(r'= "?(stable|[cmv])hlo\.|\{gradc\.name|jax\.result_info')
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _LFS_POINTER = "version https://git-lfs"
 _EXPORT = "export the model as a SavedModel"
@@ -33,7 +36,8 @@ _OTHER_FORMATS = {
     rb"PK\x03\x04": f"a zip archive; unpack it, or if it is a .keras file, {_EXPORT}",
     rb"\x1f\x8b": "compressed with gzip; unpack it",
     rb"....TFL3": f"a TensorFlow Lite model; {_EXPORT}",
-    rb"ML\xefR": "MLIR bytecode; print it as text",
+    rb".+ML\xefR.StableHLO_v": "a serialized jax.export.Exported; write its "
+    "mlir_module_serialized to a file instead",
     rb".*\x57\xfb\x80\x8b\x24\x75\x47\xdb\Z": "a checkpoint, which holds no graph; give its "
     "graph as the file, and this with --checkpoint",
 }
@@ -66,6 +70,8 @@ def read_bytes(data: bytes, file: str, choices: Choices = NO_CHOICES) -> Source:
 
 
 def _read_binary(data: bytes, file: str, choices: Choices) -> Source:
+    if data.startswith(_BYTECODE):
+        return _read_mlir(data, file, choices)
     # Each reader is imported when it is needed: start-up time is most of a small compilation.
     from .tensorflow import messages
 
@@ -94,18 +100,33 @@ def read_text(text: str, file: str, choices: Choices = NO_CHOICES) -> Source:
             from .tensorflow import messages
 
             return messages.read_text(kind, text, file, choices)
-    if choices.training:
-        raise no_training_function(file)
-    if choices.checkpoint is not None:
-        raise Error("only a GraphDef, MetaGraph or SavedModel takes a checkpoint", Location(file))
     if _MLIR.match(text):
-        from .mlir.tf_dialect import read_module
-
-        return read_module(text, file, choices.signature)
+        return _read_mlir(text, file, choices)
+    _require_no_values(file, choices)
     from .text.parser import parse_program
 
     source = parse_program(text, file)
     return source if choices.signature is None else entered(source, choices.signature)
+
+
+def _require_no_values(file: str, choices: Choices) -> None:
+    if choices.training:
+        raise no_training_function(file)
+    if choices.checkpoint is not None:
+        raise Error("only a GraphDef, MetaGraph or SavedModel takes a checkpoint", Location(file))
+
+
+def _read_mlir(contents: str | bytes, file: str, choices: Choices) -> Source:
+    _require_no_values(file, choices)
+    if isinstance(contents, str) and (
+        _TENSORFLOW_OP.search(contents) or not _STABLEHLO.search(contents)
+    ):
+        from .mlir.tf_dialect import read_module
+
+        return read_module(contents, file, choices.signature)
+    from .mlir.stablehlo_dialect import read_stablehlo
+
+    return read_stablehlo(contents, file, choices.signature)
 
 
 def decoded(data: bytes) -> str | None:

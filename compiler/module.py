@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 
 from .dtypes import Array
@@ -40,6 +41,7 @@ class Module:
     updated: tuple[str, ...] = ()
     returns_state: bool = False
     file: str = ""
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # Such as `arg0`, to `x`.
 
     @property
     def inputs(self) -> dict[str, TensorType]:

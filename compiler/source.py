@@ -24,6 +24,11 @@ CUSTOM_GRADIENT = "gradc.custom_gradient"
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
 
+def mlir_op(name: str) -> str:
+    """The op of a node that was read from StableHLO. The quotes tell it from a primitive."""
+    return f'"{name}"'
+
+
 class Edge(NamedTuple):
     """One result of a node."""
 
@@ -130,6 +135,8 @@ class Entry:
     inputs: Mapping[str, Edge]
     outputs: Mapping[str, Edge]
     variables: Mapping[str, Variable] = field(default_factory=dict)
+    # Other names of inputs and outputs, such as `arg0` for one that the file calls `x`.
+    synonyms: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

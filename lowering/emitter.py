@@ -82,7 +82,7 @@ class _Writer:
         spell = PRIMITIVES[op.name].spell if op.name in PRIMITIVES else None
         if spell is None:
             raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
-        attributes, regions, given = spell(op)
+        attributes, regions, given, spelled_name = spell(op)
         operands = op.operands if given is None else given
         listed = [names[x] if isinstance(x, Value) else self.constant(x) for x in operands]
         types = ", ".join([mlir_type(TensorType(x.dtype, x.shape)) for x in operands])
@@ -92,7 +92,7 @@ class _Writer:
         else:
             names.update({result: f"{name}#{index}" for index, result in enumerate(op.results)})
             name += f":{len(op.results)}"
-        line = f'{name} = "{op.name}"({", ".join(listed)})'
+        line = f'{name} = "{spelled_name or op.name}"({", ".join(listed)})'
         for index, region in enumerate(regions):
             self.lines.append(f"{line} ({{" if index == 0 else "}, {")
             self.region(region, names)

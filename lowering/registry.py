@@ -55,6 +55,7 @@ class Spelling(NamedTuple):
     attributes: str = ""
     regions: Sequence[Region] = ()
     operands: Sequence[Value | Array] | None = None  # If not the op's own. Arrays are constants.
+    name: str = ""  # If not the op's own.
 
 
 @dataclass(frozen=True)

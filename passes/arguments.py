@@ -20,6 +20,7 @@ class Arguments:
         self.names = [parameter.name for parameter in module.parameters]
         self.input_count = len(module.inputs)
         self._places = {canonical_name(name): index for index, name in enumerate(self.names)}
+        self._synonyms = module.synonyms
 
     def in_order(
         self, inputs: Sequence[Any], named: Mapping[str, Any], stored: Sequence[Any]
@@ -32,7 +33,7 @@ class Arguments:
             raise Error(f"the module takes {expected}, but was given {len(inputs)}")
         given = dict(enumerate(inputs))
         for name, value in named.items():
-            place = self._places.get(canonical_name(name))
+            place = self._places.get(canonical_name(self._synonyms.get(name, name)))
             if place is None:
                 hint = suggestion(name, self.names) or f"; the inputs are {self._listed_inputs()}"
                 raise Error(f"there is no input or variable named {name!r}{hint}")

@@ -69,8 +69,10 @@ def module_from(
     state: bool = False,
     strict: bool = False,
 ) -> Module:
-    types = {name: type_of(name, given) for name, given in (inputs or {}).items()}
+    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    types = {synonyms.get(name, name): type_of(name, each) for name, each in (inputs or {}).items()}
     names = [outputs] if isinstance(outputs, str) else outputs or None
+    names = names and [synonyms.get(name, name) for name in names]
     if names is None or not source.graph.nodes:
         require_entry(source)
     if source.entry and (types or names):
@@ -80,7 +82,7 @@ def module_from(
         module = import_source(source, types, names)
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
-    module = replace(module, returns_state=state or not module.output_names)
+    module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
     _report_named_gradients(source, module, strict)
     return module
 

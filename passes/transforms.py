@@ -66,7 +66,7 @@ class Extension:
         by_name = {canonical_name(each): value for each, value in reversed(self.outputs)}
         if not self.outputs:
             raise Error("the graph has no output to differentiate", self.where)
-        name = self.outputs[0][0] if name is None else name
+        name = self.outputs[0][0] if name is None else self.module.synonyms.get(name, name)
         if canonical_name(name) not in by_name:
             hint = suggestion(name, by_name) or f"; the outputs are {', '.join(reversed(by_name))}"
             raise Error(f"there is no output named {name!r}{hint}", self.where)
@@ -79,6 +79,7 @@ class Extension:
         named = inner | {canonical_name(name): value for name, value in self.outputs} | params
         selected = []
         for name in [wrt] if isinstance(wrt, str) else wrt:
+            name = self.module.synonyms.get(name, name)
             if (value := named.get(canonical_name(name))) is not None:
                 selected.append((name, self._inexact(name, value, "differentiate with respect to")))
             elif matches := self._matching(name, params):

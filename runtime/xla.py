@@ -13,7 +13,7 @@ import numpy as np
 from jax._src import config, core, dispatch, tree_util
 from jax._src.interpreters import pxla
 from jax.interpreters import mlir
-from jaxlib import _jax
+from jaxlib import _jax, lapack
 from jaxlib.mlir import ir
 
 from ..compiler.errors import Error
@@ -38,6 +38,12 @@ def default_device() -> Any:
 
 def _compile_options() -> Any:
     return jax.extend.backend.get_compile_options(num_replicas=1, num_partitions=1)
+
+
+def prepare_custom_calls(text: str) -> None:
+    """JAX binds LAPACK's routines as it lowers a call to one. Until then, such a call crashes."""
+    if "@lapack_" in text:
+        lapack.prepare_lapack_call("potrf_ffi", np.dtype(np.float32))
 
 
 def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
@@ -174,6 +180,7 @@ def sharded_like(array: Any, aval: Any) -> Any:
 
 def call_stablehlo(context: Any, text: str, operands: Sequence[Any]) -> Sequence[Any]:
     """In a primitive's lowering: copies a module into JAX's, and calls its function `main`."""
+    prepare_custom_calls(text)
     outer = context.module_context
     module = ir.Module.parse(text)
     types = ir.TypeAttr(module.body.operations[0].attributes["function_type"]).value.results

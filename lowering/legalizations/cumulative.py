@@ -24,7 +24,7 @@ def _interleave(evens: Value, odds: Value, axis: int) -> Value:
     return hlo.add(spread(evens, 0), spread(odds, 1))
 
 
-def _scan(combine: Combine, x: Value, axis: int) -> Value:
+def running(combine: Combine, x: Value, axis: int) -> Value:
     """Combines neighbours, scans those pairs, and fills in the places between them.
 
     That is linear work at logarithmic depth, and it needs no inverse of `combine`.
@@ -35,7 +35,7 @@ def _scan(combine: Combine, x: Value, axis: int) -> Value:
     pairs = combine(
         hlo.slice_axis(x, axis, 0, length - 1, 2), hlo.slice_axis(x, axis, 1, length, 2)
     )
-    odds = _scan(combine, pairs, axis)
+    odds = running(combine, pairs, axis)
     evens = hlo.slice_axis(x, axis, 0, 1)
     if length > 2:
         before = hlo.slice_axis(odds, axis, 0, (length - 1) // 2)
@@ -66,4 +66,4 @@ def cumulative(
     terms = hlo.reverse(hlo.widen(x), flipped)
     if exclusive:
         terms = hlo.pad_axis(terms, along, 1, -1, fill=identity)
-    return hlo.cast(hlo.reverse(_scan(combine, terms, along), flipped), x.dtype)
+    return hlo.cast(hlo.reverse(running(combine, terms, along), flipped), x.dtype)

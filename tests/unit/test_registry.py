@@ -18,6 +18,7 @@ WITH_FUNCTIONS = {
     "stablehlo.while",
     "stablehlo.case",
     "gradc.scan",
+    "gradc.sort_by",
     "gradc.loop_vjp",
     "gradc.custom_gradient",
 }

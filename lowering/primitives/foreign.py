@@ -1,0 +1,72 @@
+"""Primitives that no legalization needs. They are for StableHLO that other programs wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error
+from ...compiler.ir import Function, Op, Value
+from ...compiler.types import Ints, TensorType
+from ..registry import Region, Spelling
+from ..shapes import axis_in, checked_shape
+from .control import require_types, types_of
+from .definition import mlir_attributes, primitive, primitive_with_results
+
+
+def _spell_opaque(op: Op) -> Spelling:
+    return Spelling(op.attrs["attributes"], name=op.attrs["mlir_op"])
+
+
+@primitive_with_results("gradc.opaque", spell=_spell_opaque)
+def opaque(
+    operands: Sequence[Value],
+    mlir_op: str,
+    element_types: Sequence[DType],
+    shapes: Sequence[Ints],
+    attributes: str = "",
+) -> list[TensorType]:
+    """An op that is emitted as it was read, such as a custom call. `attributes` is MLIR's text."""
+    pairs = zip(element_types, shapes, strict=True)
+    return [TensorType(dtype, checked_shape(shape)) for dtype, shape in pairs]
+
+
+def _spell_reduce_precision(op: Op) -> Spelling:
+    return Spelling(", ".join(f"{name} = {bits} : i32" for name, bits in op.attrs.items()))
+
+
+@primitive("stablehlo.reduce_precision", spell=_spell_reduce_precision, elementwise=True)
+def reduce_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> TensorType:
+    """Rounds to a narrower format, and keeps the dtype."""
+    if not dtypes.is_float(x.dtype) or exponent_bits < 1 or mantissa_bits < 0:
+        raise Error(f"cannot round {x.type} to the format e{exponent_bits}m{mantissa_bits}")
+    return x.type
+
+
+def _spell_sort_by(op: Op) -> Spelling:
+    count = len(op.results)
+    return Spelling(
+        mlir_attributes(dimension=op.attrs["dimension"], is_stable=True),
+        [Region(op.attrs["comparator"], op.operands[count:])],
+        op.operands[:count],
+        "stablehlo.sort",
+    )
+
+
+@primitive_with_results("gradc.sort_by", spell=_spell_sort_by)
+def sort_by(
+    operands: Sequence[Value], dimension: int, count: int, comparator: Function
+) -> list[TensorType]:
+    """Sorts the first `count` operands. The comparator takes two elements of each, then the rest.
+
+    Only its integer results may be used: the order has no derivative, so floats are gathered.
+    """
+    types = types_of(operands[:count])
+    if axis_in(dimension, types[0].rank) != dimension or len({each.shape for each in types}) > 1:
+        raise Error("needs operands of one shape, and an axis that is not negative")
+    elements = [TensorType(each.dtype, ()) for each in types for _ in "ab"]
+    expected = elements + types_of(operands[count:])
+    require_types("the comparator's parameters", comparator.params, expected)
+    require_types("the comparator's result", comparator.results, [TensorType(dtypes.BOOL, ())])
+    return types

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
@@ -36,10 +36,22 @@ ACTIVE_MAKER: ContextVar[OpMaker] = ContextVar("active_maker")
 
 def call(name: str, /, *operands: Operand, **attrs: Any) -> Sequence[Value]:
     """Adds the named op to the function being built, and returns its results."""
-    maker = ACTIVE_MAKER.get(None)
+    maker = ACTIVE_MAKER.get(None) or _own_maker(operands)
     if maker is None:
         raise Error(f"{name} was called while no graph is being built")
     return maker.call(name, operands, attrs)
+
+
+def _own_maker(operands: Sequence[Operand]) -> OpMaker | None:
+    return next((each.maker for each in operands if isinstance(each, Value)), None)
+
+
+def outermost_maker() -> object:
+    """The active maker, or the one whose loop or branch it is building."""
+    maker = ACTIVE_MAKER.get(None)
+    while (parent := getattr(maker, "parent", None)) is not None:
+        maker = parent
+    return maker
 
 
 class Pending(Enum):
@@ -54,6 +66,7 @@ class Value:
 
     __slots__ = ("folded", "name", "op", "scope", "source", "type")
     __array_ufunc__ = None  # Makes `array * value` call __rmul__.
+    maker: ClassVar[OpMaker | None] = None  # For values whose operators work outside any graph.
 
     def __init__(self, type: TensorType, scope: object, op: Op | None, name: str = "") -> None:
         self.type = type

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 from .dtypes import Array
 from .errors import NOWHERE, Error, Location
-from .ir import Function
+from .ir import Function, Value, outermost_maker
 from .types import TensorType
 
 
@@ -28,6 +30,16 @@ class Parameter:
     role: Role = Role.INPUT
     value: Array | None = None
     location: Location = NOWHERE
+    is_seed: bool = False  # Whether it is the seed of the stateful random ops.
+
+
+class ModuleCaller(ABC):
+    """A maker of ops that can take in a whole module."""
+
+    @abstractmethod
+    def call_module(
+        self, module: Module, inputs: Sequence[Any], named: Mapping[str, Any]
+    ) -> tuple[Value, ...]: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,12 +72,27 @@ class Module:
         """The stored value of each variable. A call takes them back as keyword arguments."""
         return {each.name: each.value for each in self.parameters if each.value is not None}
 
+    def __call__(self, /, *inputs: Any, **named: Any) -> tuple[Value, ...]:
+        """In a trace or under a tape: the outputs. The module's variables become the caller's."""
+        caller = outermost_maker()
+        if not isinstance(caller, ModuleCaller):
+            raise Error(
+                "a module can be called in gradc.trace or under a tape; "
+                "to run it on arrays, call gradc.compile(module)"
+            )
+        return caller.call_module(self, inputs, named)
+
     def __repr__(self) -> str:
         inputs, outputs = (
             ", ".join(f"{name}: {type}" for name, type in types.items())
             for types in (self.inputs, self.outputs)
         )
         return f"<gradc.Module ({inputs}) -> ({outputs})>"
+
+
+def anonymous_module(function: Function) -> Module:
+    parameters = tuple(Parameter(f"arg{index}") for index in range(len(function.params)))
+    return Module(function, parameters, tuple(f"result{i}" for i in range(len(function.results))))
 
 
 def require_module(module: object) -> None:

@@ -13,7 +13,9 @@ from ..compiler.ir import Value, call
 from ..compiler.signatures import Signature, find_signature
 
 
-def _builder(signature: Signature) -> Callable[..., Value | Sequence[Value]]:
+def builder_of(
+    signature: Signature, add: Callable[..., Sequence[Value]] = call
+) -> Callable[..., Value | Sequence[Value]]:
     name, arguments = signature.name, signature.operands
     gives_one = len(signature.results) == 1 and not signature.results[0].count
 
@@ -23,7 +25,7 @@ def _builder(signature: Signature) -> Callable[..., Value | Sequence[Value]]:
         flat = []
         for argument, operand in zip(arguments, operands, strict=True):
             flat += operand if argument.count else [operand]
-        results = call(name, *flat, **attrs)
+        results = add(name, *flat, **attrs)
         return results[0] if gives_one else results
 
     build.__name__ = build.__qualname__ = name
@@ -34,5 +36,5 @@ def __getattr__(name: str) -> Callable[..., Value | Sequence[Value]]:
     signature = find_signature(name)
     if signature is None:
         raise AttributeError(f"there is no op named {name}")
-    builder = globals()[name] = _builder(signature)
+    builder = globals()[name] = builder_of(signature)
     return builder

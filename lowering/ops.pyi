@@ -1,9 +1,13 @@
 # Written by scripts/generate_stubs.py.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..compiler.dtypes import DType
 from ..compiler.ir import Operand, Value
+from ..compiler.signatures import Signature
 
+Builder = Callable[..., Value | Sequence[Value]]
+
+def builder_of(signature: Signature, add: Callable[..., Sequence[Value]] = ...) -> Builder: ...
 def Abort(*, error_msg: str = ..., exit_without_error: bool = ...) -> tuple[Value, ...]: ...
 def Abs(x: Operand, /) -> Value: ...
 def AccumulateNV2(inputs: Sequence[Operand], /, *, shape: Sequence[int] | None) -> Value: ...

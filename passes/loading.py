@@ -23,7 +23,7 @@ from .importing import import_source
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | bytes | Any,
     inputs: Mapping[str, Any] | None = None,
     outputs: Sequence[str] | None = None,
     signature: str | None = None,
@@ -35,6 +35,8 @@ def load(
 ) -> Module:
     """Reads a graph from a file or a SavedModel's folder. The format is told from the content.
 
+    In place of a path it takes a file's bytes, a message such as a GraphDef, or an MLIR module.
+
     `inputs` maps a tensor's name to a type such as "f32[8,3]" or to an example array, and gives
     the order of the arguments. `outputs` names the tensors to compute. `signature` chooses a
     SavedModel's signature or an MLIR function, and `training` a Keras model's `training=True`
@@ -44,8 +46,22 @@ def load(
     module also returns the new value of each variable that it assigns.
     """
     choices = Choices(signature, None if checkpoint is None else Path(checkpoint), training)
-    source = formats.read_file(Path(path), choices)
+    if isinstance(path, str | os.PathLike):
+        source = formats.read_file(Path(path), choices)
+    else:
+        source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", choices)
     return module_from(source, inputs, outputs, state=state, strict=strict)
+
+
+def _serialized(graph: Any) -> bytes:
+    if isinstance(graph, bytes | bytearray | memoryview):
+        return bytes(graph)
+    if hasattr(graph, "SerializeToString"):
+        return bytes(graph.SerializeToString())
+    if hasattr(graph, "operation") and hasattr(graph.operation, "get_asm"):
+        return str(graph.operation.get_asm()).encode()
+    kinds = "a path, bytes, a GraphDef or an MLIR module"
+    raise Error(f"gradc.load takes {kinds}, not {type(graph).__name__}")
 
 
 def parse(

@@ -13,7 +13,7 @@ from jax.interpreters import ad, batching, mlir
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Value, call
-from ..compiler.module import Module, Parameter
+from ..compiler.module import anonymous_module
 from ..lowering import ops
 from ..lowering.builder import Builder
 from ..passes.lower import lower
@@ -74,10 +74,7 @@ def _conjugate(value: Value) -> Value:
 
 
 def _stablehlo(program: Program, target: str | None) -> str:
-    function = program.function
-    parameters = tuple(Parameter(f"arg{index}") for index in range(len(function.params)))
-    names = tuple(f"result{index}" for index in range(len(function.results)))
-    return lower(Module(function, parameters, names), target=target).as_text()
+    return lower(anonymous_module(program.function), target=target).as_text()
 
 
 _call = Primitive("gradc")

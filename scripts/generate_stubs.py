@@ -1,4 +1,4 @@
-"""Writes lowering/ops.pyi, the types of the op builders, from the signature table.
+"""Writes lowering/ops.pyi and ops.pyi, the types of the op builders, from the signature table.
 
 python scripts/generate_stubs.py
 """
@@ -6,6 +6,7 @@ python scripts/generate_stubs.py
 from __future__ import annotations
 
 import keyword
+import textwrap
 from pathlib import Path
 
 from gradc.compiler.signatures import (
@@ -15,15 +16,38 @@ from gradc.compiler.signatures import (
     find_signature,
     signature_names,
 )
+from gradc.passes.building.builders import builder_names, documentation
 
-STUB = Path(__file__).parents[1] / "lowering" / "ops.pyi"
+ROOT = Path(__file__).parents[1]
 HEADER = """\
 # Written by scripts/generate_stubs.py.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..compiler.dtypes import DType
 from ..compiler.ir import Operand, Value
+from ..compiler.signatures import Signature
 
+Builder = Callable[..., Value | Sequence[Value]]
+
+def builder_of(signature: Signature, add: Callable[..., Sequence[Value]] = ...) -> Builder: ...
+"""
+PUBLIC_HEADER = """\
+# Written by scripts/generate_stubs.py.
+import typing
+from collections.abc import Sequence
+
+from .compiler.dtypes import DType
+from .compiler.ir import Operand, Value
+from .passes.building.builders import constant as constant
+from .passes.building.builders import grad as grad
+from .passes.building.builders import jvp as jvp
+from .passes.building.builders import variable as variable
+from .passes.building.control_flow import case as case
+from .passes.building.control_flow import cond as cond
+from .passes.building.control_flow import scan as scan
+from .passes.building.control_flow import while_loop as while_loop
+
+def __getattr__(name: str) -> typing.Callable[..., typing.Any]: ...  # Ops from register_op.
 """
 _TYPES = {"string": "str", "type": "DType | str", "shape": "Sequence[int] | None"}
 
@@ -50,7 +74,7 @@ def _returns(signature: Signature) -> str:
     return "Value" if count == 1 else f"tuple[{', '.join(['Value'] * count)}]"
 
 
-def stub(signature: Signature) -> str:
+def _heading(signature: Signature) -> str:
     operands = [
         f"{_identifier(each.name)}: {'Sequence[Operand]' if each.count else 'Operand'}"
         for each in signature.operands
@@ -58,12 +82,25 @@ def stub(signature: Signature) -> str:
     attrs = [each for name, each in signature.attributes.items() if name not in signature.inferred]
     parameters = [*operands, "/"] if operands else []
     parameters += ["*", *map(_keyword, attrs)] if attrs else []
-    return f"def {signature.name}({', '.join(parameters)}) -> {_returns(signature)}: ...\n"
+    return f"def {signature.name}({', '.join(parameters)}) -> {_returns(signature)}:"
 
 
-def stubs() -> str:
-    return HEADER + "".join(map(stub, filter(None, map(find_signature, signature_names()))))
+def _documented(signature: Signature) -> str:
+    docstring = textwrap.indent(f'"""{documentation(signature)}\n"""', "    ")
+    return f"\n{_heading(signature)}\n{docstring}\n"
+
+
+def stubs() -> dict[Path, str]:
+    """The internal builders cover the whole table, and the public ones the supported ops."""
+    every, supported = (
+        filter(None, map(find_signature, names)) for names in (signature_names(), builder_names())
+    )
+    return {
+        ROOT / "lowering" / "ops.pyi": HEADER + "".join(f"{_heading(op)} ...\n" for op in every),
+        ROOT / "ops.pyi": PUBLIC_HEADER + "".join(map(_documented, supported)),
+    }
 
 
 if __name__ == "__main__":
-    STUB.write_text(stubs(), encoding="utf-8")
+    for path, text in stubs().items():
+        path.write_text(text, encoding="utf-8")

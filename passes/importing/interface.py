@@ -85,7 +85,8 @@ class Interface:
         if self._seed is None:
             taken = {*self.source.aliases, *map(canonical_name, self.bound.fed.values())}
             taken.update(parameter.name for parameter in self.parameters.values())
-            parameter = Parameter(unique_name("seed", taken), Role.STATE, np.zeros((), dtypes.I64))
+            name, zero = unique_name("seed", taken), np.zeros((), dtypes.I64)
+            parameter = Parameter(name, Role.STATE, zero, is_seed=True)
             self._seed = self._declare(parameter, TensorType(dtypes.I64, ()))
         return self._seed
 

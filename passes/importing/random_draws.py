@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...compiler import dtypes
-from ...compiler.ir import Value, call
+from ...compiler.ir import Attrs, Operand, Value, call
 from ...compiler.source import Node
 from ...lowering import ops
 from .specializer import Specializer, handles
@@ -23,6 +23,7 @@ _STATELESS = {
     "TruncatedNormal": ("StatelessTruncatedNormal", 1),
     "Multinomial": ("StatelessMultinomial", 2),
 }
+RANDOM_OPS = (*_STATELESS, "RandomShuffle")
 
 
 def _next_seed(specializer: Specializer) -> Value:
@@ -32,17 +33,16 @@ def _next_seed(specializer: Specializer) -> Value:
     return ops.Pack([interface.seed(), ops.Cast(draws, DstT=dtypes.I64)])
 
 
-@handles(*_STATELESS)
+@handles(*RANDOM_OPS)
 def draw(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    name, place = _STATELESS[node.op]
-    operands = [operand_of(item) for item in inputs]
-    operands[:place] = map(tensor_of, inputs[:place])
-    operands.insert(place, _next_seed(specializer))
-    attrs = {key: value for key, value in node.attrs.items() if key not in ("seed", "seed2")}
-    return call(name, *operands, **attrs)
+    operands = [tensor_of(inputs[0]), *map(operand_of, inputs[1:])]
+    return drawn(node.op, operands, node.attrs, _next_seed(specializer))
 
 
-@handles("RandomShuffle")
-def shuffle(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    stream = ops.StatelessRandomGetKeyCounterAlg(_next_seed(specializer))
-    return [ops.StatelessShuffle(tensor_of(inputs[0]), *stream)]
+def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> Sequence[Value]:
+    """The results of a stateful random op, from its stateless form."""
+    if name == "RandomShuffle":
+        return [ops.StatelessShuffle(operands[0], *ops.StatelessRandomGetKeyCounterAlg(seed))]
+    stateless, place = _STATELESS[name]
+    attrs = {key: value for key, value in attrs.items() if key not in ("seed", "seed2")}
+    return call(stateless, *operands[:place], seed, *operands[place:], **attrs)

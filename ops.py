@@ -1,0 +1,51 @@
+"""A builder for each op, such as `ops.Sum(x, [0], keep_dims=True)`, and loops and branches.
+
+In `gradc.trace` a builder adds to the graph. Anywhere else it runs at once, on arrays. The builders
+are made on first use; `ops.pyi` has their types.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .compiler.errors import suggestion
+from .compiler.ir import ACTIVE_MAKER
+from .passes.building import builders, control_flow
+
+
+def _usable_anywhere(build: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(build)
+    def builder(*operands: Any, **attrs: Any) -> Any:
+        if ACTIVE_MAKER.get(None) is not None:
+            return build(*operands, **attrs)
+        from .runtime.eager import running_at_once  # It needs jax, and a trace does not.
+
+        with running_at_once():
+            return build(*operands, **attrs)
+
+    return builder
+
+
+constant = _usable_anywhere(builders.constant)
+variable = _usable_anywhere(builders.variable)
+grad = builders.grad
+jvp = builders.jvp
+case = _usable_anywhere(control_flow.case)
+cond = _usable_anywhere(control_flow.cond)
+scan = _usable_anywhere(control_flow.scan)
+while_loop = _usable_anywhere(control_flow.while_loop)
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    build = None if name.startswith("__") else builders.find_builder(name)
+    if build is None:
+        raise AttributeError(f"gradc.ops has no builder {name}{suggestion(name, __dir__())}")
+    globals()[name] = builder = _usable_anywhere(build)
+    return builder
+
+
+def __dir__() -> list[str]:
+    others = ["case", "cond", "constant", "grad", "jvp", "scan", "variable", "while_loop"]
+    return [*builders.builder_names(), *others]

@@ -1,0 +1,148 @@
+"""Loops and branches for Python code. In a trace they are ops, and on arrays they are Python's.
+
+Wherever these take or give values, one value may stand for a sequence of one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...compiler import dtypes
+from ...compiler.errors import Error, UnsupportedError
+from ...compiler.ir import ACTIVE_MAKER, Value, outermost_maker
+from ...lowering import ops
+from ...lowering.builder import Builder
+from ...lowering.primitives import control
+from .builders import constant
+from .tracing import Tracer
+
+
+def values_of(given: Any, like: Sequence[Value] = ()) -> list[Value]:
+    """The members of a sequence, or the one value. Literals take the dtypes of `like`."""
+    members = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    hints = [each.dtype for each in like] if len(like) == len(members) else [None] * len(members)
+    pairs = zip(members, hints, strict=True)
+    return [each if isinstance(each, Value) else constant(each, dtype) for each, dtype in pairs]
+
+
+def shaped_like(given: Any, values: Sequence[Value]) -> Any:
+    if given is None:
+        return None
+    return tuple(values) if isinstance(given, list | tuple) else values[0]
+
+
+def _is_building() -> bool:
+    return isinstance(ACTIVE_MAKER.get(None), Builder)
+
+
+class _Draws:
+    """Carries a trace's count of random draws as the last value, so that each trip draws anew."""
+
+    def __init__(self) -> None:
+        host = outermost_maker()
+        self._tracer = host if isinstance(host, Tracer) else None
+
+    def attach(self, values: Sequence[Value]) -> list[Value]:
+        return [*values, self._tracer.draws] if self._tracer else list(values)
+
+    def detach(self, values: Sequence[Value]) -> Sequence[Value]:
+        if self._tracer is None:
+            return values
+        self._tracer.draws = values[-1]
+        return values[:-1]
+
+
+def _scalar(what: str, given: Any, dtype: dtypes.DType) -> Value:
+    value = given if isinstance(given, Value) else constant(given, dtype)
+    if value.type != (dtype, ()):
+        raise Error(f"{what} must be {dtypes.name_of(dtype)}[], not {value.type}")
+    return value
+
+
+def _next_state(returned: Any, state: Sequence[Value]) -> list[Value]:
+    following = values_of(returned, state)
+    if control.types_of(following) != control.types_of(state):
+        before, after = (", ".join(str(v.type) for v in each) for each in (state, following))
+        raise Error(f"a loop's state must keep its types, but ({before}) becomes ({after})")
+    return following
+
+
+def while_loop(cond: Callable[..., Any], body: Callable[..., Any], initial: Any) -> Any:
+    """`while cond(*state): state = body(*state)`. It needs no bound to be differentiated."""
+    state: Sequence[Value] = values_of(initial)
+    draws = _Draws()
+
+    def holds(*values: Value) -> Value:
+        result = cond(*draws.detach(values))
+        if draws.attach(values[: len(state)]) != list(values):
+            raise UnsupportedError("a loop's condition cannot draw random numbers; the body can")
+        return _scalar("a loop's condition", result, dtypes.BOOL)
+
+    def step(*values: Value) -> Sequence[Value]:
+        following = _next_state(body(*draws.detach(values)), state)
+        return draws.attach(following)
+
+    if _is_building():
+        state = draws.detach(control.while_loop(holds, step, draws.attach(state)))
+    else:
+        while holds(*state):
+            state = step(*state)
+    return shaped_like(initial, state)
+
+
+def case(index: Any, branches: Sequence[Callable[[], Any]]) -> Any:
+    """`branches[index]()`. An index that is out of range takes the last branch."""
+    chosen = _scalar("a branch's index", index, dtypes.I32)
+    if not branches:
+        raise Error("case needs at least one branch")
+    if not _is_building():
+        place = int(chosen)  # type: ignore[call-overload]
+        returned = branches[place if 0 <= place < len(branches) else -1]()
+        return shaped_like(returned, values_of(returned))
+    draws = _Draws()
+    before, returned = draws.attach([]), []
+
+    def traced(branch: Callable[[], Any]) -> control.Body:
+        def body() -> Sequence[Value]:
+            draws.detach(before)
+            returned.append(branch())
+            return draws.attach(values_of(returned[-1]))
+
+        return body
+
+    results = draws.detach(control.case(chosen, [traced(branch) for branch in branches]))
+    return shaped_like(returned[0], results)
+
+
+def cond(condition: Any, on_true: Callable[[], Any], on_false: Callable[[], Any]) -> Any:
+    """`on_true() if condition else on_false()`."""
+    holds = _scalar("a branch's condition", condition, dtypes.BOOL)
+    return case(ops.Cast(holds, DstT=dtypes.I32), [on_false, on_true])
+
+
+def scan(step: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> tuple[Any, Any]:
+    """`state, y = step(state, x)` for each row `x` of `xs`. Gives the last state and the `y`s."""
+    state: Sequence[Value] = values_of(initial)
+    scanned, draws, emitted = values_of(xs), _Draws(), []
+    lengths = {each.shape[:1] for each in scanned}
+    if len(lengths) != 1 or () in lengths:
+        raise Error("scan needs values to scan over, all with the same first size")
+
+    def trip(carried: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        following, ys = step(shaped_like(initial, draws.detach(carried)), shaped_like(xs, rows))
+        emitted.append(ys)
+        following = _next_state(following, state)
+        return [*draws.attach(following), *values_of(ys)]
+
+    if _is_building():
+        start = draws.attach(state)
+        results = control.scan(trip, scanned[0].shape[0], start, scanned)
+        state, stacks = draws.detach(results[: len(start)]), results[len(start) :]
+    else:
+        if not scanned[0].shape[0]:
+            raise Error("scan on arrays needs at least one row, to learn its results' types")
+        for rows in zip(*scanned, strict=True):
+            state = trip(state, rows)[: len(state)]
+        stacks = [ops.Pack(rows) for rows in zip(*map(values_of, emitted), strict=True)]
+    return shaped_like(initial, state), shaped_like(emitted[0], stacks)

@@ -30,11 +30,15 @@ def _registry() -> Any:
 def new_context() -> Any:
     context = ir.Context()
     context.enable_multithreading(False)
+    register_dialects(context)
+    return context
+
+
+def register_dialects(context: Any) -> None:
     context.append_dialect_registry(_registry())
     _stablehlo.register_dialect(context)
     _chlo.register_dialect(context)
     _mlirHlo.register_mhlo_dialect(context)
-    return context
 
 
 def run_passes(module: Any, pipeline: str) -> None:

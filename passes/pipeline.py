@@ -72,6 +72,7 @@ PASSES = {
         Pass("cse", eliminate_common_subexpressions, "merge equal ops", ("differentiate",)),
     )
 }
+ADDED_PASSES: dict[str, str | None] = {}  # Each with the pass that it follows, if it is not first.
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,20 @@ def pipeline(options: Options) -> list[str]:
     """The passes that leave nothing but StableHLO's primitives."""
     inexact = ["fast-math"] if options.fast_math else []
     if options.opt_level == 0:
-        return with_prerequisites(["legalize", *inexact])
+        return with_added(with_prerequisites(["legalize", *inexact]))
     tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
-    return with_prerequisites(["differentiate", *on_ops, "legalize", *on_primitives])
+    return with_added(with_prerequisites(["differentiate", *on_ops, "legalize", *on_primitives]))
+
+
+def with_added(names: Sequence[str]) -> list[str]:
+    """The passes, and among them those from `register_pass`."""
+
+    def following(name: str | None) -> list[str]:
+        return [each for each, predecessor in ADDED_PASSES.items() if predecessor == name]
+
+    return [*following(None), *(each for name in names for each in (name, *following(name)))]
 
 
 def with_prerequisites(names: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from ..compiler.stages import stage
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
 from ..passes.lower import lower
-from ..passes.pipeline import TARGETS, run_passes
+from ..passes.pipeline import TARGETS, run_passes, with_added
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
@@ -28,7 +28,7 @@ def _graph(module: Module, flags: argparse.Namespace) -> str:
 
 
 def _grad(module: Module, flags: argparse.Namespace) -> str:
-    return print_module(run_passes(module, ["differentiate"]))
+    return print_module(run_passes(module, with_added(["differentiate"])))
 
 
 def _stablehlo(module: Module, flags: argparse.Namespace) -> str:

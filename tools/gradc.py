@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from .plugins import add_plugin_flag, load_plugins
 from .progress import stages_shown
 from .terminal import guarded
 
@@ -26,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    load_plugins(arguments, "gradc")
     if arguments and arguments[0] in _SUBCOMMANDS:
         name = arguments.pop(0)
         parser = argparse.ArgumentParser(
@@ -44,6 +46,7 @@ def _dispatch(arguments: list[str]) -> int:
         parser.add_argument("--version", action="version", version=f"gradc {__version__}")
     command = importlib.import_module(f"{__package__}.{name}_command")
     command.add_flags(parser)
+    add_plugin_flag(parser)
     flags = parser.parse_args(arguments)
     with stages_shown(timing=getattr(flags, "timing", False)):
         return int(command.run(flags))

@@ -20,18 +20,22 @@ from ..lowering import mlir
 from ..passes.lower import Lowered, without_unreturned_state
 from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
 from .expectations import mismatches
+from .plugins import add_plugin_flag, load_plugins
 from .progress import add_timing_flag, stages_shown
 from .reading import STANDARD_INPUT, add_reading_flags, choices_of, read_module, read_source
 from .terminal import DONE, REFUSED, guarded, report, write_output
 from .transforming import add_gradient_flags, transformed
 
 _SEPARATOR = "// -----"
-_SUMMARIES = {**IMPORT_STAGES, **{name: each.summary for name, each in PASSES.items()}}
+
+
+def _summaries() -> dict[str, str]:
+    return {**IMPORT_STAGES, **{name: each.summary for name, each in PASSES.items()}}
 
 
 class _ListPasses(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:
-        for name, summary in _SUMMARIES.items():
+        for name, summary in _summaries().items():
             print(f"--{name:22} {summary}")
         parser.exit()
 
@@ -42,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_reading_flags(parser)
     add_gradient_flags(parser)
+    add_plugin_flag(parser)
     add_timing_flag(parser)
     parser.add_argument("--emit", choices=("graph", "hlo", "stablehlo", "mhlo"), default="graph")
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
@@ -53,16 +58,25 @@ def _parser() -> argparse.ArgumentParser:
     ):
         parser.add_argument(flag, action="store_true", help=summary)
     group = parser.add_argument_group("passes")
-    for name, summary in _SUMMARIES.items():
-        group.add_argument(
-            f"--{name}", dest="passes", action="append_const", const=name, help=summary
-        )
+    for name, summary in _summaries().items():
+        escaped = summary.replace("%", "%%")
+        try:
+            group.add_argument(
+                f"--{name}", dest="passes", action="append_const", const=name, help=escaped
+            )
+        except argparse.ArgumentError:
+            raise Error(f"a plug-in's pass cannot be named {name}: that flag is taken") from None
     return parser
+
+
+def _flags(arguments: Sequence[str]) -> argparse.Namespace:
+    load_plugins(arguments, "gradc-opt")
+    return _parser().parse_args(arguments)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     def command() -> int:
-        flags = _parser().parse_args(argv)
+        flags = _flags(sys.argv[1:] if argv is None else argv)
         with stages_shown(flags.timing):
             return _run(flags)
 

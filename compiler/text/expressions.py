@@ -13,7 +13,7 @@ import numpy as np
 from .. import dtypes, literals
 from ..errors import Error, Location, counted, located, suggestion
 from ..signatures import Argument, Signature, find_signature
-from ..source import CALL, LITERAL, Edge
+from ..source import CALL, CUSTOM_GRADIENT, LITERAL, Edge
 from ..subscripts import encode_subscript
 from .scope import Definition, Scope
 from .syntax import CONSTANTS, Document, Tree, read_name, unquote
@@ -213,6 +213,32 @@ class Expressions:
     ) -> Edge | Results:
         name = read_name(token)
         operands, attrs = self._arguments(arguments)
+        if not isinstance(attrs.get("gradient"), Definition):
+            return self._plain_call(place, name, operands, attrs, targets)
+        backward = attrs.pop("gradient")
+        first = self._plain_call(place, name, operands, attrs, targets)
+        ys = first if isinstance(first, list) else Results(first.node, targets)
+        return self._with_gradient(ys, backward, place)
+
+    def _with_gradient(self, ys: Results, backward: Definition, place: Location) -> Edge | Results:
+        """`backward` takes the cotangents, then the call's operands, then its results."""
+        operands = self.scope.nodes[ys.node].inputs
+        readable = [*operands, *ys]
+        if not len(ys) <= backward.arity <= len(ys) + len(readable):
+            raise Error(
+                f"the gradient must take {counted(len(ys), 'cotangent')}, and may then take "
+                f"{counted(len(operands), 'operand')} and {counted(len(ys), 'result')}"
+            )
+        if backward.result_count > len(operands):
+            given = counted(backward.result_count, "cotangent")
+            raise Error(f"the gradient returns {given} for {counted(len(operands), 'operand')}")
+        xs, read = operands[: backward.result_count], readable[: backward.arity - len(ys)]
+        attrs = {"ys": len(ys), "xs": len(xs), "backward": backward.closure}
+        return _results(self._node(CUSTOM_GRADIENT, [*ys, *xs, *read], attrs, place), len(ys))
+
+    def _plain_call(
+        self, place: Location, name: str, operands: list[Any], attrs: dict[str, Any], targets: int
+    ) -> Edge | Results:
         if name in self.scope and isinstance(definition := self.scope.lookup(name), Definition):
             if attrs or len(operands) != definition.arity:
                 expected = counted(definition.arity, "operand")

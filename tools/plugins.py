@@ -1,0 +1,80 @@
+"""Loads plug-ins: Python code that registers ops, gradients and passes before a command runs."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..compiler.errors import Error, Location, located
+
+GROUP = "gradc.plugins"
+
+
+def add_plugin_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="first run a file that registers ops, gradients or passes (repeatable)",
+    )
+
+
+def load_plugins(arguments: Sequence[str], program: str) -> None:
+    """It reads the command line ahead of the command, since a plug-in's passes are flags."""
+    _load_installed()
+    parser = argparse.ArgumentParser(program, add_help=False, allow_abbrev=False)
+    add_plugin_flag(parser)
+    for file in parser.parse_known_args(arguments)[0].plugin:
+        _load_file(Path(file).resolve(), file)
+
+
+_loaded_files: set[Path] = set()
+
+
+def _load_file(path: Path, given: str) -> None:
+    import runpy
+
+    if not path.is_file():
+        raise Error("there is no such plug-in file", Location(given))
+    if path not in _loaded_files:
+        _run(lambda: runpy.run_path(str(path), run_name=path.stem), Location(given))
+        _loaded_files.add(path)
+
+
+@functools.cache
+def _load_installed() -> None:
+    if any(map(_names_the_group, sys.path)):
+        from importlib import metadata
+
+        for entry_point in metadata.entry_points(group=GROUP):
+            _run(entry_point.load, Location(f"plug-in {entry_point.name}"))
+
+
+def _names_the_group(folder: str) -> bool:
+    """A quick look, since importlib.metadata takes longer than a small graph's compilation."""
+    try:
+        names = os.listdir(folder or ".")
+    except OSError:
+        return os.path.isfile(folder)  # An archive: only importlib.metadata can tell.
+    for name in names:
+        if name.endswith((".dist-info", ".egg-info")):
+            listing = os.path.join(folder, name, "entry_points.txt")
+            with contextlib.suppress(OSError), open(listing, "rb") as file:
+                if GROUP.encode() in file.read():
+                    return True
+    return False
+
+
+def _run(load: Callable[[], object], place: Location) -> None:
+    try:
+        load()
+    except Error as error:
+        raise located(error, place) from None
+    except Exception as error:
+        raise Error(f"the plug-in failed: {type(error).__name__}: {error}", place) from error

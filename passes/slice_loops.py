@@ -51,10 +51,14 @@ class _Scan:
 
     def rows_visited(self, buffer: Value, index: Value) -> range | None:
         """The row of each trip, if they are neighbours and all exist."""
-        base, offset = offset_from(index)
+        (base, offset), sign = offset_from(index), 1
+        op = base.op
+        if op is not None and op.name == "Sub" and (top := known_int(op.operands[0])) is not None:
+            base, subtracted = offset_from(op.operands[1])  # A loop that goes from the last row.
+            offset, sign = offset + top - subtracted, -1
         if base not in self.counters or abs(self.counters[base][1]) != 1:
             return None
-        start, step = self.counters[base]
+        start, step = (sign * each for each in self.counters[base])
         rows = range(start + offset, start + offset + step * self.length, step)
         return (
             rows

@@ -12,8 +12,8 @@ from .compiler.errors import Error, GraphWarning, UnsupportedError
 from .compiler.module import Module
 from .passes.jacobians import hessian, jacobian
 from .passes.loading import load, parse
-from .passes.lower import lower
 from .passes.transforms import grad, jvp, vjp
+from .runtime.lowered import lower
 
 if TYPE_CHECKING:
     from . import ops

@@ -2,31 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..compiler.ir import Function, needed_ops
 from ..compiler.module import Module, require_module
 from ..compiler.stages import collector_paused, stage
 from ..lowering import mlir
+from ..lowering.artifacts import to_artifact
 from ..lowering.emitter import emit_function
 from .pipeline import Options, pipeline, run_passes
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Lowered:
     """A verified StableHLO module, whose function `main` takes the inputs and then the state."""
 
-    def __init__(self, module: Module) -> None:
-        inputs = [parameter.name for parameter in module.parameters]
-        outputs = [*module.output_names, *module.updated]
-        with stage("emit"):
-            text = emit_function(module.main, "main", inputs, outputs)
-        with stage("verify"):
-            self._mlir: Any = mlir.parse_stablehlo(text)
+    mlir_module: Any  # A `jaxlib.mlir.ir.Module`.
+    legalized: Module  # The primitives that it was emitted from.
+    target: str | None = None
 
     def as_text(self) -> str:
         with stage("print"):
-            return mlir.to_text(self._mlir)
+            return mlir.to_text(self.mlir_module)
+
+    def as_bytecode(self, version: str | None = None) -> bytes:
+        """A portable artifact for a version of StableHLO; by default, one that is 12 weeks old."""
+        return to_artifact(self.as_text(), version)
+
+
+def emit(module: Module, target: str | None = None) -> Lowered:
+    """For a module that has been legalized."""
+    inputs = [parameter.name for parameter in module.parameters]
+    outputs = [*module.output_names, *module.updated]
+    with stage("emit"):
+        text = emit_function(module.main, "main", inputs, outputs)
+    with stage("verify"):
+        return Lowered(mlir.parse_stablehlo(text), module, target)
 
 
 def without_unreturned_state(module: Module) -> Module:
@@ -47,4 +59,4 @@ def lower(
     """
     require_module(module)
     passes = pipeline(Options(target, opt_level, fast_math))
-    return Lowered(run_passes(without_unreturned_state(module), passes))
+    return emit(run_passes(without_unreturned_state(module), passes), target)

@@ -11,7 +11,7 @@ from ..compiler.module import Module, Role
 from ..compiler.stages import stage
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
-from ..passes.lower import lower
+from ..passes.lower import Lowered, lower
 from ..passes.pipeline import TARGETS, run_passes, with_added
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
@@ -31,10 +31,16 @@ def _grad(module: Module, flags: argparse.Namespace) -> str:
     return print_module(run_passes(module, with_added(["differentiate"])))
 
 
+def _lowered(module: Module, flags: argparse.Namespace) -> Lowered:
+    return lower(module, target=flags.target, opt_level=flags.opt_level, fast_math=flags.fast_math)
+
+
 def _stablehlo(module: Module, flags: argparse.Namespace) -> str:
-    return lower(
-        module, target=flags.target, opt_level=flags.opt_level, fast_math=flags.fast_math
-    ).as_text()
+    return _lowered(module, flags).as_text()
+
+
+def _bytecode(module: Module, flags: argparse.Namespace) -> bytes:
+    return _lowered(module, flags).as_bytecode(flags.stablehlo_version)
 
 
 def _mhlo(module: Module, flags: argparse.Namespace) -> str:
@@ -68,6 +74,7 @@ _FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
     "grad": _grad,
     "hlo": _stablehlo,
     "stablehlo": _stablehlo,
+    "bytecode": _bytecode,
     "mhlo": _mhlo,
     "xla-hlo": _xla_hlo,
     "optimized-hlo": _optimized_hlo,
@@ -94,12 +101,19 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="with --emit=graphdef, write loops and branches as Switch and Merge",
     )
+    parser.add_argument(
+        "--stablehlo-version",
+        metavar="X.Y.Z",
+        help="with --emit=bytecode, the version to write (default: one that is 12 weeks old)",
+    )
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
 
 
 def run(flags: argparse.Namespace) -> int:
     if flags.v1_control_flow and flags.emit != "graphdef":
         raise Error("--v1-control-flow says how to write a GraphDef, so it needs --emit=graphdef")
+    if flags.stablehlo_version and flags.emit != "bytecode":
+        raise Error("only bytecode has a version, so --stablehlo-version needs --emit=bytecode")
     module = read_module(flags, read_source(flags))
     has_derivative = any(op.name in ("grad", "jvp") for op in walk(module.main))
     has_trainable = any(each.role is Role.TRAINABLE for each in module.parameters)

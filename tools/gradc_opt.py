@@ -17,7 +17,7 @@ from ..compiler.module import Module
 from ..compiler.source import Source
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
-from ..passes.lower import Lowered, without_unreturned_state
+from ..passes.lower import emit, without_unreturned_state
 from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
 from .expectations import mismatches
 from .plugins import add_plugin_flag, load_plugins
@@ -133,7 +133,7 @@ def _convert(source: Source, flags: argparse.Namespace) -> str:
     if flags.emit == "graph":
         heading = "# Function {}\n" if source.format == "MLIR" else ""
         return "\n".join(heading.format(name) + print_module(m) for name, m in modules.items())
-    texts = {name: Lowered(without_unreturned_state(m)).as_text() for name, m in modules.items()}
+    texts = {name: emit(without_unreturned_state(m)).as_text() for name, m in modules.items()}
     stablehlo = mlir.combined(texts) if source.format == "MLIR" else texts["main"]
     return mlir.to_mhlo(stablehlo) if flags.emit == "mhlo" else stablehlo
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
+from collections.abc import Iterator
 from typing import Any
 
 # jax sets this before it loads jaxlib, to keep XLA's informational log lines quiet.
@@ -39,6 +41,19 @@ def register_dialects(context: Any) -> None:
     _stablehlo.register_dialect(context)
     _chlo.register_dialect(context)
     _mlirHlo.register_mhlo_dialect(context)
+
+
+@contextlib.contextmanager
+def collected_errors(context: Any) -> Iterator[list[str]]:
+    """The messages that MLIR would print, for calls whose exceptions leave them out."""
+    messages: list[str] = []
+
+    def keep(diagnostic: Any) -> bool:
+        messages.append(diagnostic.message)
+        return True
+
+    with context.attach_diagnostic_handler(keep):
+        yield messages
 
 
 def run_passes(module: Any, pipeline: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from jaxlib.mlir._mlir_libs import _sdy
 
 from ..errors import Error, Location, UnsupportedError
-from .context import ir, new_context, run_passes, stablehlo
+from .context import collected_errors, ir, new_context, run_passes, stablehlo
 
 _PRODUCER = re.compile(rb"ML\xefR.StableHLO_v([\d.]+)\0", re.DOTALL)
 _PLACE = re.compile(r'loc\("-":(\d+):(\d+)\)')
@@ -57,17 +57,11 @@ def parse_module(contents: str | bytes, places: Places) -> Any:
 
 
 def _deserialized(context: Any, artifact: bytes, version: str, where: Location) -> Any:
-    causes: list[str] = []
-
-    def keep(diagnostic: Any) -> bool:
-        causes.append(diagnostic.message)
-        return True
-
-    try:
-        with context.attach_diagnostic_handler(keep):
+    with collected_errors(context) as causes:
+        try:
             return stablehlo.deserialize_portable_artifact(context, artifact)
-    except ValueError:
-        cause = causes[0] if causes else "it is damaged"
+        except ValueError:
+            cause = causes[0] if causes else "it is damaged"
     current = stablehlo.get_current_version()
     if [int(part) for part in re.findall(r"\d+", version)] > [*map(int, current.split("."))]:
         message = f"the file is StableHLO {version}, and the installed jaxlib reads up to {current}"

@@ -20,8 +20,10 @@ from .dense import PRODUCT, to_filter_by_columns, to_filter_by_transposing
 from .depthwise import SHIFTED
 
 _MOST_TAPS = 81  # Each is a few ops that have to be compiled.
-_FEW_CHANNELS = 16  # Up to here, XLA does not call its fast library for a convolution.
-_SHORT_ROW = 8  # The library multiplies one row of the output at a time.
+_THIN = 4  # Channels, as in a photograph.
+_NARROW = 16  # Up to this many features, XLA does not call its fast library for a convolution.
+_WIDE = 128  # Channels. The filter then costs more to read than a small image does.
+_SHORT_ROW = 8  # The library reads the whole filter for each row of the output.
 
 
 def choose(conv: Convolution) -> Method:
@@ -31,19 +33,24 @@ def choose(conv: Convolution) -> Method:
         return STANDARD
     if conv.groups > 1:
         return SHIFTED if inputs == 1 else STANDARD
-    if math.prod(sizes) == 1:
-        return PRODUCT._replace(to_filter=to_filter_by_transposing)
-    method = STANDARD
-    if conv.output_shape[-2] < _SHORT_ROW:
-        method = PRODUCT._replace(to_filter=to_filter_by_transposing)
-    elif len(sizes) == 2 and outputs <= _FEW_CHANNELS < conv.input_shape[-2] and inputs >= 8:
-        method = method._replace(to_filter=to_filter_by_columns)
-    stops = math.prod(conv.output_shape[1:-1])
-    if any(sweep.stride > 1 for sweep in conv.window) or stops <= inputs / 2:
-        method = method._replace(to_input=PRODUCT.to_input)
-    if any(sweep.dilation > 1 for sweep in conv.window):
-        method = method._replace(to_input=STANDARD.to_input)
-    return method
+    is_disjoint = all(sweep.span <= sweep.stride for sweep in conv.window)
+    is_small = conv.output_shape[-2] < _SHORT_ROW and inputs >= _WIDE
+    is_thin, is_narrow = inputs <= _THIN, outputs <= _NARROW
+    is_dilated = any(sweep.dilation > 1 for sweep in conv.window)
+    forward, to_input, to_filter = STANDARD
+    if is_disjoint or is_small or (is_thin and is_narrow):
+        forward = PRODUCT.forward
+    if (is_disjoint or is_small or is_thin) and not is_dilated:
+        to_input = PRODUCT.to_input
+    if is_disjoint or is_small:
+        to_filter = to_filter_by_transposing
+    elif _has_long_rows(conv) and (is_narrow or conv.input_shape[0] == 1):
+        to_filter = to_filter_by_columns
+    return Method(forward, to_input, to_filter)
+
+
+def _has_long_rows(conv: Convolution) -> bool:
+    return len(conv.window) == 2 and conv.window[1].stride == 1 and conv.input_shape[2] > _NARROW
 
 
 def _order(conv: Convolution) -> Shape:

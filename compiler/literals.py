@@ -9,6 +9,7 @@ import numpy as np
 from . import dtypes
 from .dtypes import Array, DType
 from .errors import Error
+from .sizes import is_symbolic
 
 # A literal of one kind can become any later kind, but a bool stays a bool.
 _NUMBER_KINDS = "ifc"
@@ -18,7 +19,14 @@ _DEFAULTS = {"b": dtypes.BOOL, "i": dtypes.I32, "f": dtypes.F32, "c": dtypes.C64
 def _kind(dtype: DType) -> str:
     if dtypes.is_float(dtype):
         return "f"
+    if dtype.hasobject:  # Symbolic sizes.
+        return "i"
     return "i" if dtypes.is_integer(dtype) else dtype.kind
+
+
+def _are_sizes(array: Array) -> bool:
+    others = [each for each in array.flat if not is_symbolic(each)]
+    return len(others) < array.size and all(isinstance(each, int | np.integer) for each in others)
 
 
 def _untyped(literal: Any) -> Array:
@@ -26,7 +34,7 @@ def _untyped(literal: Any) -> Array:
         array = np.asarray(literal)
     except ValueError:
         raise Error("the rows of a list must all have the same length") from None
-    if _kind(array.dtype) not in _DEFAULTS:
+    if _kind(array.dtype) not in _DEFAULTS or (array.dtype.hasobject and not _are_sizes(array)):
         raise Error(f"{literal!r:.60} is not a number that a tensor can hold, or a list of them")
     return array
 
@@ -51,13 +59,18 @@ def fits(literal: Any, dtype: DType) -> bool:
 
 
 def typed(literal: Any, dtype: DType | None = None) -> Array:
-    """The literal as an array. There is no implicit promotion, so 0.5 is not an integer."""
+    """The literal as an array. There is no implicit promotion, so 0.5 is not an integer.
+
+    One that holds symbolic sizes stays an array of objects.
+    """
     dtype = default_dtype(literal) if dtype is None else dtype
     array = _untyped(literal)
     if array.dtype == dtype:
         return array
     if not fits(array, dtype):
         raise Error(f"the literal {literal!s:.60} cannot have dtype {dtypes.name_of(dtype)}")
+    if array.dtype.hasobject:
+        return array
     with np.errstate(over="ignore"):
         converted = array.astype(dtype)
     if dtypes.is_integer(dtype) and not np.array_equal(converted, array):

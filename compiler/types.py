@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import ast
 import math
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from . import dtypes
 from .dtypes import Array, DType
 from .errors import Error
+from .sizes import named, surely_less
 
 Shape: TypeAlias = tuple[int, ...]
 Ints: TypeAlias = Sequence[int]
 
 UNKNOWN_SIZE = -1
+_LARGEST_SIZE = 10**18
+_OPERATORS: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+}
 _TYPE = re.compile(r"\s*(\w+)\s*\[([^\]]*)\]\s*")
 
 
@@ -48,15 +58,38 @@ def format_declared(dtype: DType | str | None, shape: Ints | None) -> str:
 
 
 def parse_type(text: str) -> TensorType:
-    """Reads a type such as `f32[8,3]`."""
+    """Reads a type such as `f32[8,3]` or `f32[batch,3]`."""
     match = _TYPE.fullmatch(text)
     if not match:
         raise Error(f"{text!r} is not a type; write one like f32[8,3], or f32[] for a scalar")
     sizes = [size.strip() for size in match[2].split(",")] if match[2].strip() else []
-    for size in sizes:
-        if not size.isdecimal():
-            raise Error(f"{size!r} in {text!r} is not a size; sizes are whole numbers")
-    return TensorType(dtypes.parse(match[1]), tuple(map(int, sizes)))
+    return TensorType(dtypes.parse(match[1]), tuple(map(parse_size, sizes)))
+
+
+def parse_size(text: str) -> int:
+    """Reads a whole number, `?`, a name, or arithmetic on names such as `2*batch`."""
+    if text == "?":
+        return UNKNOWN_SIZE
+    try:
+        size = int(text) if text.isdecimal() else _size_from(ast.parse(text, mode="eval").body)
+        if not (surely_less(size, 0) or surely_less(_LARGEST_SIZE, size)):
+            return size
+    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError, MemoryError):
+        pass
+    raise Error(f"{text:.30} is not a valid size; write a whole number, a name or ?")
+
+
+def _size_from(tree: ast.expr) -> int:
+    match tree:
+        case ast.Name(name):
+            return named(name)
+        case ast.Constant(int(number)):
+            return int(number)
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_size_from(operand)
+        case ast.BinOp(left, symbol, right) if type(symbol) in _OPERATORS:
+            return _OPERATORS[type(symbol)](_size_from(left), _size_from(right))
+    raise ValueError(tree)
 
 
 def fits(type: TensorType, dtype: object, shape: Ints | None) -> bool:
@@ -76,13 +109,17 @@ def is_splat(array: Array) -> bool:
 class Tensor:
     """An array as an attribute: equal to another when the type and the bits are."""
 
-    def __init__(self, array: Array) -> None:
+    def __init__(self, array: Array, dtype: DType | None = None) -> None:
+        """`dtype` is for an array of objects, which holds symbolic sizes."""
         self.array = array
-        self.type = TensorType(array.dtype, array.shape)
+        self.type = TensorType(array.dtype if dtype is None else dtype, array.shape)
+
+    def _contents(self) -> Hashable:
+        return tuple(self.array.flat) if self.array.dtype.hasobject else self.array.tobytes()
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.type, self.array.tobytes()))
+        return hash((self.type, self._contents()))
 
     def __hash__(self) -> int:
         return self._hash
@@ -90,4 +127,4 @@ class Tensor:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor) or self.type != other.type:
             return False
-        return self.array is other.array or self.array.tobytes() == other.array.tobytes()
+        return self.array is other.array or self._contents() == other._contents()

@@ -14,7 +14,8 @@ import numpy as np
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.ir import Op, Value, needed_ops
-from .folding import flattened, known
+from ..compiler.sizes import surely_at_most
+from .folding import flattened, known_sizes
 from .registry import PRIMITIVES
 
 _MOST_ELEMENTS = 32
@@ -72,7 +73,7 @@ def outline(values: Sequence[Value]) -> Hashable:
 
 
 def _is_small_integer(value: Value) -> bool:
-    return dtypes.is_integer(value.dtype) and value.size <= _MOST_ELEMENTS
+    return dtypes.is_integer(value.dtype) and surely_at_most(value.size, _MOST_ELEMENTS)
 
 
 def _constants(array: Array) -> Array:
@@ -90,7 +91,7 @@ def _describe(value: Value, depth: int, seen: dict[Value, Array]) -> Array:
 
 
 def _look_through(value: Value, depth: int, seen: dict[Value, Array]) -> Array | None:
-    if (array := known(value)) is not None:
+    if (array := known_sizes(value)) is not None:
         return _constants(array)
     if not _is_small_integer(value):
         return None

@@ -9,14 +9,15 @@ import numpy as np
 
 from ..compiler import dtypes, literals
 from ..compiler.block import Block
-from ..compiler.dtypes import DType
+from ..compiler.dtypes import Array, DType
 from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
 from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
 from ..compiler.signatures import Signature, find_signature
+from ..compiler.sizes import NeedsSizeError
 from ..compiler.types import Tensor, TensorType, is_splat
 from . import expansions
 from .expansions import Expansion
-from .folding import NotConstantError, known
+from .folding import NotConstantError, deciding_sizes, small_integers
 from .registry import LEGALIZATIONS, PRIMITIVES, load_definitions
 
 _LARGEST_COPIED_CONSTANT = 64
@@ -39,14 +40,14 @@ class Builder(Block):
     def local(self, value: Value) -> Value:
         # Axes and shapes are copied into a nested function, so that they stay constants there.
         is_outer = value.scope is not self and self.parent is not None
-        if is_outer and not dtypes.is_inexact(value.dtype):
-            array = known(value) if value.size <= _LARGEST_COPIED_CONSTANT else None
-            if array is not None:
-                return self.constant(array)
+        if is_outer and (tensor := small_integers(value, _LARGEST_COPIED_CONSTANT)):
+            return self.constant(tensor.array, value.dtype)
         return super().local(value)
 
     def constant(self, literal: Any, dtype: DType | None = None) -> Value:
         array = literals.typed(literal, dtype)
+        if array.dtype.hasobject:
+            return self._sizes(array, dtypes.I32 if dtype is None else dtype)
         if is_splat(array):
             scalar = self.constant(np.asarray(array.flat[0]))
             attrs = {"shape": array.shape, "broadcast_dimensions": ()}
@@ -54,6 +55,12 @@ class Builder(Block):
             return self.append("stablehlo.broadcast_in_dim", [scalar], attrs, [type])[0]
         tensor = Tensor(array)
         return self.append("Const", (), {"value": tensor}, [tensor.type])[0]
+
+    def _sizes(self, array: Array, dtype: DType) -> Value:
+        if array.ndim > 1:
+            vector = self._sizes(array.reshape(-1), dtype)
+            return self.call("stablehlo.reshape", [vector], {"shape": array.shape})[0]
+        return self.call("gradc.sizes", [], {"sizes": array.tolist(), "dtype": dtype})[0]
 
     def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
         if name not in LEGALIZATIONS and name not in PRIMITIVES:
@@ -137,6 +144,8 @@ def _naming_operand(
 ) -> NotConstantError:
     """The error again, with the operand that the value in question was computed from."""
     culprit = error.value
+    if sizes := deciding_sizes(culprit):
+        return NotConstantError(NeedsSizeError(sizes).message, culprit)
     while culprit.op is not None:
         blamed = [each for each in culprit.op.operands if each.folded is None]
         if not blamed:

@@ -14,7 +14,9 @@ from ..compiler import dtypes
 from ..compiler.dtypes import Array, DType
 from ..compiler.errors import Error
 from ..compiler.ir import Function, Op, Value
-from ..compiler.types import TensorType, is_splat
+from ..compiler.sizes import is_static, is_symbolic
+from ..compiler.types import TensorType, format_shape, is_splat
+from .dynamic_ops import DynamicOps, Named, SizeTensors
 from .registry import PRIMITIVES, Region
 
 _ELEMENT_TYPES = {"bool": "i1", "c64": "complex<f32>", "c128": "complex<f64>"}
@@ -27,7 +29,8 @@ def _element_type(dtype: DType) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def mlir_type(type: TensorType) -> str:
-    return f"tensor<{''.join(f'{size}x' for size in type.shape)}{_element_type(type.dtype)}>"
+    sizes = "".join("?x" if is_symbolic(size) else f"{size}x" for size in type.shape)
+    return f"tensor<{sizes}{_element_type(type.dtype)}>"
 
 
 def mlir_string(text: str) -> str:
@@ -51,13 +54,31 @@ def _types(values: Sequence[Value]) -> str:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
         self.lines: list[str] = []
+        self.prefix = prefix
         self.count = 0
+        self.dynamic: DynamicOps | None = None  # Only a function with symbolic sizes has it.
 
     def fresh(self) -> str:
         self.count += 1
-        return f"%{self.count}"
+        return f"%{self.prefix}{self.count}"
+
+    def write(
+        self, name: str, operands: Sequence[Named], type: TensorType, attributes: str = ""
+    ) -> Named:
+        result = Named(self.fresh(), type)
+        listed = ", ".join(each.name for each in operands)
+        types = f"({', '.join(mlir_type(each.type) for each in operands)}) -> {mlir_type(type)}"
+        self.lines.append(
+            f'{result.name} = "stablehlo.{name}"({listed}) {{{attributes}}} : {types}'
+        )
+        return result
+
+    def empty(self, type: TensorType) -> str:
+        if self.dynamic is None or is_static(type.shape):
+            return self.constant(np.empty(type.shape, type.dtype))
+        return self.dynamic.empty(type).name
 
     def constant(self, array: Array) -> str:
         name, type = self.fresh(), mlir_type(TensorType(array.dtype, array.shape))
@@ -72,13 +93,18 @@ class _Writer:
             elif all(0 in result.shape for result in op.results):
                 # StableHLO's verifier rejects several ops on empty tensors, and none is needed.
                 for result in op.results:
-                    names[result] = self.constant(np.empty(result.shape, result.dtype))
+                    names[result] = self.empty(result.type)
             else:
                 self.operation(op, names)
         returned = ", ".join(names[result] for result in function.results)
         self.lines.append(f'"{terminator}"({returned}) : ({_types(function.results)}) -> ()')
 
     def operation(self, op: Op, names: dict[Value, str]) -> None:
+        if self.dynamic is not None:
+            named = [Named(names[operand], operand.type) for operand in op.operands]
+            if (written := self.dynamic.write(op, named)) is not None:
+                names[op.result] = written.name
+                return
         spell = PRIMITIVES[op.name].spell if op.name in PRIMITIVES else None
         if spell is None:
             raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
@@ -109,17 +135,26 @@ class _Writer:
         self.body(region.function, names, "stablehlo.return")
 
 
+def _annotations(value: Value, name: str) -> str:
+    """MLIR's `?` has no name, so an attribute tells which sizes are the same."""
+    shape = "" if is_static(value.shape) else mlir_string(format_shape(value.shape))
+    return f"gradc.name = {mlir_string(name)}" + (shape and f", gradc.shape = {shape}")
+
+
 def emit_function(
     function: Function, name: str, input_names: Sequence[str], output_names: Sequence[str]
 ) -> str:
     def annotated(values: Sequence[Value], names: Sequence[str]) -> list[str]:
         pairs = zip(values, names, strict=True)
-        return [f"{mlir_type(v.type)} {{gradc.name = {mlir_string(n)}}}" for v, n in pairs]
+        return [f"{mlir_type(v.type)} {{{_annotations(v, name)}}}" for v, name in pairs]
 
-    writer = _Writer()
+    writer, size_writer = _Writer(), _Writer("size")
     arguments = [writer.fresh() for _ in function.params]
     params = map("{}: {}".format, arguments, annotated(function.params, input_names))
     results = ", ".join(annotated(function.results, output_names))
-    writer.lines.append(f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{")
+    heading = f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{"
+    if not all(is_static(param.shape) for param in function.params):
+        named = list(map(Named, arguments, (param.type for param in function.params)))
+        writer.dynamic = DynamicOps(writer, SizeTensors(size_writer, named))
     writer.body(function, arguments, "func.return")
-    return "\n".join([*writer.lines, "}\n"])
+    return "\n".join([heading, *size_writer.lines, *writer.lines, "}\n"])

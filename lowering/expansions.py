@@ -14,7 +14,7 @@ import numpy as np
 from ..compiler.ir import Attrs, Function, Value
 from ..compiler.types import Tensor
 from .affine import outline
-from .folding import known
+from .folding import known_sizes
 
 _MOST_ENTRIES = 20_000  # A program that embeds gradc may compile for ever.
 
@@ -44,7 +44,7 @@ def key_of(name: str, operands: Sequence[Value], attrs: Attrs) -> Hashable:
 def _with_contents(key: Hashable, operands: Sequence[Value], read: tuple[int, ...]) -> Hashable:
     if not read:
         return key
-    arrays = [known(operands[index]) for index in read]
+    arrays = [known_sizes(operands[index]) for index in read]
     varying = [operands[index] for index, array in zip(read, arrays, strict=True) if array is None]
     contents = tuple(None if array is None else Tensor(array) for array in arrays)
     return key, read, contents, outline(varying)

@@ -16,6 +16,9 @@ from ..compiler.block import Block
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
 from ..compiler.ir import PENDING, Function, Op, Pending, Value, map_functions, needed_ops
+from ..compiler.sizes import is_static, is_symbolic, surely_at_most
+from ..compiler.types import Tensor
+from .folding_sizes import EVALUATORS, evaluate_sizes, holds_sizes
 from .registry import PRIMITIVES
 
 LARGEST_FOLD = 65_536  # Elements.
@@ -71,9 +74,13 @@ def evaluate(op: Op, arrays: Sequence[Array], any_size: bool = False) -> list[Ar
     if op.name == "Const":
         return [op.attrs["value"].array]
     evaluator = PRIMITIVES[op.name].evaluate
-    is_too_large = not any_size and any(result.size > LARGEST_FOLD for result in op.results)
-    if evaluator is None or is_too_large:
+    fits = any_size or all(surely_at_most(result.size, LARGEST_FOLD) for result in op.results)
+    if evaluator is None or not fits or not is_static(op.result.shape):
         return None
+    if op.name == "gradc.sizes":
+        return [evaluator(**op.attrs)]
+    if any(array.dtype.hasobject for array in arrays):
+        return evaluate_sizes(op, arrays)
     with np.errstate(all="ignore"):
         computed = evaluator(*arrays, **op.attrs)
         several = computed if isinstance(computed, list) else [computed]
@@ -124,8 +131,12 @@ def _contents(value: Value) -> Generator[Value, None, Array | Pending | None]:
         if not isinstance(operand.folded, np.ndarray):
             return None
         known[param] = operand.folded
-    arrays = evaluate_ops(steps, known)
-    return None if arrays is None else arrays[target]
+    if (arrays := evaluate_ops(steps, known)) is not None:
+        return arrays[target]
+    if op.name in EVALUATORS and op.expansion and any(map(holds_sizes, known.values())):
+        results = evaluate_sizes(op, [known[param] for param in function.params])
+        return None if results is None else results[0]
+    return None
 
 
 def known(value: Value) -> Array | None:
@@ -134,6 +145,12 @@ def known(value: Value) -> Array | None:
     A legalization may use a known float to find shapes and to check its operands, but must compute
     with the operand itself: otherwise the derivative with respect to it would be lost.
     """
+    array = known_sizes(value)
+    return None if array is None or array.dtype.hasobject else array
+
+
+def known_sizes(value: Value) -> Array | None:
+    """Like `known`, but integers that are symbolic sizes are given too, in an array of objects."""
     op = value.op
     if value.folded is PENDING and op is not None and op.expansion is None:
         for operand in op.operands:  # The usual case, without the cost of a generator.
@@ -149,6 +166,30 @@ def known(value: Value) -> Array | None:
     return value.folded if isinstance(value.folded, np.ndarray) else None
 
 
+def small_integers(value: Value, most: int) -> Tensor | None:
+    """The contents of an integer or bool tensor of at most `most` elements, if they are known."""
+    is_small = not dtypes.is_inexact(value.dtype) and surely_at_most(value.size, most)
+    array = known_sizes(value) if is_small else None
+    return None if array is None else Tensor(array, value.dtype)
+
+
+def deciding_sizes(value: Value) -> list[int]:
+    """The symbolic sizes that a value is computed from, if it needs no run-time data."""
+    sizes, pending, seen = [], [value], {value}
+    while pending:
+        each = pending.pop()
+        sizes += each.shape
+        if (array := known_sizes(each)) is not None:
+            sizes += list(array.flat) if holds_sizes(array) else []
+            continue
+        if each.op is None and each.source is None:
+            return []
+        read = operands_read(each.op) if each.op else [each.source]
+        pending += [operand for operand in read if operand is not None and operand not in seen]
+        seen.update(pending[-len(read) :])
+    return [size for size in sizes if is_symbolic(size)]
+
+
 def static(value: Value) -> Array:
     """The contents of an operand that must be constant."""
     array = known(value)
@@ -157,11 +198,17 @@ def static(value: Value) -> Array:
     return array
 
 
+def static_sizes(value: Value) -> Array:
+    """Like `static`, for an operand that may hold symbolic sizes."""
+    array = known_sizes(value)
+    return static(value) if array is None else array
+
+
 def static_ints(value: Value) -> tuple[int, ...]:
-    """A constant scalar or vector of integers, such as axes or a shape."""
+    """A constant scalar or vector of integers, such as axes or a shape. Sizes may be symbolic."""
     if value.rank > 1 or not dtypes.is_integer(value.dtype):
         raise Error(f"needs integers in a scalar or a vector, not {value.type}")
-    return tuple(static(value).reshape(-1).tolist())
+    return tuple(static_sizes(value).reshape(-1).tolist())
 
 
 def static_int(value: Value) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from ..compiler import dtypes
 from ..compiler.errors import Error
 from ..compiler.ir import Value
+from ..compiler.sizes import is_static, may_ascend
 from ..compiler.types import Ints, format_shape
 from . import hlo
 from .folding import known
@@ -24,9 +25,9 @@ def check_constant_indices(indices: Value, sizes: Ints) -> bool:
     for coordinates, size in zip(np.moveaxis(array, -1, 0), sizes, strict=True):
         extremes = (int(coordinates.min()), int(coordinates.max())) if coordinates.size else ()
         for index in extremes:
-            if not 0 <= index < size:
+            if not may_ascend(0, index, size - 1):
                 raise Error(f"cannot use index {index}: it is out of range for size {size}")
-    return True
+    return is_static(sizes)
 
 
 def as_points(indices: Value) -> Value:

@@ -13,6 +13,8 @@ def parse_stablehlo(text: str) -> Any:
     module = ir.Module.parse(text, new_context())
     if '= "chlo.' in text:
         run_passes(module, "func.func(chlo-legalize-to-stablehlo)")
+        if "gradc.shape" in text:  # On symbolic sizes, that pass leaves ops of the shape dialect.
+            run_passes(module, "func.func(shape-legalize-to-stablehlo,canonicalize,cse)")
     return module
 
 

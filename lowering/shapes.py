@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..compiler.errors import Error
 from ..compiler.ir import Value
+from ..compiler.sizes import surely_less
 from ..compiler.types import Ints, Shape, format_shape
 
 ANY_RANK = 1 << 16  # As the `most` of require_rank.
@@ -56,7 +57,7 @@ def broadcast_shapes(*shapes: Ints) -> Shape:
 
 
 def checked_shape(shape: Ints) -> Shape:
-    if any(size < 0 for size in shape):
+    if any(surely_less(size, 0) for size in shape):
         raise Error(f"cannot make a tensor of shape {list(shape)}: a size is negative")
     return tuple(shape)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..compiler.errors import Error, counted
+from ..compiler.sizes import surely_at_most, surely_less
 from ..compiler.types import Ints, Shape
 
 
@@ -31,7 +32,7 @@ class Sweep:
 
     @property
     def is_padded(self) -> bool:
-        return self.low > 0 or self.high > 0 or self.spacing > 1
+        return self.spacing > 1 or not all(surely_at_most(x, 0) for x in (self.low, self.high))
 
     def padded(self, length: int) -> int:
         return self.low + _dilated(length, self.spacing) + self.high
@@ -40,7 +41,8 @@ class Sweep:
         """How many places the window stops at, along an axis of this length."""
         if self == STILL:
             return length
-        return max((self.padded(length) - self.span) // self.stride + 1, 0)
+        stops = (self.padded(length) - self.span) // self.stride + 1
+        return 0 if surely_less(stops, 0) else stops  # A symbolic length is taken to be enough.
 
     def reach(self, length: int) -> int:
         """The distance that one tap covers, from the first stop to the last."""
@@ -86,7 +88,7 @@ def window_of(
         if len(field) != len(sizes):
             raise Error(f"needs {counted(len(sizes), 'number')} for the window, not {list(field)}")
     for field in (sizes, *steps):
-        if any(each < 1 for each in field):
+        if any(surely_less(each, 1) for each in field):
             raise Error(f"needs positive window sizes, strides and dilations, not {list(field)}")
     return tuple(Sweep(*each) for each in zip(*fields, strict=True))
 
@@ -123,7 +125,7 @@ def padded_window(
         return tuple(map(_centred, window, shape))
     for axis, (sweep, length) in enumerate(zip(window, shape, strict=True)):
         # TensorFlow gives an empty result for a window that is only a little too large.
-        if sweep.span > 1 and sweep.span - sweep.padded(length) >= 2 * sweep.stride:
+        if sweep.span > 1 and surely_at_most(2 * sweep.stride, sweep.span - sweep.padded(length)):
             room = f"axis {axis}, which has {counted(sweep.padded(length), 'element')}"
             raise Error(f"cannot fit a window of {sweep.span} in {room}")
     return window

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..compiler.module import Module
 from ..compiler.tensorflow.frame_writer import FrameWriter
 from ..compiler.tensorflow.writer import Writer, write_graph_def
+from .fix_sizes import require_numbers
 from .lower import without_unreturned_state
 from .pipeline import run_passes, with_prerequisites
 from .tensorflow_forms import to_tensorflow_ops
@@ -15,6 +16,7 @@ from .tensorflow_kernels import for_cpu_kernels
 
 def to_graph_def(module: Module, v1_control_flow: bool = False) -> bytes:
     """With `v1_control_flow`, loops and branches are frames instead of functions."""
+    require_numbers(module, "a GraphDef")
     module = run_passes(
         without_unreturned_state(module), with_prerequisites(["lower-loops", "cse", "prune-loops"])
     )

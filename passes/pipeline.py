@@ -45,6 +45,17 @@ class Pass:
 
 
 _FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
+# These choose by the sizes of tensors, so they leave a module with named sizes as it is.
+_NEED_NUMBERS = frozenset(
+    {
+        "fold-multipliers",
+        "space-to-depth",
+        "tune-cpu",
+        "hoist-invariants",
+        "batch-loops",
+        "update-in-place",
+    }
+)
 
 PASSES = {
     each.name: each

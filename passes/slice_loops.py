@@ -6,8 +6,10 @@ Then a trip handles one row instead of a whole buffer, and so does the trip's de
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..compiler.ir import Function, Op, Value
+from ..compiler.sizes import surely_at_most
 from ..lowering import hlo
 from ..lowering.builder import current
 from ..lowering.primitives.control import scan
@@ -41,6 +43,13 @@ def _index_read(op: Op) -> Value | None:
     return None
 
 
+class _Rows(NamedTuple):
+    """The neighbouring rows that a loop visits."""
+
+    first: int  # The lowest.
+    step: int
+
+
 class _Scan:
     def __init__(self, op: Op, operands: Sequence[Value]) -> None:
         self.body: Function = op.attrs["body"]
@@ -49,7 +58,7 @@ class _Scan:
         self.outer = dict(zip(self.body.params, operands, strict=True))
         self.uses = use_counts(self.body)
 
-    def rows_visited(self, buffer: Value, index: Value) -> range | None:
+    def rows_visited(self, buffer: Value, index: Value) -> _Rows | None:
         """The row of each trip, if they are neighbours and all exist."""
         (base, offset), sign = offset_from(index), 1
         op = base.op
@@ -59,12 +68,9 @@ class _Scan:
         if base not in self.counters or abs(self.counters[base][1]) != 1:
             return None
         start, step = (sign * each for each in self.counters[base])
-        rows = range(start + offset, start + offset + step * self.length, step)
-        return (
-            rows
-            if 0 <= min(rows[0], rows[-1]) <= max(rows[0], rows[-1]) < buffer.shape[0]
-            else None
-        )
+        first = start + offset - (0 if step == 1 else self.length - 1)
+        fits = surely_at_most(0, first) and surely_at_most(first + self.length, buffer.shape[0])
+        return _Rows(first, step) if fits else None
 
     def reads(self) -> dict[Op, Value]:
         """Each read of an invariant at a counter, with its rows in the order of the trips."""
@@ -74,8 +80,7 @@ class _Scan:
             if index is None or (buffer := _original(op.operands[0])) not in invariants:
                 continue
             if rows := self.rows_visited(buffer, index):
-                first = min(rows[0], rows[-1])
-                part = hlo.slice_axis(self.outer[buffer], 0, first, first + self.length)
+                part = hlo.slice_axis(self.outer[buffer], 0, rows.first, rows.first + self.length)
                 found[op] = part if rows.step == 1 else hlo.reverse(part, [0])
         return found
 
@@ -87,7 +92,7 @@ class _Scan:
             value = value.op.operands[0]
         return None
 
-    def writes(self) -> dict[int, tuple[Value, range]]:
+    def writes(self) -> dict[int, tuple[Value, _Rows]]:
         """Each carried buffer that is only written, at a counter: the row, and where it goes."""
         found = {}
         for place, result in enumerate(self.body.results):
@@ -126,8 +131,9 @@ def _slice_scan(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
     by_place = dict(zip([*kept, *writes], results, strict=True))
     for place, (_, rows) in writes.items():
         stacked = by_place[place] if rows.step == 1 else hlo.reverse(by_place[place], [0])
-        first = min(rows[0], rows[-1])
-        lengths = [first, loop.length, operands[place].shape[0] - first - loop.length]
+        lengths = [rows.first, loop.length, operands[place].shape[0] - rows.first - loop.length]
         before, _, after = hlo.split(operands[place], 0, lengths)
-        by_place[place] = hlo.concatenate([x for x in (before, stacked, after) if x.shape[0]], 0)
+        by_place[place] = hlo.concatenate(
+            [x for x in (before, stacked, after) if x.shape[0] != 0], 0
+        )
     return [by_place[place] for place in range(loop.carried)]

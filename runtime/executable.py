@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -12,6 +14,7 @@ from ..passes.arguments import Arguments, checked_array
 from ..passes.lower import lower
 from . import xla
 from .compiling import executable_for
+from .resizable import for_any_sizes
 
 
 class Executable:
@@ -54,9 +57,11 @@ class Executable:
 
 def compile(
     module: Module, *, opt_level: int = 1, fast_math: bool = False, cache: bool = True
-) -> Executable:
+) -> Callable[..., tuple[jax.Array, ...]]:
     """Compiles a module for JAX's default device, tuned for that kind of device.
 
     With `cache`, XLA's work is kept on disk for the next process that compiles the same module.
+    A module with named sizes is compiled when it is called, once for each set of sizes.
     """
-    return Executable(module, opt_level, fast_math=fast_math, cache=cache)
+    prepare = functools.partial(Executable, opt_level=opt_level, fast_math=fast_math, cache=cache)
+    return for_any_sizes(module, prepare)

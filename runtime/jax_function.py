@@ -11,7 +11,7 @@ import jax
 from ..compiler import literals
 from ..compiler.dtypes import DType
 from ..compiler.ir import Function, Value
-from ..compiler.module import Module, require_module
+from ..compiler.module import Module
 from ..compiler.types import TensorType
 from ..lowering import ops
 from ..lowering.builder import Builder
@@ -19,6 +19,7 @@ from ..passes.arguments import Arguments, checked_array, wrong_type
 from ..passes.lower import without_unreturned_state
 from . import xla
 from .jax_primitive import Program, bind
+from .resizable import for_any_sizes
 
 
 def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
@@ -27,7 +28,10 @@ def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     It is called like the result of `compile`. Where JAX is tracing without 64-bit types, the
     module still computes with them, but takes and gives their 32-bit forms.
     """
-    require_module(module)
+    return for_any_sizes(module, _as_function)
+
+
+def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     main = without_unreturned_state(module).main
     arguments = Arguments(module)
     exact = Program(main)

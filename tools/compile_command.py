@@ -11,6 +11,7 @@ from ..compiler.module import Module, Role
 from ..compiler.stages import stage
 from ..compiler.text.printer import print_module
 from ..lowering import mlir
+from ..passes.fix_sizes import require_numbers
 from ..passes.lower import Lowered, lower
 from ..passes.pipeline import TARGETS, run_passes, with_added
 from .progress import add_timing_flag
@@ -50,12 +51,14 @@ def _mhlo(module: Module, flags: argparse.Namespace) -> str:
 def _xla_hlo(module: Module, flags: argparse.Namespace) -> str:
     from ..runtime import xla
 
+    require_numbers(module, "XLA")
     return xla.hlo_text(_stablehlo(module, flags))
 
 
 def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
     from ..runtime import xla
 
+    require_numbers(module, "XLA")
     device = xla.default_device()
     flags.target = flags.target or device.platform
     text = _stablehlo(module, flags)

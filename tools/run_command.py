@@ -12,9 +12,11 @@ from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location, counted, located, warn
 from ..compiler.module import Module, canonical_name
+from ..compiler.sizes import is_static
 from ..compiler.source import Source
 from ..compiler.stages import stage
 from ..compiler.types import TensorType
+from ..passes.fix_sizes import with_example_sizes
 from ..passes.importing.binding import find_tensor, input_names
 from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
 from ..runtime.executable import compile
@@ -61,7 +63,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
     """The module, and a value for each of its inputs."""
     source = read_source(flags)
     if flags.data is None:
-        module = with_weights_loaded(read_module(flags, source), flags)
+        module = with_example_sizes(with_weights_loaded(read_module(flags, source), flags), {})
         arrays = random_arrays(module.inputs, flags.seed)
         if arrays:
             message = f"no --data was given, so the inputs are random (seed {flags.seed})"
@@ -74,6 +76,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
         untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
         module = read_module(flags, source, _open_inputs(source, untyped))
         module = with_weights_loaded(module, flags)
+        module = with_example_sizes(module, {name: each.shape for name, each in arrays.items()})
         arrays = _with_bf16_restored(module, arrays)
     if "seed" in module.variables:
         arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
@@ -102,7 +105,7 @@ def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, Tenso
         except Error:
             continue  # It may be a variable. If not, the call reports it.
         dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
-        is_open = shape is None or -1 in shape
+        is_open = shape is None or -1 in shape or not is_static(shape)
         if node.op == "Placeholder" and is_open and isinstance(dtype, np.dtype):
             types[name] = TensorType(dtype, array.shape)
     return types

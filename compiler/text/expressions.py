@@ -13,6 +13,7 @@ import numpy as np
 from .. import dtypes, literals
 from ..errors import Error, Location, counted, located, suggestion
 from ..signatures import Argument, Signature, find_signature
+from ..sizes import Size, is_symbolic, named
 from ..source import CALL, CUSTOM_GRADIENT, LITERAL, Edge
 from ..subscripts import encode_subscript
 from .scope import Definition, Scope
@@ -49,7 +50,7 @@ _SEED_KEYWORDS = {"grad": "grad_ys", "jvp": "tangents"}
 
 
 def _is_number(meaning: Any) -> bool:
-    return isinstance(meaning, int | float | complex) and not isinstance(meaning, bool)
+    return isinstance(meaning, int | float | complex | Size) and not isinstance(meaning, bool)
 
 
 def _is_numeric(meaning: Any) -> bool:
@@ -58,6 +59,13 @@ def _is_numeric(meaning: Any) -> bool:
 
 def _negated(meaning: Any) -> Any:
     return list(map(_negated, meaning)) if isinstance(meaning, list) else -meaning
+
+
+def _size_arithmetic(symbol: str, left: Any, right: Any) -> Any:
+    are_whole = isinstance(left, int | Size) and isinstance(right, int | Size)
+    if not are_whole or symbol in ("/", "**") or (symbol in ("//", "%") and right == 0):
+        raise Error(f"{left} {symbol} {right} is not a size; Cast a size to compute with floats")
+    return _ARITHMETIC[symbol](left, right)
 
 
 def _holds_tensor(meaning: Any) -> bool:
@@ -154,6 +162,8 @@ class Expressions:
             return CONSTANTS[token]
         if token in dtypes.BY_NAME and name not in self.scope:
             return dtypes.BY_NAME[token]
+        if name in self.scope.size_names and name not in self.scope:
+            return named(name)
         if name not in self.scope:
             raise Error(f"{name!r} is not defined{suggestion(name, self.scope.names())}")
         return self.scope.lookup(name)
@@ -180,6 +190,8 @@ class Expressions:
     def _apply(self, symbol: str, left: Any, right: Any, place: Location) -> Any:
         if not (symbol in _ARITHMETIC and _is_number(left) and _is_number(right)):
             return self._node(_BINARY_OPS[symbol], [left, right], {}, place)
+        if is_symbolic(left) or is_symbolic(right):
+            return _size_arithmetic(symbol, left, right)
         is_imaginary = isinstance(right, complex) and right.real == 0
         if symbol in ("+", "-") and is_imaginary and not isinstance(left, complex):
             # Adding would lose the sign of a zero, which picks the side of a branch cut.

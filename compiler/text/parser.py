@@ -10,8 +10,9 @@ import lark
 from .. import dtypes
 from ..errors import Error, Location, combined, located, note
 from ..module import unique_name
+from ..sizes import names_in
 from ..source import Closure, Edge, Graph, Source, Variable
-from ..types import UNKNOWN_SIZE
+from ..types import parse_size
 from .expressions import Expressions
 from .scope import Definition, Scope
 from .syntax import CONSTANTS, Document, Tree, read_name
@@ -73,14 +74,15 @@ class _Program:
             dtype = dtypes.parse(str(dtype_token))
         except Error as error:
             raise located(error, self.document.place(dtype_token)) from None
-        return {"dtype": dtype, "shape": tuple(self._size(size.children[0]) for size in sizes)}
+        return {"dtype": dtype, "shape": tuple(map(self._size, sizes))}
 
     def _size(self, token: lark.Token) -> int:
-        if token.type != "NUMBER":
-            return UNKNOWN_SIZE
-        if not token.isdecimal() or len(token) > 18:
-            raise Error(f"{token:.30} is not a valid size", self.document.place(token))
-        return int(token)
+        try:
+            size = parse_size(token.strip())
+        except Error as error:
+            raise located(error, self.document.place(token)) from None
+        self.top.size_names.update(names_in(size))
+        return size
 
     def _declaration(
         self, scope: Scope, role: Tree, token: lark.Token, type: Tree, initializer: Tree | None

@@ -13,6 +13,7 @@ from ..dtypes import Array
 from ..ir import Function, Op, Value
 from ..module import Module, unique_name
 from ..signatures import Signature, find_signature
+from ..sizes import names_in
 from ..types import Tensor, format_shape
 from .syntax import quote, spell_name
 
@@ -20,7 +21,7 @@ _LARGEST_INLINE_CONSTANT = 16
 
 
 def print_module(module: Module) -> str:
-    definitions = _Definitions()
+    definitions = _Definitions(names_in([param.shape for param in module.main.params]))
     body = _Body(definitions, reserved={*module.output_names, *(p.name for p in module.parameters)})
     header = []
     for parameter, param in zip(module.parameters, module.main.params, strict=True):
@@ -54,7 +55,8 @@ def print_module(module: Module) -> str:
 class _Definitions:
     """The `def` of each nested function, inner ones first."""
 
-    def __init__(self) -> None:
+    def __init__(self, size_names: Sequence[str]) -> None:
+        self.size_names = size_names
         self.names: dict[Function, str] = {}
         self.texts: list[str] = []
 
@@ -75,7 +77,7 @@ class _Body:
 
     def __init__(self, definitions: _Definitions, reserved: set[str]) -> None:
         self.definitions = definitions
-        self.taken = reserved
+        self.taken = {*reserved, *definitions.size_names}
         self.names: dict[Value, str] = {}
         self.lines: list[str] = []
         self.unprinted_constants: dict[Value, Array] = {}

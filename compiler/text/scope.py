@@ -27,6 +27,7 @@ class Scope:
         self.function = function
         self.nodes: dict[str, Node] = {}
         self.bindings: dict[str, Any] = {}
+        self.size_names: set[str] = outer.size_names if outer else set()
         self.params: list[str] = []
         self.effects: list[str] = []
         self.captures: dict[Edge, Edge] = {}

@@ -12,10 +12,11 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import may_ascend
 from ...compiler.types import UNKNOWN_SIZE, Ints, format_shape
 from .. import hlo
 from ..affine import affine_elements
-from ..folding import NotConstantError, known, static, static_int, static_ints
+from ..folding import NotConstantError, known, known_sizes, static, static_int, static_ints
 from ..registry import legalizes
 from ..shapes import (
     axis_in,
@@ -125,7 +126,7 @@ def _range_length(start: Value, limit: Value, delta: Value) -> int:
         distance = (affine_elements(limit)[0] - affine_elements(start)[0]).constant
         if distance is None:
             raise NotConstantError("needs a constant", limit if known(limit) is None else start)
-        if distance * int(step) >= 0:
+        if may_ascend(0, distance * int(step)):
             return -(-distance // int(step))
     elif 0 <= (steps := float((static(limit)[()] - static(start)[()]) / step)) < math.inf:
         return math.ceil(steps)
@@ -147,9 +148,9 @@ def lin_space(start: Value, stop: Value, num: Value) -> Value:
     require_rank(start, "start", 0)
     require_rank(stop, "stop", 0)
     count = static_int(num)
-    if count < 1:
+    if count <= 0:
         raise Error(f"needs num to be at least 1, not {count}")
-    if count == 1:
+    if count <= 1:
         return hlo.reshape(start, [1])
     first = hlo.widen(start)
     step = hlo.divide(hlo.subtract(hlo.widen(stop), first), count - 1)
@@ -181,7 +182,7 @@ def rank(x: Value) -> Value:
 def broadcast_args(s0: Value, s1: Value) -> Value:
     require_rank(s0, "s0", 1)
     require_rank(s1, "s1", 1)
-    if known(s0) is not None and known(s1) is not None:
+    if known_sizes(s0) is not None and known_sizes(s1) is not None:
         return hlo.sizes(broadcast_shapes(static_ints(s0), static_ints(s1)), s0.dtype)
     rank = max(s0.size, s1.size)
     first, second = (hlo.pad_axis(each, 0, rank - each.size, 0, fill=1) for each in (s0, s1))

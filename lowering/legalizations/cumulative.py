@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 from ...compiler.ir import Value
+from ...compiler.sizes import is_symbolic
 from .. import hlo
 from ..folding import static_int
 from ..registry import legalizes
@@ -30,6 +31,8 @@ def running(combine: Combine, x: Value, axis: int) -> Value:
     That is linear work at logarithmic depth, and it needs no inverse of `combine`.
     """
     length = x.shape[axis]
+    if is_symbolic(length):
+        return _scan_in_a_loop(combine, x, axis)
     if length < 2:
         return x
     pairs = combine(
@@ -42,6 +45,15 @@ def running(combine: Combine, x: Value, axis: int) -> Value:
         later = combine(before, hlo.slice_axis(x, axis, 2, length, 2))
         evens = hlo.concatenate([evens, later], axis)
     return _interleave(evens, odds, axis)
+
+
+def _scan_in_a_loop(combine: Combine, x: Value, axis: int) -> Value:
+    def step(index: Value, running: Value) -> list[Value]:
+        following = hlo.add(index, 1)
+        total = combine(hlo.read_at(running, index, axis), hlo.read_at(x, following, axis))
+        return [hlo.write_at(running, following, total, axis)]
+
+    return hlo.for_loop(hlo.sizes(x.shape[axis] - 1), step, [x])[0]
 
 
 def _log_add_exp(x: Value, y: Value) -> Value:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import is_symbolic, surely_less
 from ...compiler.types import Ints
 from .. import hlo, ops
 from ..folding import known, static, static_int, static_ints
@@ -34,9 +35,14 @@ def expand_dims(x: Value, dim: Value) -> Value:
     return hlo.expand_dims(x, static_int(hlo.reshape(dim, [dim.size])))
 
 
+def _unit_axes(shape: Ints) -> list[int]:
+    # Asking for an order, not for equality, refuses a symbolic size that may be 1.
+    return [axis for axis, size in enumerate(shape) if 0 < size < 2]
+
+
 @legalizes("Squeeze")
 def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
-    axes = axes_in(squeeze_dims, x.rank) or [i for i, size in enumerate(x.shape) if size == 1]
+    axes = axes_in(squeeze_dims, x.rank) or _unit_axes(x.shape)
     for axis in axes:
         if x.shape[axis] != 1:
             raise Error(f"cannot remove axis {axis} of {x.type}: its size is not 1")
@@ -72,7 +78,7 @@ def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value
     count = value.shape[axis_in(axis, value.rank)]
     if num not in (None, count):
         raise Error(f"cannot take {num} tensors from axis {axis} of {value.type}")
-    return [hlo.squeeze(part, axis) for part in hlo.split(value, axis, [1] * count)]
+    return [hlo.squeeze(part, axis) for part in hlo.split(value, axis, [1] * int(count))]
 
 
 @legalizes("ConcatV2")
@@ -111,7 +117,7 @@ def split_by_sizes(
     problem = f"cannot split axis {axis} of {value.type} into parts of sizes {lengths}"
     if lengths.count(-1) == 1:
         lengths[lengths.index(-1)] = value.shape[axis] - (sum(lengths) + 1)
-    if sum(lengths) != value.shape[axis] or any(length < 0 for length in lengths):
+    if sum(lengths) != value.shape[axis] or any(surely_less(length, 0) for length in lengths):
         raise Error(problem)
     return hlo.split(value, axis, lengths)
 
@@ -119,7 +125,7 @@ def split_by_sizes(
 def _multiples(x: Value, multiples: Value) -> Ints:
     require_shape(multiples, "multiples", [x.rank])
     counts = static_ints(multiples)
-    if any(count < 0 for count in counts):
+    if any(surely_less(count, 0) for count in counts):
         raise Error(f"needs multiples that are not negative, not {list(counts)}")
     return counts
 
@@ -170,7 +176,7 @@ def roll(x: Value, shift: Value, axis: Value) -> Value:
         return x
     for along, amount in zip(axes, hlo.reshape(shift, [len(axes)]), strict=True):
         size = x.shape[along]
-        if known(amount) is not None:
+        if known(amount) is not None and not is_symbolic(size):
             kept = -static_int(amount) % size
             x = hlo.concatenate(hlo.split(x, along, [kept, size - kept])[::-1], along)
             continue

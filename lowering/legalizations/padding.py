@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import surely_less
 from ...compiler.types import Ints
 from .. import hlo
-from ..folding import static
+from ..folding import static_sizes
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
 
@@ -14,9 +15,10 @@ from ..shapes import require_rank, require_shape
 def padding_amounts(x: Value, paddings: Value) -> tuple[Ints, Ints]:
     """The padding before each axis, and after it."""
     require_shape(paddings, "paddings", [x.rank, 2])
-    low, high = static(paddings).T.tolist()
-    if any(amount < 0 for amount in (*low, *high)):
-        raise Error(f"needs paddings that are not negative, not {static(paddings).tolist()}")
+    amounts = static_sizes(paddings)
+    if any(surely_less(amount, 0) for amount in amounts.ravel().tolist()):
+        raise Error(f"needs paddings that are not negative, not {amounts.tolist()}")
+    low, high = amounts.T.tolist()
     return low, high
 
 
@@ -30,7 +32,7 @@ def pad(x: Value, paddings: Value, constant_values: Value | None = None) -> Valu
 def _skipped_border(mode: str, size: int, low: int, high: int) -> int:
     """How many elements at an edge the mirror image leaves out."""
     border = 1 if mode == "REFLECT" else 0
-    if size < 0 or max(low, high) > max(size - border, 0):
+    if surely_less(size - border, max(low, high)):
         raise Error(f"cannot mirror {max(low, high)} elements of an axis of size {size} ({mode})")
     return border
 

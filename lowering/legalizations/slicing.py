@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import is_symbolic, may_ascend, surely_at_most, surely_less
 from ...compiler.types import Shape, format_shape
 from .. import hlo
 from ..affine import Affine, affine_elements
 from ..folding import NotConstantError, static_ints
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
+
+_LARGEST_NAMED_SIZE = 2**31 - 1  # StableHLO reads a size as an i32.
 
 
 class _Run(NamedTuple):
@@ -60,7 +63,7 @@ def _run_time_start(bounds: _Bounds, position: int, size: int) -> Value:
 
 def _single(bounds: _Bounds, position: int, size: int) -> _Run:
     index = bounds.starts[position].constant
-    if size == 0 or (index is not None and not -size <= index < size):
+    if size == 0 or (index is not None and not may_ascend(-size, index, size - 1)):
         shown = "an element" if index is None else f"element {index}"
         raise Error(f"cannot take {shown} from an axis of size {size}")
     if index is None:
@@ -69,7 +72,8 @@ def _single(bounds: _Bounds, position: int, size: int) -> _Run:
 
 
 def _length(distance: int, stride: int) -> int:
-    return max(-(-distance // stride), 0)
+    length = -(-distance // stride)
+    return 0 if surely_less(length, 0) else length
 
 
 def _constant_range(start: int | None, stop: int | None, stride: int, size: int) -> _Run:
@@ -80,7 +84,11 @@ def _constant_range(start: int | None, stop: int | None, stride: int, size: int)
     def clipped(bound: int | None, default: int) -> int:
         if bound is None:
             return default
-        return max(bound + size, lowest) if bound < 0 else min(bound, highest)
+        # A bound that a symbolic size leaves in doubt is taken to lie inside the axis.
+        reach = _LARGEST_NAMED_SIZE if is_symbolic(size) and not is_symbolic(bound) else size
+        if bound < 0:
+            return lowest if surely_at_most(bound + reach, lowest) else bound + size
+        return highest if surely_at_most(reach, bound) else bound
 
     first = clipped(start, lowest if stride > 0 else highest)
     length = _length(clipped(stop, highest if stride > 0 else lowest) - first, stride)
@@ -104,7 +112,7 @@ def _range(
         culprit = bounds.begin if start_varies else bounds.end
         raise NotConstantError("needs a constant operand", culprit)
     run = _Run(0, _length(distance, stride), abs(stride), is_reversed=stride < 0)
-    if run.limit > size:
+    if surely_less(size, run.limit):
         raise Error(f"cannot take a range of {run.limit} elements from an axis of size {size}")
     shift = _run_time_start(bounds, position, size)
     return run._replace(shift=hlo.subtract(shift, run.limit - 1) if stride < 0 else shift)
@@ -244,7 +252,7 @@ def slice_(x: Value, begin: Value, size: Value) -> Value:
             raise NotConstantError("needs a constant operand", begin)
         first = 0 if start.constant is None else start.constant
         length = x.shape[axis] - first if length == -1 else length
-        if first < 0 or length < 0 or first + length > x.shape[axis]:
+        if not may_ascend(0, first, first + length, x.shape[axis]):
             raise Error(f"cannot take {first}:{first + length} from axis {axis} of {x.type}")
         shift = _element(begin, axis) if start.constant is None else None
         runs.append(_Run(first, length, shift=shift))

@@ -21,22 +21,24 @@ def _spell_layout(axes: Ints, letters: str) -> str:
     return f"[{', '.join(labels[place] for place in inverse_permutation(axes))}]"
 
 
-def _spell_convolution(op: Op) -> Spelling:
+def convolution_attributes(op: Op) -> str:
+    """All but the padding."""
     attrs, plan = op.attrs, plan_of(op)
     x = _spell_layout(plan.input_axes, "bf")
     kernel = _spell_layout(plan.kernel_axes, "oi")
     y = _spell_layout(plan.output_axes, "bf")
-    return Spelling(
-        mlir_attributes(
-            dimension_numbers=f"#stablehlo.conv<{x}x{kernel}->{y}>",
-            window_strides=tuple(sweep.stride for sweep in plan.window),
-            padding=mlir_padding(plan.window),
-            lhs_dilation=tuple(sweep.spacing for sweep in plan.window),
-            rhs_dilation=tuple(sweep.dilation for sweep in plan.window),
-            feature_group_count=attrs["feature_group_count"],
-            batch_group_count=attrs["batch_group_count"],
-        )
+    return mlir_attributes(
+        dimension_numbers=f"#stablehlo.conv<{x}x{kernel}->{y}>",
+        window_strides=tuple(sweep.stride for sweep in plan.window),
+        lhs_dilation=tuple(sweep.spacing for sweep in plan.window),
+        rhs_dilation=tuple(sweep.dilation for sweep in plan.window),
+        feature_group_count=attrs["feature_group_count"],
+        batch_group_count=attrs["batch_group_count"],
     )
+
+
+def _spell_convolution(op: Op) -> Spelling:
+    return Spelling(f"{convolution_attributes(op)}, padding = {mlir_padding(plan_of(op).window)}")
 
 
 @primitive("stablehlo.convolution", None, _spell_convolution)
@@ -137,7 +139,7 @@ def transpose_to_input(dy: Value, kernel: Value, plan: Plan, shape: Ints) -> Val
         return zeros(TensorType(dy.dtype, tuple(shape)))
     groups = plan.feature_groups * plan.batch_groups
     outputs, inputs, *spatial = plan.kernel_axes
-    flipped = reverse(kernel, [axis for axis in spatial if kernel.shape[axis] > 1])
+    flipped = reverse(kernel, [axis for axis in spatial if kernel.shape[axis] != 1])
     window = transposed(plan.window, at_axes(shape, plan.input_axes[2:]))
     backward = Plan(plan.output_axes, _swapped(plan.kernel_axes), plan.input_axes, window, groups)
     dx = convolve(dy, _move_groups(flipped, groups, outputs, inputs), backward)

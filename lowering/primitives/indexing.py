@@ -19,6 +19,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
+from ...compiler.sizes import may_ascend
 from ...compiler.types import Ints, Shape, TensorType, format_shape
 from ..registry import Region, Spelling
 from ..shapes import axis_in, with_size
@@ -58,15 +59,22 @@ def _gather_array(x: Array, indices: Array, batch_dims: int) -> Array:
     return np.broadcast_to(picked, indices.shape[:-1] + rest)
 
 
-def _spell_gather(op: Op) -> Spelling:
+def gather_numbers(op: Op) -> str:
     fields = (
         *("offset_dims", "collapsed_slice_dims", "operand_batching_dims"),
         *("start_indices_batching_dims", "start_index_map"),
     )
+    return _dimension_numbers(op, "gather", fields)
+
+
+def gather_slice_sizes(op: Op) -> Shape:
     x, indices = op.operands
     single = op.attrs["batch_dims"] + indices.shape[-1]
-    numbers = _dimension_numbers(op, "gather", fields)
-    slice_sizes = (1,) * single + x.shape[single:]
+    return (1,) * single + x.shape[single:]
+
+
+def _spell_gather(op: Op) -> Spelling:
+    numbers, slice_sizes = gather_numbers(op), gather_slice_sizes(op)
     return Spelling(mlir_attributes(dimension_numbers=numbers, slice_sizes=slice_sizes))
 
 
@@ -126,7 +134,7 @@ def _check_window(x: Value, starts: Sequence[Value], sizes: Ints) -> None:
     types = {start.type for start in starts}
     if len(types) > 1 or any(each.shape or not dtypes.is_integer(each.dtype) for each in types):
         raise Error("needs start indices that are integer scalars of one dtype")
-    fits = all(0 <= size <= whole for size, whole in zip(sizes, x.shape, strict=False))
+    fits = all(may_ascend(0, size, whole) for size, whole in zip(sizes, x.shape, strict=False))
     if not fits or not len(starts) == len(sizes) == x.rank:
         raise Error(f"cannot place a window of {format_shape(sizes)} in {x.type}")
 

@@ -12,7 +12,8 @@ import numpy as np
 from ...compiler import dtypes, literals
 from ...compiler.dtypes import Array, DType
 from ...compiler.errors import Error
-from ...compiler.ir import Attrs, Op, Operand, Value
+from ...compiler.ir import Attrs, Op, Operand, Value, call
+from ...compiler.sizes import is_symbolic, may_ascend, names_in
 from ...compiler.types import Ints, Tensor, TensorType, format_shape
 from ..builder import as_value, constant
 from ..registry import PRIMITIVES, Primitive, Spelling
@@ -90,7 +91,7 @@ def slice(x: Value, start_indices: Ints, limit_indices: Ints, strides: Ints) -> 
     for size, start, limit, stride in zip(
         x.shape, start_indices, limit_indices, strides, strict=True
     ):
-        if not 0 <= start <= limit <= size or stride < 1:
+        if not may_ascend(0, start, limit, size) or stride < 1:
             raise Error(f"cannot take {start}:{limit} from an axis of size {size} in {x.type}")
         shape.append((limit - start + stride - 1) // stride)
     return x if tuple(shape) == x.shape else TensorType(x.dtype, tuple(shape))
@@ -108,7 +109,7 @@ def _pad_array(x: Array, fill: Array, low: Ints, high: Ints, interior: Ints) -> 
 
 
 def _padded_size(size: int, low: int, high: int, interior: int) -> int:
-    return low + size + high + (max(size - 1, 0) * interior if interior else 0)
+    return low + size + high + ((size - 1) * interior if interior and size != 0 else 0)
 
 
 def _spell_pad(op: Op) -> Spelling:
@@ -124,7 +125,8 @@ def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> Te
     if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
         raise Error(f"cannot pad {x.type} with {fill.type} and gaps of {list(interior)}")
     sizes = [_padded_size(*each) for each in zip(x.shape, low, high, interior, strict=True)]
-    return TensorType(x.dtype, checked_shape(sizes)) if any((*low, *high, *interior)) else x
+    does_nothing = all(amount == 0 for amount in (*low, *high, *interior))
+    return x if does_nothing else TensorType(x.dtype, checked_shape(sizes))
 
 
 def _concatenate_arrays(*arrays: Array, dimension: int) -> Array:
@@ -167,7 +169,8 @@ def broadcast_to(x: Value, shape: Ints) -> Value:
 
 
 def full(shape: Ints, fill: Any, dtype: DType) -> Value:
-    return broadcast_to(constant(np.asarray(fill).astype(dtype)), shape)
+    scalar = fill if is_symbolic(fill) else np.asarray(fill).astype(dtype)
+    return broadcast_to(constant(scalar, dtype), shape)
 
 
 def full_like(x: Value, fill: Any) -> Value:
@@ -180,6 +183,20 @@ def zeros(type: TensorType) -> Value:
 
 def zeros_like(x: Value) -> Value:
     return zeros(x.type)
+
+
+def _sizes_array(sizes: int | Ints, dtype: DType) -> Array:
+    return np.asarray(sizes, object)
+
+
+@primitive("gradc.sizes", _sizes_array, spell=None)
+def _symbolic_sizes(sizes: int | Ints, dtype: DType) -> TensorType | Value:
+    """What `constant` makes of a scalar or a vector that holds symbolic sizes."""
+    if not names_in(sizes):
+        return constant(sizes, dtype)
+    if dtype not in (dtypes.I32, dtypes.I64):
+        return call("stablehlo.convert", _symbolic_sizes(sizes, dtypes.I64), dtype=dtype)[0]
+    return TensorType(dtype, np.shape(sizes))
 
 
 def sizes(dimensions: int | Ints, dtype: DType = dtypes.I32) -> Value:

@@ -20,6 +20,7 @@ from ...compiler.stages import collector_paused
 from ...compiler.types import TensorType
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES, import_submodules, load_definitions
 from .binding import bind
+from .fed_sizes import with_fed_sizes
 from .interface import Interface
 from .specializer import HANDLERS, Results, Specializer
 from .symbols import Failed, dereferenced, failure_among, origins, tensor_of
@@ -44,6 +45,7 @@ def import_source(
     source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None
 ) -> Module:
     _load_handlers()
+    source = with_fed_sizes(source, inputs)
     bound = bind(source, inputs, outputs)
     interface = Interface(source, bound)
     specializer = Specializer(source, interface)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,14 +12,16 @@ from ...compiler.dtypes import Array
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Value
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ...compiler.sizes import named, surely_less
 from ...compiler.source import Node, Source, Variable
-from ...compiler.types import TensorType, format_shape
+from ...compiler.types import TensorType
 from ...lowering.builder import Builder
 from .binding import Bound
 from .symbols import Literal, Resource, Store
 
 
-def declared_type(node: Node, name: str) -> TensorType:
+def declared_type(node: Node, name: str, leading: str = "batch") -> TensorType:
+    """An unknown size is named: the first by `leading`, and any other after the input and axis."""
     dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
     if dtype is None:
         raise Error("this needs a type, such as f32[8,3]", node.location)
@@ -26,15 +29,18 @@ def declared_type(node: Node, name: str) -> TensorType:
         advice = "feed a numeric tensor that is computed from it instead"
         message = f"input {name!r} has type {dtype}, which is not supported; {advice}"
         raise Error(message, node.location)
-    if not isinstance(shape, tuple) or any(size < 0 for size in shape):
-        known, sizes = "of unknown rank", [1, 8]
-        if isinstance(shape, tuple):
-            known, sizes = format_shape(shape), [1 if size < 0 else size for size in shape]
-        example = f"--input '{name}={dtypes.name_of(dtype)}{format_shape(sizes)}'"
-        raise Error(
-            f"the shape of input {name!r} is {known}; give it, as in {example}", node.location
-        )
-    return TensorType(dtype, shape)
+    if not isinstance(shape, tuple):
+        example = f"--input '{name}={dtypes.name_of(dtype)}[1,8]'"
+        message = f"the shape of input {name!r} is of unknown rank; give it, as in {example}"
+        raise Error(message, node.location)
+    stem = re.sub(r"\W|^(?=\d)", "_", canonical_name(name))
+    sizes = (
+        named(leading if leading and axis == 0 else f"{stem}_{axis}")
+        if surely_less(size, 0)
+        else size
+        for axis, size in enumerate(shape)
+    )
+    return TensorType(dtype, tuple(sizes))
 
 
 class Interface:
@@ -73,7 +79,9 @@ class Interface:
             if node.name in self.bound.fed:
                 value = None
             type = (
-                declared_type(node, name) if value is None else TensorType(value.dtype, value.shape)
+                declared_type(node, name, "")
+                if value is None
+                else TensorType(value.dtype, value.shape)
             )
             is_trainable = facts.trainable and dtypes.is_inexact(type.dtype)
             role = Role.TRAINABLE if is_trainable else Role.STATE

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from ...compiler import dtypes
 from ...compiler.block import Block
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error, UnsupportedError
@@ -18,7 +17,7 @@ from ...compiler.ir import Value
 from ...compiler.types import Shape, Tensor, TensorType
 from ...lowering import hlo
 from ...lowering.builder import as_value
-from ...lowering.folding import known
+from ...lowering.folding import small_integers
 from .lists import TensorList
 from .symbols import ABSENT, Failed, Item, Literal, Optional, Symbol, operand_of
 
@@ -72,9 +71,7 @@ def _outer_value(value: Value, outer: Block) -> Value | TensorType:
 
 
 def _tensor_layout(value: Value, outer: Block) -> Value | Tensor | TensorType:
-    is_small = not dtypes.is_inexact(value.dtype) and value.size <= _LARGEST_CONSTANT
-    array = known(value) if is_small else None
-    return _outer_value(value, outer) if array is None else Tensor(array)
+    return small_integers(value, _LARGEST_CONSTANT) or _outer_value(value, outer)
 
 
 def layout_of(item: Item, outer: Block) -> Layout:
@@ -194,7 +191,7 @@ def rebuilt(layout: Layout, values: Iterator[Value]) -> Item:
 def _tensor(layout: Value | Tensor | TensorType, values: Iterator[Value]) -> Value:
     if isinstance(layout, TensorType):
         return next(values)
-    return hlo.constant(layout.array) if isinstance(layout, Tensor) else layout
+    return hlo.constant(layout.array, layout.type.dtype) if isinstance(layout, Tensor) else layout
 
 
 def typed_like(item: Item, other: Layout | None) -> Item:

@@ -11,10 +11,12 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value, call
+from ...compiler.sizes import is_static, may_ascend
 from ...compiler.types import Shape, Tensor, TensorType, format_shape
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
-from ...lowering.folding import known
+from ...lowering.folding import known, small_integers
+from .bounds import counts_from_zero, known_int
 from .symbols import Symbol
 
 _LARGEST_REMEMBERED_CONSTANT = 64
@@ -48,14 +50,18 @@ class TensorList(Symbol):
         return as_value(self.length, dtypes.I32)
 
     def static_length(self) -> int:
-        length = self.length if isinstance(self.length, int) else known(self.length)
+        length = known_int(self.length) if isinstance(self.length, Value) else self.length
         if length is None:
             raise UnsupportedError("the length of this list depends on run-time data")
-        return int(length)
+        return length
 
     def shaped(self, element: Shape | None) -> TensorList:
         """The list, knowing its elements' shape if `element` is fully known."""
-        if self.element is not None or element is None or any(size < 0 for size in element):
+        if (
+            self.element is not None
+            or element is None
+            or not all(may_ascend(0, size) for size in element)
+        ):
             return self
         return replace(self, element=element)
 
@@ -86,12 +92,14 @@ class TensorList(Symbol):
 
     def check_indices(self, indices: Value) -> None:
         array = known(indices)
-        if array is not None and array.size and not 0 <= array.min() <= array.max() < self.most:
+        if array is None or array.size == 0:
+            return
+        if not may_ascend(0, int(array.min()), int(array.max()), self.most - 1):
             raise Error(f"index {array.tolist()} is out of range for a list of {self.most}")
 
     def get(self, index: Value) -> Value:
         if self.constant is not None:
-            return hlo.constant(self.constant.array)
+            return hlo.constant(self.constant.array, self.dtype)
         if self.capacity == 0:  # Only the body of a loop that makes no trip can get here.
             return hlo.squeeze(self.rows(1), 0)
         return call("gradc.read_at", self.rows(), index)[0]
@@ -121,12 +129,11 @@ class TensorList(Symbol):
     def push(self, item: Value) -> TensorList:
         most = self.most + 1 if self.limit is None else min(self.most + 1, self.limit)
         pushed = self.reaching(self.size + 1, most).set(self.size, item)
-        is_small = not dtypes.is_inexact(item.dtype) and item.size <= _LARGEST_REMEMBERED_CONSTANT
-        array = known(item) if is_small else None
+        constant = small_integers(item, _LARGEST_REMEMBERED_CONSTANT)
         is_first = self.buffer is None and known(self.size) == 0
-        if array is not None and (is_first or self.constant == Tensor(array)):
-            return replace(pushed, constant=Tensor(array))
-        return pushed
+        return (
+            replace(pushed, constant=constant) if is_first or self.constant == constant else pushed
+        )
 
     def pop(self) -> tuple[TensorList, Value]:
         last = self.size - 1
@@ -147,6 +154,8 @@ class TensorList(Symbol):
 
 
 def _is_prefix(indices: Value) -> bool:
+    if not is_static(indices.shape):
+        return counts_from_zero(indices)
     array = known(indices)
     return array is not None and np.array_equal(array, np.arange(indices.size))
 

@@ -282,5 +282,5 @@ def _build(functions: _Functions, trips: Trips) -> list[Value]:
         results = while_op(operands, functions.cond, body)
     else:
         results = scan_op(operands, body, trips.count, len(body.results))
-    constants = {index: hlo.constant(array) for index, array in trips.constants.items()}
+    constants = {i: hlo.constant(array, results[i].dtype) for i, array in trips.constants.items()}
     return [constants.get(index, result) for index, result in enumerate(results)]

@@ -6,12 +6,14 @@ assignment, has a handler instead, and its results may be symbols.
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
 from ...compiler.ir import Function, Value, call
+from ...compiler.sizes import names_in
 from ...compiler.source import Closure, Edge, Graph, Node, Source, Unreadable
 from ...compiler.types import fits
 from ...lowering.builder import Builder, as_value, current
@@ -135,7 +137,8 @@ class Specializer:
         except FailureError as error:
             failure = error.failure
         except Error as error:
-            placed = located(error, node.location, _declarations(graph, node, inputs))
+            notes = [*_declarations(graph, node, inputs), *_size_advice(error, node, inputs)]
+            placed = located(error, node.location, notes)
             failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
         if may_write(node.op):
             for item in inputs[:1]:
@@ -216,6 +219,17 @@ def _declarations(graph: Graph, node: Node, inputs: Sequence[Item]) -> list[Diag
         if is_declared and isinstance(item, Value) and item.name:
             notes.append(note(f"{item.name} is declared here", operand.location))
     return notes
+
+
+def _size_advice(error: Error, node: Node, inputs: Sequence[Item]) -> list[Diagnostic]:
+    """A note on what to do when an op's complaint is about a named size."""
+    shapes = [item.shape for item in map(dereferenced, inputs) if isinstance(item, Value)]
+    names = [name for name in names_in(shapes) if name in re.findall(r"\w+", error.message)]
+    if not names or "--input" in error.message:
+        return []
+    cause = f"{' and '.join(map(repr, names))} may be any size"
+    advice = "with --input NAME=TYPE, give numbers, or one name to sizes that are the same"
+    return [note(f"{cause}; {advice}", node.location)]
 
 
 def as_declared(param: Node, item: Item) -> Item:

@@ -9,11 +9,12 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value
+from ...compiler.sizes import surely_less
 from ...compiler.source import Node
 from ...compiler.types import Shape
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
-from ...lowering.folding import known, static_ints
+from ...lowering.folding import known, known_sizes, static_ints
 from .bounds import known_int, upper_bound
 from .lists import TensorList, split_rows
 from .specializer import SYMBOL_HANDLERS, Specializer, handles
@@ -42,7 +43,7 @@ def _most_of(specializer: Specializer, value: Value) -> int | None:
 def empty_list(specializer: Specializer, dtype: DType, limit: Item | None) -> TensorList:
     """A negative limit means none."""
     most = None if limit is None else _most_of(specializer, tensor_of(limit))
-    return TensorList(dtype, 0, 0, 0, limit=None if most is None or most < 0 else most)
+    return TensorList(dtype, 0, 0, 0, limit=None if most is None or surely_less(most, 0) else most)
 
 
 def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
@@ -50,7 +51,7 @@ def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
     most = _most_of(specializer, size)
     if most is None:
         raise UnsupportedError("the size of this list depends on run-time data, and has no bound")
-    if most < 0:
+    if surely_less(most, 0):
         raise Error(f"a list cannot have {most} elements")
     return TensorList(dtype, hlo.cast(size, dtypes.I32), most, most)
 
@@ -72,7 +73,7 @@ def element_of(item: Item, target: TensorList) -> Value:
 def _shape(item: Item) -> Shape | None:
     """An element_shape operand. The scalar -1 means an unknown rank."""
     shape = tensor_of(item)
-    array = known(shape) if shape.rank == 1 else None
+    array = known_sizes(shape) if shape.rank == 1 else None
     return None if array is None else tuple(array.tolist())
 
 

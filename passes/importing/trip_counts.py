@@ -10,8 +10,9 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.ir import Function, Op, Value, needed_ops
+from ...compiler.sizes import is_symbolic, surely_at_most
 from ...lowering.folding import evaluate_ops, flattened, known
-from .bounds import known_int, uncopied, upper_bound
+from .bounds import known_int, tightest, uncopied, upper_bound
 
 # Integer arithmetic that is not plain counting is run for at most this many trips.
 _MOST_SIMULATED_TRIPS = 2048
@@ -47,7 +48,7 @@ def counters_of(body: Function, initial: Sequence[Value]) -> dict[Value, tuple[i
     for param, first, result in zip(body.params, initial, body.results, strict=False):
         if (start := known_int(first)) is not None:
             base, step = offset_from(result)
-            if base is param:
+            if base is param and not is_symbolic(step):
                 counters[param] = start, step
     return counters
 
@@ -66,18 +67,25 @@ def analyse(
 
     in_cond = {cond.params[index]: counter for index, counter in counters.items()}
     tests = [_trips_allowed(each, in_cond, of_parameter) for each in _conjuncts(cond.results[0])]
-    most = min((trips for trips, _ in tests if trips is not None), default=None)
-    count = most if all(is_exact for _, is_exact in tests) else None
+    most = tightest(trips for trips, _ in tests)
+    are_exact = (is_exact and _is_least(most, trips) for trips, is_exact in tests)
+    count = most if all(are_exact) else None
     count, constants = _simulate(cond, body, operands, count, set(counters))
     most = most if count is None else count
     limits = {}
     for index, (start, step) in counters.items():
         if step <= 0 or most is not None:
-            limits[index] = start + max(step, 0) * max((most or 0) - 1, 0)
+            limits[index] = start + max(step, 0) * (0 if most is None or most == 0 else most - 1)
         if count is not None:
             final = np.full(operands[index].shape, start + step * count)
-            constants[index] = final.astype(operands[index].dtype)
+            constants[index] = (
+                final if final.dtype.hasobject else final.astype(operands[index].dtype)
+            )
     return Trips(count, most, limits, constants)
+
+
+def _is_least(most: int | None, trips: int | None) -> bool:
+    return most is not None and trips is not None and surely_at_most(most, trips)
 
 
 def _conjuncts(condition: Value) -> Iterator[Value]:
@@ -110,9 +118,9 @@ def _trips_allowed(
     if limit is None:
         return None, False
     distance = direction * (limit - start - offset) + name.endswith("Equal")
-    if distance <= 0:
+    if surely_at_most(distance, 0):
         return 0, True
-    if step * direction <= 0:
+    if step * direction <= 0 or not surely_at_most(0, distance):
         return None, False
     return -(-distance // abs(step)), exact is not None
 
@@ -123,11 +131,11 @@ def _simulate(
     """Runs the part of the loop that small integer constants decide. `skip` is known already."""
     starts = {}
     for index, operand in enumerate(operands):
-        is_small = not dtypes.is_inexact(operand.dtype) and operand.size <= 64
+        is_small = not dtypes.is_inexact(operand.dtype) and surely_at_most(operand.size, 64)
         if is_small and (array := known(operand)) is not None:
             starts[index] = array
     carried = {index for index in starts if index < len(body.results)}
-    if count is not None and (carried <= skip or count > _MOST_SIMULATED_TRIPS):
+    if count is not None and (carried <= skip or not surely_at_most(count, _MOST_SIMULATED_TRIPS)):
         return count, {}
     cond, body = flattened(cond), flattened(body)
     reads = {index: _params_read(body, [body.results[index]]) for index in carried}

@@ -15,6 +15,7 @@ from ..derivatives import (
 )
 
 zero("Const", "StopGradient", "ZerosLike", "OnesLike", "Shape", "Size", "Rank")
+zero("gradc.sizes")
 zero("ShapeN", "BroadcastArgs", "BroadcastGradientArgs", "ConcatOffset", "Empty", "Bitcast")
 expands("Range", "LinSpace")
 

@@ -70,7 +70,7 @@ def _product_by_halves(x: Value, axes: Ints) -> Value:
     kept = other_axes(axes, x.rank)
     shape = (math.prod(at_axes(x.shape, axes)), *at_axes(x.shape, kept))
     factors = hlo.reshape(hlo.transpose(x, [*axes, *kept]), shape)
-    while factors.shape[0] != 1:
+    while int(factors.shape[0]) != 1:  # A named size does not tell how often to halve.
         half = max((factors.shape[0] + 1) // 2, 1)
         padded = hlo.pad_axis(factors, 0, 0, 2 * half - factors.shape[0], fill=1)
         factors = hlo.multiply(*hlo.split(padded, 0, [half, half]))

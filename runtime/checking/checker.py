@@ -15,9 +15,11 @@ from ...compiler.module import Module, Role, canonical_name
 from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
 from ...passes.arguments import checked_array
+from ...passes.fix_sizes import with_example_sizes
 from ...passes.transforms import Extension
 from ...passes.widen import wide_dtype
 from ..data import random_arrays
+from ..resizable import shape_of
 from .blame import Search, describe, first_nan
 from .differences import Comparison, Mismatch
 from .findings import Finding, GradientReport, Verdict
@@ -48,8 +50,10 @@ def check_gradients(
         raise Error(f"the order is a whole number from 1 up, not {order!r}")
     if tolerance is not None and not 0 < tolerance < 1:
         raise Error(f"the tolerance is a number between 0 and 1, not {tolerance!r}")
+    given = _by_name(module, inputs)
+    module = with_example_sizes(module, {name: shape_of(value) for name, value in given.items()})
     function, places = _subject(module, wrt)
-    point = _point(module, inputs, seed)
+    point = _point(module, given, seed)
     point += [np.zeros(x.shape, wide_dtype(x.dtype)) for x in function.params[len(point) :]]
     probe = _probe(function, list(places.values()), order)
     forward = bool(probe.levels[0].tangents)
@@ -130,17 +134,19 @@ def _with_offsets(function: Function, names: Mapping[Value, str]) -> _Subject:
     return _Subject(moved, {name: places[value] for value, name in names.items()})
 
 
-def _point(
-    module: Module, inputs: Mapping[str, Any] | Sequence[Any] | None, seed: int
-) -> list[Array]:
+def _by_name(module: Module, inputs: Mapping[str, Any] | Sequence[Any] | None) -> Mapping[str, Any]:
+    if inputs is None or isinstance(inputs, Mapping):
+        return inputs or {}
+    if isinstance(inputs, np.ndarray) or len(inputs) != len(module.inputs):
+        raise Error(f"inputs is a list with a value for each of {', '.join(module.inputs)}")
+    return dict(zip(module.inputs, inputs, strict=True))
+
+
+def _point(module: Module, inputs: Mapping[str, Any], seed: int) -> list[Array]:
     """A value in f64 for each of the module's parameters."""
-    if inputs is not None and not isinstance(inputs, Mapping):
-        if isinstance(inputs, np.ndarray) or len(inputs) != len(module.inputs):
-            raise Error(f"inputs is a list with a value for each of {', '.join(module.inputs)}")
-        inputs = dict(zip(module.inputs, inputs, strict=True))
     defaults = random_arrays(module.inputs, seed) | module.variables
     values = {canonical_name(name): value for name, value in defaults.items()}
-    for name, value in (inputs or {}).items():
+    for name, value in inputs.items():
         if canonical_name(name) not in values:
             raise Error(f"there is no input or variable named {name!r}{suggestion(name, values)}")
         values[canonical_name(name)] = value

@@ -90,7 +90,6 @@ def test_a_lone_literal_takes_the_default_dtype(expression, type):
         ("state = x", 7, "a keyword goes in backquotes"),
         ("input y: f32", 13, "a scalar's type is written like f32[]"),
         ("input y: f33[2]", 10, "unknown dtype 'f33'"),
-        ("input y: f32[n]", 7, "--input 'y=f32[1]'"),
         ("input x: f32[]\ny = i", 7, "x is declared twice"),
         ("y = xx", 5, "'xx' is not defined; did you mean 'x'?"),
         ("y = relu(x)", 5, "unsupported op relu; did you mean 'Relu'?"),

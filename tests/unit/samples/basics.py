@@ -16,6 +16,7 @@ SAMPLES = [
     Sample("PlaceholderWithDefault", Y, shape=[4], expect=Y),
     Sample("PreventGradient", np.arange(3), expect=np.arange(3)),
     Sample("Const", value=[1, 2], expect=np.array([1, 2])),
+    Sample("gradc.sizes", sizes=[1, 2], dtype=np.dtype(np.int64), expect=np.array([1, 2])),
     Sample("Cast", X, DstT="c128", expect=X),
     Sample("Cast", normal(3, dtype=np.complex128), DstT="f64", expect=np.real),
     Sample("Bitcast", np.array([1, 0x0302], np.uint16), type="u8", expect=[[1, 0], [2, 3]]),

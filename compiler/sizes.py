@@ -1,0 +1,299 @@
+"""Symbolic sizes: polynomials in named sizes, with floor division.
+
+A `Size` stands wherever a shape holds an int, and arithmetic that cancels gives a plain int. `==`
+compares spellings, so it is true only of sizes that are always equal. An ordering is decided from
+the fact that every named size is at least 1. What the name alone cannot answer raises
+`NeedsSizeError`.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, NoReturn, TypeAlias, cast
+
+from .errors import UnsupportedError
+
+
+class Quotient(NamedTuple):
+    """A floor division that does not cancel."""
+
+    dividend: int
+    divisor: int
+
+    def __str__(self) -> str:
+        sides = [str(side) if str(side).isalnum() else f"({side})" for side in self]
+        return "//".join(sides)
+
+
+Factor: TypeAlias = str | Quotient
+Product: TypeAlias = tuple[Factor, ...]  # In order. The empty one is the number 1.
+Terms: TypeAlias = Mapping[Product, int]  # The coefficient of each product.
+
+
+class NeedsSizeError(UnsupportedError):
+    """An op cannot do with the name of a size."""
+
+    def __init__(self, *sizes: Any, subject: str = "") -> None:
+        names = " and ".join(map(repr, names_in(sizes)))
+        advice = "give a number in its place, as with --input NAME=f32[8,3]"
+        super().__init__(f"{subject} needs to know the size {names}; {advice}".lstrip())
+
+
+def _arithmetic(method: Callable[[int, int], Any]) -> Callable[[Size, Any], Any]:
+    """An operator on two sizes. With a float, the answer would have to be a number."""
+
+    def apply(size: Size, other: Any) -> Any:
+        if isinstance(other, float):
+            raise NeedsSizeError(size)
+        if not isinstance(other, Size):
+            if getattr(other, "ndim", 0) or not hasattr(other, "__index__"):
+                return NotImplemented
+            other = operator.index(other)
+        return method(cast(int, size), other)
+
+    return apply
+
+
+def _add(first: int, second: int) -> int:
+    terms = Counter(terms_of(first))
+    terms.update(terms_of(second))
+    return _polynomial(terms)
+
+
+def _multiply(first: int, second: int) -> int:
+    terms: Counter[Product] = Counter()
+    for left, a in terms_of(first).items():
+        for right, b in terms_of(second).items():
+            terms[tuple(sorted(left + right, key=str))] += a * b
+    return _polynomial(terms)
+
+
+def _floor_divide(dividend: int, divisor: int) -> int:
+    if isinstance(divisor, Size):
+        exact = _exact_quotient(dividend, divisor)
+        return _single(Quotient(dividend, divisor)) if exact is None else exact
+    if divisor < 0:
+        return -dividend // -divisor
+    # a // k is also -((k - 1 - a) // k). Taking the smaller form gives both one spelling.
+    whole, rest = _split(dividend, divisor)
+    other_whole, other_rest = _split(divisor - 1 - dividend, divisor)
+    if not isinstance(rest, Size):
+        return whole
+    if list(terms_of(other_rest).values()) < list(terms_of(rest).values()):
+        return -(other_whole + _lowest_terms(other_rest, divisor))
+    return whole + _lowest_terms(rest, divisor)
+
+
+def _split(dividend: int, divisor: int) -> tuple[int, int]:
+    """The part of the dividend that is a multiple of the divisor, divided; and the rest."""
+    terms = terms_of(dividend)
+    whole = _polynomial({product: each // divisor for product, each in terms.items()})
+    return whole, dividend - whole * divisor
+
+
+def _lowest_terms(dividend: int, divisor: int) -> int:
+    common = math.gcd(divisor, *(each for product, each in terms_of(dividend).items() if product))
+    return _single(Quotient(_split(dividend, common)[0], divisor // common))
+
+
+def _exact_quotient(dividend: int, divisor: int) -> int | None:
+    """Long division of polynomials, if it leaves nothing over."""
+    leading, scale = next(iter(terms_of(divisor).items()))
+    quotient = 0
+    while dividend != 0:
+        product, coefficient = next(iter(terms_of(dividend).items()))
+        if coefficient % scale or Counter(leading) - Counter(product):
+            return None
+        factors = tuple((Counter(product) - Counter(leading)).elements())
+        step = _polynomial({factors: coefficient // scale})
+        quotient, dividend = quotient + step, dividend - step * divisor
+    return quotient
+
+
+def _less(first: int, second: int) -> bool:
+    if surely_less(first, second):
+        return True
+    if surely_at_most(second, first):
+        return False
+    raise NeedsSizeError(first, second)
+
+
+class Size:
+    """A size that is not a number yet. Make one with `named`, and others by arithmetic."""
+
+    __slots__ = ("_hash", "terms")
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms  # Those of the highest degree first.
+        self._hash = hash(tuple(terms.items()))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Size) and self.terms == other.terms
+
+    def __repr__(self) -> str:
+        spelled = "".join(_spell_term(*term) for term in self.terms.items())
+        return spelled.removeprefix("+")
+
+    __add__ = __radd__ = _arithmetic(_add)
+    __mul__ = __rmul__ = _arithmetic(_multiply)
+    __sub__ = _arithmetic(lambda size, other: size + -1 * other)
+    __rsub__ = _arithmetic(lambda size, other: other + -1 * size)
+    __floordiv__ = _arithmetic(_floor_divide)
+    __rfloordiv__ = _arithmetic(lambda size, other: _floor_divide(other, size))
+    __mod__ = _arithmetic(lambda size, other: size - size // other * other)
+    __rmod__ = _arithmetic(lambda size, other: other - other // size * size)
+    __lt__ = _arithmetic(_less)
+    __gt__ = _arithmetic(lambda size, other: _less(other, size))
+    __le__ = _arithmetic(lambda size, other: not _less(other, size))
+    __ge__ = _arithmetic(lambda size, other: not _less(size, other))
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return self if self >= 0 else -self
+
+    def __bool__(self) -> bool:
+        return bool(abs(self) > 0)
+
+    def _needs_number(self, *others: object) -> NoReturn:
+        raise NeedsSizeError(self)
+
+    __index__ = __float__ = __truediv__ = __rtruediv__ = __pow__ = __rpow__ = _needs_number
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if hasattr(int, name) and not name.startswith("_"):  # Such as bit_length.
+            raise NeedsSizeError(self)
+        raise AttributeError(name)
+
+
+def _spell_term(product: Product, coefficient: int) -> str:
+    is_bare = coefficient == 1 and len(product) == 1
+    factors = [each if isinstance(each, str) or is_bare else f"({each})" for each in product]
+    scale = [] if product and abs(coefficient) == 1 else [abs(coefficient)]
+    return ("+" if coefficient > 0 else "-") + "*".join(map(str, [*scale, *factors]))
+
+
+def terms_of(size: int) -> Terms:
+    return size.terms if isinstance(size, Size) else {(): size}
+
+
+def _polynomial(terms: Terms) -> int:
+    products = [product for product, coefficient in terms.items() if coefficient]
+    if not any(products):
+        return terms.get((), 0)
+    products.sort(key=lambda product: (-len(product), list(map(str, product))))
+    return cast(int, Size({product: terms[product] for product in products}))
+
+
+def _single(factor: Factor) -> int:
+    return _polynomial({(factor,): 1})
+
+
+def named(name: str) -> int:
+    return _single(name)
+
+
+def is_symbolic(size: object) -> bool:
+    return isinstance(size, Size)
+
+
+def is_name(size: object) -> bool:
+    return names_in(size) == [str(size)]
+
+
+def is_static(shape: Iterable[int]) -> bool:
+    return Size not in map(type, shape)
+
+
+def names_in(nested: Any) -> list[str]:
+    """The named sizes in a size, or in nested tuples and lists that hold sizes."""
+    if isinstance(nested, Size):
+        factors = [factor for product in nested.terms for factor in product]
+        groups = [[each] if isinstance(each, str) else names_in(each) for each in factors]
+    else:
+        groups = [names_in(each) for each in nested] if isinstance(nested, tuple | list) else []
+    return list(dict.fromkeys(name for group in groups for name in group))
+
+
+def substituted(nested: Any, sizes: Mapping[str, int]) -> Any:
+    """A size, or nested tuples and lists that hold sizes, with the given names replaced."""
+    if type(nested) in (tuple, list):
+        return type(nested)(substituted(each, sizes) for each in nested)
+    if not isinstance(nested, Size):
+        return nested
+
+    def value_of(factor: Factor) -> int:
+        if isinstance(factor, str):
+            return sizes.get(factor, named(factor))
+        dividend, divisor = (substituted(side, sizes) for side in factor)
+        return cast(int, dividend // divisor)
+
+    return sum(each * math.prod(map(value_of, product)) for product, each in nested.terms.items())
+
+
+def surely_at_most(first: int, second: int) -> bool:
+    """Whether `first <= second` whatever the named sizes are."""
+    gap = second - first
+    return _lowest(gap) >= 0 if isinstance(gap, Size) else gap >= 0
+
+
+def surely_less(first: int, second: int) -> bool:
+    return surely_at_most(first + 1, second)
+
+
+def may_ascend(*sizes: int) -> bool:
+    """Whether each size can be at most the next. A check of bounds refuses only if it is not so."""
+    return not any(map(surely_less, sizes[1:], sizes))
+
+
+@functools.lru_cache(maxsize=4096)
+def _lowest(size: int) -> float:
+    """A number that the size is never below."""
+    if not isinstance(size, Size):
+        return size
+    return max(_lowest_by_growth(size), _lowest_without_rounding(size))
+
+
+def _lowest_by_growth(size: int) -> float:
+    """A size that grows with each of its factors is lowest where they all are."""
+    shifted = 0
+    for product, coefficient in terms_of(size).items():
+        term = coefficient
+        for factor in product:
+            least = _lowest_factor(factor)
+            if least == -math.inf:
+                return least
+            term *= _single(factor) + int(least)
+        shifted += term
+    terms = terms_of(shifted)
+    grows = all(coefficient > 0 for product, coefficient in terms.items() if product)
+    return terms.get((), 0) if grows else -math.inf
+
+
+def _lowest_factor(factor: Factor) -> float:
+    if isinstance(factor, str):
+        return 1
+    dividend, divisor = factor
+    if not surely_at_most(0, dividend) or not surely_less(0, divisor):
+        return -math.inf
+    return 0 if is_symbolic(divisor) else _lowest(dividend) // divisor
+
+
+def _lowest_without_rounding(size: int) -> float:
+    """Replaces one quotient, since k * (a // k) lies between a - k + 1 and a."""
+    for product, coefficient in terms_of(size).items():
+        factor = product[0] if len(product) == 1 else None
+        if isinstance(factor, Quotient) and not is_symbolic(factor.divisor):
+            dividend, divisor = factor
+            bound = dividend - divisor + 1 if coefficient > 0 else dividend
+            scaled = _lowest((size - coefficient * _single(factor)) * divisor + coefficient * bound)
+            return scaled if scaled == -math.inf else -(-scaled // divisor)
+    return -math.inf

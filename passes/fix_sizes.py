@@ -1,0 +1,108 @@
+"""Replaces a module's named sizes by numbers, which gives the module that static types would."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..compiler.errors import Error, Location, located, warn
+from ..compiler.ir import Function, Op, Value, map_functions
+from ..compiler.module import Module, canonical_name
+from ..compiler.sizes import NeedsSizeError, is_name, is_static, names_in, substituted
+from ..compiler.types import Shape, TensorType, format_shape
+from ..lowering.builder import Builder, constant, current
+from ..lowering.registry import PRIMITIVES
+
+_EXAMPLE_SIZE = 2  # For a size that nothing tells. With 1, a mistaken broadcast would go unnoticed.
+
+
+def size_names(module: Module) -> list[str]:
+    return names_in([param.shape for param in module.main.params])
+
+
+def sizes_from(module: Module, shapes: Mapping[str, Shape]) -> dict[str, int]:
+    """What arguments of these shapes, by the names of their inputs, make the named sizes."""
+    found: dict[str, tuple[int, str]] = {}
+    by_name = {canonical_name(name): shape for name, shape in shapes.items()}
+    for name, type in module.inputs.items():
+        shape = by_name.get(canonical_name(name))
+        if shape is None or is_static(type.shape):
+            continue
+        given = f"{name!r} must be {type}, but the value given has shape {format_shape(shape)}"
+        if len(shape) != type.rank:
+            raise Error(given)
+        for size, number in zip(type.shape, shape, strict=True):
+            if not is_name(size):
+                continue
+            if number < 1:
+                raise Error(f"{given}, and a named size is at least 1")
+            first, source = found.setdefault(str(size), (number, name))
+            if first != number:
+                raise Error(f"{given}, and {source!r} makes {size} {first}")
+    return {size: number for size, (number, _) in found.items()}
+
+
+def with_example_sizes(module: Module, shapes: Mapping[str, Shape]) -> Module:
+    """The module for arguments of these shapes. A size that they do not tell is made small."""
+    names = size_names(module)
+    sizes = sizes_from(module, shapes)
+    if untold := [name for name in names if name not in sizes]:
+        chosen = " and ".join(f"{name} = {_EXAMPLE_SIZE}" for name in untold)
+        warn(f"no data tells the named sizes, so {chosen}", severity="note")
+    return with_sizes(module, dict.fromkeys(untold, _EXAMPLE_SIZE) | sizes) if names else module
+
+
+def require_numbers(module: Module, purpose: str) -> None:
+    if size_names(module):
+        error = NeedsSizeError([param.shape for param in module.main.params], subject=purpose)
+        raise located(error, Location(module.file))
+
+
+def with_sizes(module: Module, sizes: Mapping[str, int]) -> Module:
+    """Each op is legalized again, so it checks the numbers and takes the form that suits them."""
+    if untold := [name for name in size_names(module) if name not in sizes]:
+        raise Error(f"no input has an axis of size {untold[0]!r}, so nothing tells that size")
+    try:
+        return replace(module, main=_fixed(module.main, sizes))
+    except Error as error:
+        listed = " and ".join(f"{name} = {number}" for name, number in sizes.items())
+        error.rephrase(f"{error.message} (with {listed})")
+        raise
+
+
+def _fixed_type(value: Value, sizes: Mapping[str, int]) -> TensorType:
+    return TensorType(value.dtype, substituted(value.shape, sizes))
+
+
+def _fixed(function: Function, sizes: Mapping[str, int]) -> Function:
+    with Builder() as builder:
+        values = {p: builder.parameter(_fixed_type(p, sizes), p.name) for p in function.params}
+        for op in function.ops:
+            builder.location = op.location
+            try:
+                results = _fixed_op(op, [values[operand] for operand in op.operands], sizes)
+            except Error as error:
+                raise located(error, op.location) from None
+            for old, new in zip(op.results, results, strict=True):
+                values[old] = new
+                new.name = new.name or old.name
+        return builder.finish([values[result] for result in function.results])
+
+
+def _fixed_op(op: Op, operands: Sequence[Value], sizes: Mapping[str, int]) -> Sequence[Value]:
+    attrs = {key: substituted(attr, sizes) for key, attr in op.attrs.items()}
+    attrs = dict(map_functions(attrs, lambda nested: _fixed(nested, sizes)))
+    builder, types = current(), [_fixed_type(result, sizes) for result in op.results]
+    if op.name == "gradc.sizes":
+        return [constant(attrs["sizes"], attrs["dtype"])]
+    if op.name == "Const":
+        return builder.copy(op, operands)
+    results = builder.call(op.name, operands, attrs)
+    for result, type in zip(results, types, strict=True):
+        if result.type != type:
+            advice = "give the sizes as numbers when the graph is loaded"
+            raise Error(f"{op.name} gives {result.type} where {type} was foreseen; {advice}")
+    if op.name in PRIMITIVES and results[0] in operands:
+        # The op now does nothing, but a derivative may be taken with respect to its result.
+        return builder.call("Identity", results, {})
+    return results

@@ -13,6 +13,7 @@ from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
 from .fast_math import fast_math
+from .fix_sizes import size_names
 from .fold_constants import fold_constants
 from .fold_multipliers import fold_multipliers
 from .hoist_invariants import hoist_invariants
@@ -138,7 +139,8 @@ def with_prerequisites(names: Sequence[str]) -> list[str]:
 
 @collector_paused()
 def run_passes(module: Module, names: Sequence[str]) -> Module:
-    for name in names:
+    skipped = _NEED_NUMBERS if size_names(module) else ()
+    for name in (each for each in names if each not in skipped):
         with stage(name):
             module = replace(module, main=PASSES[name].run(module.main))
     return module

@@ -32,11 +32,11 @@ def microseconds(functions: Sequence[Callable[..., Any]], x: Any) -> list[float]
 
 
 def main() -> None:
-    functions = [gradc.compile(gradc.parse(PROGRAM)), jax.jit(lambda x, y: (x * y + x,))]
+    compiled, jitted = gradc.compile(gradc.parse(PROGRAM)), jax.jit(lambda x, y: (x * y + x,))
     host = np.ones(4, np.float32)
     print(f"{'arguments':14}{'gradc':>10}{'jax.jit':>10}{'ratio':>8}")
     for kind, x in (("JAX arrays", jax.device_put(host)), ("NumPy arrays", host)):
-        ours, theirs = microseconds(functions, x)
+        ours, theirs = microseconds([compiled, jitted], x)
         print(f"{kind:14}{ours:7.1f} us{theirs:7.1f} us{ours / theirs:8.2f}")
 
 

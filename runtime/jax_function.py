@@ -18,7 +18,8 @@ from ..lowering.builder import Builder
 from ..passes.arguments import Arguments, checked_array, wrong_type
 from ..passes.lower import without_unreturned_state
 from . import xla
-from .jax_primitive import Program, bind
+from .jax_primitive import bind
+from .programs import Graph, Program
 from .resizable import for_any_sizes
 
 
@@ -34,8 +35,8 @@ def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
 def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     main = without_unreturned_state(module).main
     arguments = Arguments(module)
-    exact = Program(main)
-    narrowed = functools.cache(lambda: Program(_with_jax_dtypes(main)))
+    exact = Graph(main)
+    narrowed = functools.cache(lambda: Graph(_with_jax_dtypes(main)))
     stored = list(module.variables.values())
     ends = {value.dtype for value in (*main.params, *main.results)}
 

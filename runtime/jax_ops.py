@@ -54,7 +54,7 @@ def _read_in(*operands: Value, function: str) -> Sequence[Value]:
     types = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in operands]
     is_wide = any(jax.dtypes.canonicalize_dtype(each.dtype) != each.dtype for each in operands)
     try:
-        with jax.enable_x64(is_wide or jax.config.jax_enable_x64):
+        with jax.enable_x64(is_wide or jax.dtypes.canonicalize_dtype(float) == dtypes.F64):
             traced = jax.jit(_functions[function], keep_unused=True).trace(*types)
             # For this platform JAX writes the fewest custom calls, so the result runs anywhere.
             text = traced.lower(lowering_platforms=("tpu",)).as_text()

@@ -197,7 +197,7 @@ class GradientTape(_Watcher):
         if not self._persistent:
             self._steps = None
             self._tracked.clear()
-        return structure.unflatten(replay.run(current_eager(), derive))
+        return jax.tree.unflatten(structure, replay.run(current_eager(), derive))
 
 
 class ForwardAccumulator(_Watcher):

@@ -45,6 +45,8 @@ TRANSFORMS = {
     "third order": lambda f: jax.jit(jax.jacrev(jax.jacrev(jax.grad(f)))),
     "vmap of grad": lambda f: lambda x: jax.vmap(jax.grad(f), 1)((ROWS * x).T),
     "grad of vmap": lambda f: jax.jit(jax.grad(lambda x: jax.vmap(f)(ROWS * x).sum())),
+    "grad of shared": lambda f: jax.grad(lambda x: jax.vmap(lambda row: f(x) * f(row))(ROWS).sum()),
+    "vmap of vmap": lambda f: lambda x: jax.vmap(jax.vmap(f))(ROWS[:, None] + ROWS * x),
     "grad of scan": lambda f: jax.grad(scanned(f)),
     "grad of export": lambda f: jax.grad(exported(f)),
 }
@@ -113,3 +115,16 @@ output y
     cpu, tpu = (jax.export.export(slope, platforms=[name])(x) for name in ("cpu", "tpu"))
     assert "select_and_scatter" in tpu.mlir_module()
     assert "select_and_scatter" not in cpu.mlir_module()
+
+
+def test_rows_share_one_product_for_a_weights_gradient():
+    module = gradc.parse("input x: f32[1, 3]\nparam w: f32[3, 5]\ny = Tanh(x @ w)\noutput y")
+    w, rows = np.linspace(-1, 1, 15, dtype=np.float32).reshape(3, 5), ROWS[:, None]
+
+    def curvature(f):
+        slope = jax.grad(lambda w: jax.vmap(f, (0, None))(rows, w)[0].sum())
+        assert "2x3x5xf32" not in jax.jit(slope).lower(w).as_text()
+        return jax.jit(jax.grad(lambda w: (slope(w) ** 2).sum()))(w)
+
+    expected = curvature(lambda x, w: [jnp.tanh(x @ w)])
+    assert_allclose(curvature(gradc.as_jax(module)), expected, rtol=1e-4)

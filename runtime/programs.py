@@ -1,0 +1,136 @@
+"""What one JAX primitive of gradc computes, and how JAX's transformations change that."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ..compiler import dtypes
+from ..compiler.ir import Function, Value, call
+from ..compiler.module import anonymous_module
+from ..compiler.types import TensorType
+from ..lowering import ops
+from ..lowering.builder import Builder
+from ..lowering.primitives.control import types_of
+from ..passes.lower import emit
+from ..passes.pipeline import Options, pipeline, run_passes
+from ..passes.vectorize import vectorize, with_rows
+
+Places = tuple[int, ...]
+T = TypeVar("T")
+
+
+class Program(ABC):
+    """It keeps what is derived from it, so that JAX's caches see the same program again."""
+
+    def __init__(self, operands: Sequence[TensorType], results: Sequence[TensorType]) -> None:
+        self.operands, self.results = operands, results
+        self.inexact = tuple(i for i, each in enumerate(results) if dtypes.is_inexact(each.dtype))
+        # For a tangent program: the one that it differentiates, and with respect to what.
+        self.primal: tuple[Program, Places] | None = None
+        self._derived: dict[Any, Any] = {}
+
+    def __repr__(self) -> str:
+        return type(self).__name__
+
+    def _kept(self, key: Any, make: Callable[[], T]) -> T:
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]  # type: ignore[no-any-return]
+
+    def tangent(self, wrt: Places) -> Program:
+        """`(*operands, *tangents) -> a tangent for each floating result`."""
+        program = self._kept(("tangent", wrt), lambda: self._tangent(wrt))
+        program.primal = self, wrt
+        return program
+
+    def transpose(self, wrt: Places, seeded: Places) -> Program:
+        """`(*operands, *cotangents of the seeded results) -> cotangents`."""
+        return self._kept(("transpose", wrt, seeded), lambda: self._transpose(wrt, seeded))
+
+    def mapped(self, size: int, places: Places, summed: Places = ()) -> Program:
+        return self._kept((size, places, summed), lambda: _Mapped(self, size, places, summed))
+
+    def stablehlo(self, target: str | None) -> str:
+        return self._kept(target, lambda: emit(anonymous_module(self.primitives(target))).as_text())
+
+    @abstractmethod
+    def primitives(self, target: str | None) -> Function: ...
+
+    @abstractmethod
+    def _tangent(self, wrt: Places) -> Program: ...
+
+    @abstractmethod
+    def _transpose(self, wrt: Places, seeded: Places) -> Program: ...
+
+
+class Graph(Program):
+    """A function of gradc's IR."""
+
+    def __init__(self, function: Function) -> None:
+        super().__init__(types_of(function.params), types_of(function.results))
+        self._function = function
+
+    def primitives(self, target: str | None) -> Function:
+        return run_passes(anonymous_module(self._function), pipeline(Options(target))).main
+
+    def _inlined(
+        self, builder: Builder, wrt: Places, of: Places
+    ) -> tuple[list[Value], list[Value]]:
+        params = [builder.parameter(type) for type in self.operands]
+        results = builder.inline(self._function, params)
+        return [params[place] for place in wrt], [results[place] for place in of]
+
+    def _tangent(self, wrt: Places) -> Program:
+        with Builder() as builder:
+            xs, ys = self._inlined(builder, wrt, self.inexact)
+            seeds = [builder.parameter(x.type) for x in xs]
+            return Graph(builder.finish(call("jvp", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))))
+
+    def _transpose(self, wrt: Places, seeded: Places) -> Program:
+        with Builder() as builder:  # JAX transposes, where gradc takes the adjoint.
+            xs, ys = self._inlined(builder, wrt, seeded)
+            seeds = [_conjugate(builder.parameter(y.type)) for y in ys]
+            adjoints = call("grad", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
+            return Graph(builder.finish([_conjugate(each) for each in adjoints]))
+
+
+def _conjugate(value: Value) -> Value:
+    return ops.Conj(value) if dtypes.is_complex(value.dtype) else value
+
+
+class _Mapped(Program):
+    """A program for each row of the operands at `places`, with the `summed` results added up.
+
+    It is differentiated before it is vectorized, so each op keeps its own rule.
+    """
+
+    def __init__(self, row: Program, size: int, places: Places, summed: Places) -> None:
+        super().__init__(
+            [with_rows(x, size) if i in places else x for i, x in enumerate(row.operands)],
+            [y if i in summed else with_rows(y, size) for i, y in enumerate(row.results)],
+        )
+        self._row, self._size, self._places, self._summed = row, size, places, summed
+
+    def primitives(self, target: str | None) -> Function:
+        function = vectorize(self._row.primitives(target), self._size, self._places, self._summed)
+        return run_passes(anonymous_module(function), ["legalize", "simplify", "cse"]).main
+
+    def _with_seeds(self, is_mapped: Sequence[bool]) -> Places:
+        return self._places + _where(is_mapped, len(self.operands))
+
+    def _tangent(self, wrt: Places) -> Program:
+        places = self._with_seeds([place in self._places for place in wrt])
+        summed = _where([place in self._summed for place in self.inexact])
+        return self._row.tangent(wrt).mapped(self._size, places, summed)
+
+    def _transpose(self, wrt: Places, seeded: Places) -> Program:
+        # Summing and sharing among the rows are each other's transposes.
+        places = self._with_seeds([place not in self._summed for place in seeded])
+        summed = _where([place not in self._places for place in wrt])
+        return self._row.transpose(wrt, seeded).mapped(self._size, places, summed)
+
+
+def _where(flags: Sequence[bool], start: int = 0) -> Places:
+    return tuple(place for place, flag in enumerate(flags, start) if flag)

@@ -1,0 +1,37 @@
+"""Finds a device of a platform, or says how to get one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+
+from ..compiler.errors import Error
+from ..passes.pipeline import TARGETS
+from . import xla
+
+_EXTRAS = {"gpu": "cuda", "tpu": "tpu"}
+
+
+def find_device(device: Any = None) -> Any:
+    """A device of this process, from a platform's name, a JAX device, or None for JAX's default."""
+    if isinstance(device, jax.Device):
+        return device
+    if device not in (None, *TARGETS):
+        raise Error(f"unknown device {device!r}; give a JAX device or one of {', '.join(TARGETS)}")
+    try:
+        return jax.local_devices(backend=device)[0] if device else xla.default_device()
+    except RuntimeError as error:
+        raise Error(_missing(device, str(error).splitlines()[0])) from error
+
+
+def _missing(platform: str | None, reason: str) -> str:
+    if platform not in _EXTRAS:
+        return f"JAX has no {platform or 'device'} to run on: {reason}"
+    allowed = jax.config.jax_platforms
+    limit = f" with JAX_PLATFORMS={allowed}" if allowed else ""
+    command = f'pip install ".[{_EXTRAS[platform]}]"'
+    return (
+        f"JAX finds no {platform.upper()}{limit}; "
+        f"on a machine that has one, run `{command}` in a clone of gradc"
+    )

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from ..compiler import literals
 from ..compiler.errors import Error, Location, located, warn
 from ..compiler.ir import Function, Op, Value, map_functions
 from ..compiler.module import Module, canonical_name
@@ -18,6 +22,11 @@ _EXAMPLE_SIZE = 2  # For a size that nothing tells. With 1, a mistaken broadcast
 
 def size_names(module: Module) -> list[str]:
     return names_in([param.shape for param in module.main.params])
+
+
+def shape_of(value: Any) -> Shape:
+    """The shape of an array, or of Python's numbers."""
+    return tuple(value.shape) if hasattr(value, "shape") else np.shape(literals.typed(value))
 
 
 def sizes_from(module: Module, shapes: Mapping[str, Shape]) -> dict[str, int]:

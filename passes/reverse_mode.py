@@ -108,6 +108,10 @@ def _pull_back(
         try:
             cotangents = _pull_back_op(op, [total(result) for result in op.results], wanted)
         except Error as error:
+            if error.message.startswith("needs"):
+                error.rephrase(
+                    f"the gradient of {builder.location.gradient_of or op.name} {error.message}"
+                )
             raise located(error, op.location) from None
         for operand, cotangent in zip(op.operands, cotangents, strict=False):
             if cotangent is not None:

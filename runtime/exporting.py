@@ -10,6 +10,8 @@ from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
 from ..compiler.ir import Function
+from ..compiler.sizes import names_in, substituted
+from ..compiler.types import TensorType
 from . import xla
 
 _PLATFORMS = {
@@ -21,7 +23,14 @@ _PLATFORMS = {
 
 
 def _abstract_eval(*avals: Any, text: str, main: Function) -> list[Any]:
-    return [xla.abstract_value(result.type, avals) for result in main.results]
+    pairs = zip(main.params, avals, strict=True)
+    sizes = {
+        str(size): given
+        for param, aval in pairs
+        for size, given in zip(param.shape, aval.shape, strict=True)
+    }
+    types = [TensorType(each.dtype, substituted(each.shape, sizes)) for each in main.results]
+    return [xla.abstract_value(type, avals) for type in types]
 
 
 def _lowering(context: Any, *operands: Any, text: str, main: Function) -> Any:
@@ -43,7 +52,9 @@ def export(text: str, main: Function, target: str | None) -> jax.export.Exported
     # gradc adds no custom call, so any that is here came with the user's own module.
     targets = sorted(set(re.findall(r"custom_call @([\w.$]+)", text)))
     allowed = [jax.export.DisabledSafetyCheck.custom_call(each) for each in targets]
+    names = names_in([param.shape for param in main.params])
+    sizes = dict(zip(names, jax.export.symbolic_shape(",".join(names)), strict=True))
     with jax.enable_x64(True):  # For this thread and this call: 64-bit types stay 64-bit.
         return jax.export.export(
             jax.jit(gradc_module), platforms=_PLATFORMS[target], disabled_checks=allowed
-        )(*(jax.ShapeDtypeStruct(param.shape, param.dtype) for param in main.params))
+        )(*(jax.ShapeDtypeStruct(substituted(x.shape, sizes), x.dtype) for x in main.params))

@@ -6,14 +6,11 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-import numpy as np
-
-from ..compiler import literals
 from ..compiler.errors import Error
 from ..compiler.module import Module, canonical_name, require_module
 from ..compiler.sizes import is_static
 from ..compiler.types import Shape
-from ..passes.fix_sizes import size_names, sizes_from, with_sizes
+from ..passes.fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
 Results = TypeVar("Results")
 
@@ -55,8 +52,3 @@ def for_any_sizes(
     """`prepare(module)`, which is put off until a call if the module has named sizes."""
     require_module(module)
     return _Resizable(module, prepare) if size_names(module) else prepare(module)
-
-
-def shape_of(value: Any) -> Shape:
-    """The shape of an array, or of Python's numbers."""
-    return tuple(value.shape) if hasattr(value, "shape") else np.shape(literals.typed(value))

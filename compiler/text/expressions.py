@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,9 +14,10 @@ import numpy as np
 from .. import dtypes, literals
 from ..errors import Error, Location, counted, located, suggestion
 from ..signatures import Argument, Signature, find_signature
-from ..sizes import Size, is_symbolic, named
+from ..sizes import Size, is_symbolic
 from ..source import CALL, CUSTOM_GRADIENT, LITERAL, Edge
 from ..subscripts import encode_subscript
+from ..types import parse_size
 from .scope import Definition, Scope
 from .syntax import CONSTANTS, Document, Tree, read_name, unquote
 
@@ -63,7 +65,7 @@ def _negated(meaning: Any) -> Any:
 
 def _size_arithmetic(symbol: str, left: Any, right: Any) -> Any:
     are_whole = isinstance(left, int | Size) and isinstance(right, int | Size)
-    if not are_whole or symbol in ("/", "**") or (symbol in ("//", "%") and right == 0):
+    if not are_whole or symbol in ("/", "**") or (symbol == "%" and right == 0):
         raise Error(f"{left} {symbol} {right} is not a size; Cast a size to compute with floats")
     return _ARITHMETIC[symbol](left, right)
 
@@ -162,11 +164,16 @@ class Expressions:
             return CONSTANTS[token]
         if token in dtypes.BY_NAME and name not in self.scope:
             return dtypes.BY_NAME[token]
-        if name in self.scope.size_names and name not in self.scope:
-            return named(name)
+        if name not in self.scope and self._spells_size(name):
+            return parse_size(name)
         if name not in self.scope:
             raise Error(f"{name!r} is not defined{suggestion(name, self.scope.names())}")
         return self.scope.lookup(name)
+
+    def _spells_size(self, name: str) -> bool:
+        """A size that divides is written in backquotes, since `//` would start a comment."""
+        words = re.findall(r"[^\W\d]\w*", name)
+        return bool(words) and self.scope.size_names.issuperset(words)
 
     def _unary(self, place: Location, symbol: str, tree: Tree) -> Any:
         operand = self.evaluate(tree)

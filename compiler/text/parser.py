@@ -78,7 +78,7 @@ class _Program:
 
     def _size(self, token: lark.Token) -> int:
         try:
-            size = parse_size(token.strip())
+            size = parse_size(token.strip("` "))
         except Error as error:
             raise located(error, self.document.place(token)) from None
         self.top.size_names.update(names_in(size))

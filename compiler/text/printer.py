@@ -13,7 +13,7 @@ from ..dtypes import Array
 from ..ir import Function, Op, Value
 from ..module import Module, unique_name
 from ..signatures import Signature, find_signature
-from ..sizes import names_in
+from ..sizes import is_symbolic, names_in
 from ..types import Tensor, format_shape
 from .syntax import quote, spell_name
 
@@ -26,7 +26,7 @@ def print_module(module: Module) -> str:
     header = []
     for parameter, param in zip(module.parameters, module.main.params, strict=True):
         body.names[param] = spell_name(parameter.name)
-        line = f"{parameter.role.value} {body.names[param]}: {param.type}"
+        line = f"{parameter.role.value} {body.names[param]}: {_type(param)}"
         header.append(line if parameter.value is None else f"{line} = {_const(parameter.value)}")
 
     outputs = dict(zip(module.output_names, module.main.results, strict=False))
@@ -63,7 +63,7 @@ class _Definitions:
     def name_of(self, function: Function, purpose: str) -> str:
         if function not in self.names:
             body = _Body(self, reserved=set())
-            params = ", ".join(f"{body.name(param)}: {param.type}" for param in function.params)
+            params = ", ".join(f"{body.name(param)}: {_type(param)}" for param in function.params)
             body.print_ops(function.ops)
             results = ", ".join(map(body.reference, function.results))
             lines = "".join(f"    {line}\n" for line in [*body.lines, f"return {results}".strip()])
@@ -170,7 +170,13 @@ def _listed(items: Sequence[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
+def _type(value: Value) -> str:
+    return f"{dtypes.name_of(value.dtype)}[{','.join(map(_number, value.shape))}]"
+
+
 def _number(number: Any) -> str:
+    if is_symbolic(number):
+        return f"`{number}`" if "//" in str(number) else str(number)
     if isinstance(number, bool | np.bool_):
         return "true" if number else "false"
     if isinstance(number, complex | np.complexfloating):

@@ -10,6 +10,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value
+from ...compiler.sizes import surely_at_most
 from ...compiler.types import Ints, Shape, format_shape
 from .. import hlo
 from ..folding import static_ints
@@ -50,7 +51,7 @@ def pooling_window(
     if given:
         ksize, strides = map(static_ints, given)
     window = padded_window(shape, ksize, strides, padding, explicit_paddings)
-    if any(max(sweep.low, sweep.high) >= sweep.size for sweep in window):
+    if any(surely_at_most(each.size, edge) for each in window for edge in (each.low, each.high)):
         raise Error(f"needs padding smaller than the window, not {list(explicit_paddings)}")
     return window
 

@@ -10,6 +10,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
+from ...compiler.sizes import is_static, surely_at_most
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
 from ..registry import Region, Spelling
@@ -129,13 +130,18 @@ def _fields(window: Window) -> list[Ints]:
 
 def pool(x: Value, body: str, window: Window) -> Value:
     """`reduce_window`, for an input without holes."""
-    return reduce_window(x, body, *_fields(window), [sweep.dilation for sweep in window])
+    sizes, strides, low, high = _fields(window)
+    if not is_static([*low, *high]):  # Only `pad` has a form that takes symbolic amounts.
+        x, low, high = pad(x, low, high, fill=identity_of(body, x.dtype)), (), ()
+    return reduce_window(x, body, sizes, strides, low, high, [sweep.dilation for sweep in window])
 
 
 def scatter_to_extremes(source: Value, x: Value, window: Window, body: str = "maximum") -> Value:
     """`select_and_scatter` on floats, for a window without dilations."""
     sizes, strides, low, high = _fields(window)
-    if any(each > 0 for each in low):  # An infinite element must beat the padding before it.
+    if not all(
+        surely_at_most(each, 0) for each in low
+    ):  # An infinite element must beat the padding before it.
         largest = float(ml_dtypes.finfo(x.dtype).max)
         x = maximum(x, -largest) if body == "maximum" else minimum(x, largest)
     # XLA's CPU backend breaks ties out of row-major order if the op itself pads.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import operator
 
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
+from ...compiler.sizes import surely_at_most
 from ...compiler.types import Ints
 from ...lowering import hlo
 from ...lowering.indices import as_points
@@ -51,10 +53,11 @@ def slice_grad(op: Op, dy: Value) -> Cotangents:
 @reverse_rule("stablehlo.pad", zeros=Zeros.KEPT)
 def pad_grad(op: Op, dy: Value) -> Cotangents:
     x, low, high, gaps = op.operands[0], op.attrs["low"], op.attrs["high"], op.attrs["interior"]
-    # Elements that negative padding removed come back as zeros.
-    restored = hlo.pad(dy, [max(-each, 0) for each in low], [max(-each, 0) for each in high])
-    limits = [size - max(each, 0) for size, each in zip(restored.shape, high, strict=True)]
-    dx = hlo.slice(restored, [max(each, 0) for each in low], limits, [gap + 1 for gap in gaps])
+    # A slice takes off what is known to have been added. The opposite padding undoes the rest.
+    before, after = ([x if surely_at_most(0, x) else 0 for x in edge] for edge in (low, high))
+    restored = hlo.pad(dy, [*map(operator.sub, before, low)], [*map(operator.sub, after, high)])
+    limits = [size - each for size, each in zip(restored.shape, after, strict=True)]
+    dx = hlo.slice(restored, before, limits, [gap + 1 for gap in gaps])
     is_original = hlo.pad(hlo.full(x.shape, True, dtypes.BOOL), low, high, gaps)
     return [dx, hlo.reduce_sum(hlo.select(is_original, 0, dy), range(dy.rank))]
 

@@ -15,11 +15,10 @@ from ...compiler.module import Module, Role, canonical_name
 from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
 from ...passes.arguments import checked_array
-from ...passes.fix_sizes import with_example_sizes
+from ...passes.fix_sizes import shape_of, with_example_sizes
 from ...passes.transforms import Extension
 from ...passes.widen import wide_dtype
 from ..data import random_arrays
-from ..resizable import shape_of
 from .blame import Search, describe, first_nan
 from .differences import Comparison, Mismatch
 from .findings import Finding, GradientReport, Verdict

@@ -26,6 +26,7 @@ from ..compiler.sizes import (
     terms_of,
 )
 from ..compiler.types import Ints, TensorType
+from .precision import precision_attribute
 from .primitives.convolution import convolution_attributes, plan_of
 from .primitives.definition import mlir_attributes
 from .primitives.indexing import gather_numbers, gather_slice_sizes
@@ -125,9 +126,10 @@ class SizeTensors:
 class DynamicOps:
     """Has a method for each primitive that has a dynamic form, under the primitive's name."""
 
-    def __init__(self, writer: Writer, sizes: SizeTensors) -> None:
+    def __init__(self, writer: Writer, sizes: SizeTensors, precision: str | None) -> None:
         self.writer = writer
         self.sizes = sizes
+        self.precision = precision
 
     def write(self, op: Op, operands: Sequence[Named]) -> Named | None:
         """The result, or None if the op's static form takes these sizes."""
@@ -203,5 +205,5 @@ class DynamicOps:
             return None
         pairs = TensorType(dtypes.I64, (len(window), 2))
         padding = self.writer.write("reshape", [self.sizes.vector(amounts)], pairs)
-        attributes = convolution_attributes(op)
+        attributes = convolution_attributes(op) + precision_attribute(op, self.precision)
         return self.writer.write("dynamic_conv", [x, kernel, padding], op.result.type, attributes)

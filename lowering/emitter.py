@@ -17,6 +17,7 @@ from ..compiler.ir import Function, Op, Value
 from ..compiler.sizes import is_static, is_symbolic
 from ..compiler.types import TensorType, format_shape, is_splat
 from .dynamic_ops import DynamicOps, Named, SizeTensors
+from .precision import precision_attribute
 from .registry import PRIMITIVES, Region
 
 _ELEMENT_TYPES = {"bool": "i1", "c64": "complex<f32>", "c128": "complex<f64>"}
@@ -54,9 +55,10 @@ def _types(values: Sequence[Value]) -> str:
 
 
 class _Writer:
-    def __init__(self, prefix: str = "") -> None:
+    def __init__(self, prefix: str = "", precision: str | None = None) -> None:
         self.lines: list[str] = []
         self.prefix = prefix
+        self.precision = precision
         self.count = 0
         self.dynamic: DynamicOps | None = None  # Only a function with symbolic sizes has it.
 
@@ -109,6 +111,7 @@ class _Writer:
         if spell is None:
             raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
         attributes, regions, given, spelled_name = spell(op)
+        attributes += precision_attribute(op, self.precision)
         operands = op.operands if given is None else given
         listed = [names[x] if isinstance(x, Value) else self.constant(x) for x in operands]
         types = ", ".join([mlir_type(TensorType(x.dtype, x.shape)) for x in operands])
@@ -142,19 +145,23 @@ def _annotations(value: Value, name: str) -> str:
 
 
 def emit_function(
-    function: Function, name: str, input_names: Sequence[str], output_names: Sequence[str]
+    function: Function,
+    name: str,
+    input_names: Sequence[str],
+    output_names: Sequence[str],
+    precision: str | None = None,
 ) -> str:
     def annotated(values: Sequence[Value], names: Sequence[str]) -> list[str]:
         pairs = zip(values, names, strict=True)
         return [f"{mlir_type(v.type)} {{{_annotations(v, name)}}}" for v, name in pairs]
 
-    writer, size_writer = _Writer(), _Writer("size")
+    writer, size_writer = _Writer(precision=precision), _Writer("size")
     arguments = [writer.fresh() for _ in function.params]
     params = map("{}: {}".format, arguments, annotated(function.params, input_names))
     results = ", ".join(annotated(function.results, output_names))
     heading = f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{"
     if not all(is_static(param.shape) for param in function.params):
         named = list(map(Named, arguments, (param.type for param in function.params)))
-        writer.dynamic = DynamicOps(writer, SizeTensors(size_writer, named))
+        writer.dynamic = DynamicOps(writer, SizeTensors(size_writer, named), precision)
     writer.body(function, arguments, "func.return")
     return "\n".join([heading, *size_writer.lines, *writer.lines, "}\n"])

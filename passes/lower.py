@@ -31,12 +31,13 @@ class Lowered:
         return to_artifact(self.as_text(), version)
 
 
-def emit(module: Module, target: str | None = None) -> Lowered:
+def emit(module: Module, target: str | None = None, precision: str = "f32") -> Lowered:
     """For a module that has been legalized."""
     inputs = [parameter.name for parameter in module.parameters]
     outputs = [*module.output_names, *module.updated]
+    asked = None if target == "cpu" else precision  # A CPU rounds no operand.
     with stage("emit"):
-        text = emit_function(module.main, "main", inputs, outputs)
+        text = emit_function(module.main, "main", inputs, outputs, precision=asked)
     with stage("verify"):
         return Lowered(mlir.parse_stablehlo(text), module, target)
 
@@ -51,12 +52,18 @@ def without_unreturned_state(module: Module) -> Module:
 
 @collector_paused()
 def lower(
-    module: Module, *, target: str | None = None, opt_level: int = 1, fast_math: bool = False
+    module: Module,
+    *,
+    target: str | None = None,
+    opt_level: int = 1,
+    fast_math: bool = False,
+    precision: str = "f32",
 ) -> Lowered:
     """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given.
 
     `fast_math` allows rewrites that change NaN, infinities or the sign of a zero.
+    A `precision` of "tf32" or "bf16" lets a GPU or TPU round the operands of an f32 product.
     """
     require_module(module)
-    passes = pipeline(Options(target, opt_level, fast_math))
-    return emit(run_passes(without_unreturned_state(module), passes), target)
+    passes = pipeline(Options(target, opt_level, fast_math, precision))
+    return emit(run_passes(without_unreturned_state(module), passes), target, precision)

@@ -9,6 +9,7 @@ from ..compiler.errors import Error
 from ..compiler.ir import Function
 from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
+from ..lowering.precision import PRECISIONS
 from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
@@ -94,10 +95,13 @@ class Options:
     target: str | None = None
     opt_level: int = 1
     fast_math: bool = False
+    precision: str = "f32"
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
             raise Error(f"unknown target {self.target!r}; the targets are {', '.join(TARGETS)}")
+        if self.precision not in PRECISIONS:
+            raise Error(f"the precision is one of {', '.join(PRECISIONS)}, not {self.precision!r}")
         if self.opt_level not in (0, 1):
             raise Error(f"the optimization level is 0 or 1, not {self.opt_level!r}")
 

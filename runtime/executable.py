@@ -14,6 +14,7 @@ from ..passes.arguments import Arguments, checked_array
 from ..passes.lower import lower
 from . import xla
 from .compiling import executable_for
+from .devices import find_device
 from .resizable import for_any_sizes
 
 
@@ -27,10 +28,14 @@ class Executable:
         quick: bool = False,
         fast_math: bool = False,
         cache: bool = True,
+        device: Any = None,
+        precision: str = "f32",
     ) -> None:
-        self._device = xla.default_device()
+        self._device = find_device(device)
         target = self._device.platform
-        text = lower(module, target=target, opt_level=opt_level, fast_math=fast_math).as_text()
+        text = lower(
+            module, target=target, opt_level=opt_level, fast_math=fast_math, precision=precision
+        ).as_text()
         executable = executable_for(text, self._device, quick=quick, cached=cache)
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
@@ -56,12 +61,25 @@ class Executable:
 
 
 def compile(
-    module: Module, *, opt_level: int = 1, fast_math: bool = False, cache: bool = True
+    module: Module,
+    *,
+    opt_level: int = 1,
+    fast_math: bool = False,
+    cache: bool = True,
+    device: Any = None,
+    precision: str = "f32",
 ) -> Callable[..., tuple[jax.Array, ...]]:
-    """Compiles a module for JAX's default device, tuned for that kind of device.
+    """Compiles a module for a `device`: "cpu", "gpu", "tpu", one of JAX's, or its default.
 
     With `cache`, XLA's work is kept on disk for the next process that compiles the same module.
     A module with named sizes is compiled when it is called, once for each set of sizes.
     """
-    prepare = functools.partial(Executable, opt_level=opt_level, fast_math=fast_math, cache=cache)
+    prepare = functools.partial(
+        Executable,
+        opt_level=opt_level,
+        fast_math=fast_math,
+        cache=cache,
+        device=find_device(device),
+        precision=precision,
+    )
     return for_any_sizes(module, prepare)

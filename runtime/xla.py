@@ -33,7 +33,8 @@ _QUICK_OPTIONS = {
 
 
 def default_device() -> Any:
-    return jax.local_devices()[0]
+    chosen = jax.config.jax_default_device  # A device, a platform's name or None.
+    return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
 
 
 def _compile_options() -> Any:
@@ -48,12 +49,23 @@ def prepare_custom_calls(text: str) -> None:
 
 def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
     """With `quick`, compiling takes less time and the code that it makes is slower."""
-    wanted = (_CPU_OPTIONS if device.platform == "cpu" else {}) | (_QUICK_OPTIONS if quick else {})
-    while True:
+
+    def compile(overrides: dict[str, Any]) -> Any:
         options = _compile_options()
-        options.env_option_overrides = list(wanted.items())
+        options.env_option_overrides = list(overrides.items())
+        return device.client.compile_and_load(text, [device], options)
+
+    return with_options(compile, device.platform, quick)
+
+
+def with_options(
+    compile: Callable[[dict[str, Any]], Any], platform: str, quick: bool = False
+) -> Any:
+    """What `compile` makes with those of gradc's options for a platform that XLA accepts."""
+    wanted = _CPU_OPTIONS | (_QUICK_OPTIONS if quick else {}) if platform == "cpu" else {}
+    while True:
         try:
-            return device.client.compile_and_load(text, [device], options)
+            return compile(wanted)
         except jax.errors.JaxRuntimeError as error:
             reason = str(error).splitlines()[0]
             # XLA's options come and go between releases. It names one that it does not know.

@@ -33,7 +33,13 @@ def _grad(module: Module, flags: argparse.Namespace) -> str:
 
 
 def _lowered(module: Module, flags: argparse.Namespace) -> Lowered:
-    return lower(module, target=flags.target, opt_level=flags.opt_level, fast_math=flags.fast_math)
+    return lower(
+        module,
+        target=flags.target,
+        opt_level=flags.opt_level,
+        fast_math=flags.fast_math,
+        precision=flags.precision,
+    )
 
 
 def _stablehlo(module: Module, flags: argparse.Namespace) -> str:
@@ -57,10 +63,11 @@ def _xla_hlo(module: Module, flags: argparse.Namespace) -> str:
 
 def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
     from ..runtime import xla
+    from ..runtime.devices import find_device
 
     require_numbers(module, "XLA")
-    device = xla.default_device()
-    flags.target = flags.target or device.platform
+    device = find_device(flags.target)
+    flags.target = device.platform
     text = _stablehlo(module, flags)
     with stage("compile"):
         return xla.optimized_hlo_text(xla.compile_stablehlo(text, device))

@@ -133,7 +133,11 @@ def run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
     executable = compile(
-        module, opt_level=flags.opt_level, fast_math=flags.fast_math, cache=not flags.no_cache
+        module,
+        opt_level=flags.opt_level,
+        fast_math=flags.fast_math,
+        cache=not flags.no_cache,
+        precision=flags.precision,
     )
     try:
         with stage("run"):

@@ -6,6 +6,7 @@ import argparse
 
 from ..compiler.errors import Error
 from ..compiler.module import Module
+from ..lowering.precision import PRECISIONS
 from ..passes.transforms import grad
 
 
@@ -40,4 +41,10 @@ def add_lowering_flags(parser: argparse.ArgumentParser) -> None:
         "--fast-math",
         action="store_true",
         help="allow rewrites that change NaN, infinities or the sign of a zero, such as x * 0 to 0",
+    )
+    parser.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        default="f32",
+        help="how far a GPU or TPU may round the operands of an f32 product (default: f32)",
     )

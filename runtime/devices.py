@@ -1,4 +1,4 @@
-"""Finds a device of a platform, or says how to get one."""
+"""Finds a device of a platform, and checks what is sent to one."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import Any
 import jax
 
 from ..compiler.errors import Error
+from ..compiler.types import TensorType
+from ..passes.arguments import checked_array
 from ..passes.pipeline import TARGETS
 from . import xla
 
@@ -35,3 +37,16 @@ def _missing(platform: str | None, reason: str) -> str:
         f"JAX finds no {platform.upper()}{limit}; "
         f"on a machine that has one, run `{command}` in a clone of gradc"
     )
+
+
+def checked_argument(name: str, value: Any, type: TensorType) -> Any:
+    """A JAX array of the type stays where it is. Anything else becomes a NumPy array."""
+    if isinstance(value, jax.core.Tracer):
+        raise Error(f"{name!r} is traced by JAX; use gradc.as_jax in place of gradc.compile")
+    if isinstance(value, jax.Array) and (value.dtype, value.shape) == type:
+        return value
+    return checked_array(name, value, type)
+
+
+def could_not_run(error: Exception) -> Error:
+    return Error(f"XLA could not run the module: {str(error).splitlines()[0]}")

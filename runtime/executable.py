@@ -10,12 +10,13 @@ import jax
 
 from ..compiler.errors import Error
 from ..compiler.module import Module
-from ..passes.arguments import Arguments, checked_array
+from ..passes.arguments import Arguments
 from ..passes.lower import lower
 from . import xla
 from .compiling import executable_for
-from .devices import find_device
+from .devices import checked_argument, could_not_run, find_device
 from .resizable import for_any_sizes
+from .sharding import ShardedExecutable, Shardings
 
 
 class Executable:
@@ -47,14 +48,10 @@ class Executable:
         try:
             return self._run(self._arguments.in_order(inputs, named, self._stored))
         except jax.errors.JaxRuntimeError as error:
-            raise Error(f"XLA could not run the module: {str(error).splitlines()[0]}") from error
+            raise could_not_run(error) from error
 
     def _on_device(self, index: int, value: Any) -> Any:
-        name, type = self._arguments.names[index], self._types[index]
-        if isinstance(value, jax.core.Tracer):
-            raise Error(f"{name!r} is traced by JAX; use gradc.as_jax in place of gradc.compile")
-        if not (isinstance(value, jax.Array) and (value.dtype, value.shape) == type):
-            value = checked_array(name, value, type)
+        value = checked_argument(self._arguments.names[index], value, self._types[index])
         # For this thread and this call: 64-bit inputs stay 64-bit, and nothing is traced.
         with jax.enable_x64(True), jax.ensure_compile_time_eval():
             return jax.device_put(value, self._device)
@@ -68,18 +65,24 @@ def compile(
     cache: bool = True,
     device: Any = None,
     precision: str = "f32",
+    in_shardings: Shardings | None = None,
+    out_shardings: Shardings | None = None,
 ) -> Callable[..., tuple[jax.Array, ...]]:
     """Compiles a module for a `device`: "cpu", "gpu", "tpu", one of JAX's, or its default.
 
     With `cache`, XLA's work is kept on disk for the next process that compiles the same module.
     A module with named sizes is compiled when it is called, once for each set of sizes.
+    With shardings it runs on their mesh. Each argument is one `jax.NamedSharding` for all, a list
+    by position, or a dict by name. An input or variable that has none is copied to every device.
     """
-    prepare = functools.partial(
-        Executable,
-        opt_level=opt_level,
-        fast_math=fast_math,
-        cache=cache,
-        device=find_device(device),
-        precision=precision,
-    )
-    return for_any_sizes(module, prepare)
+    prepare: Callable[..., Callable[..., tuple[jax.Array, ...]]]
+    if in_shardings is None and out_shardings is None:
+        prepare = functools.partial(Executable, cache=cache, device=find_device(device))
+    elif device is None:
+        prepare = functools.partial(
+            ShardedExecutable, in_shardings=in_shardings, out_shardings=out_shardings
+        )
+    else:
+        raise Error("shardings name their own devices, so they cannot be given with a device")
+    lowering = {"opt_level": opt_level, "fast_math": fast_math, "precision": precision}
+    return for_any_sizes(module, functools.partial(prepare, **lowering))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -43,12 +44,16 @@ _call.def_abstract_eval(_abstract_eval)
 mlir.register_lowering(_call, _lowering)
 
 
-def export(text: str, main: Function, target: str | None) -> jax.export.Exported:
-    """`main` gives the types of the function of that name in `text`."""
+def as_traceable(text: str, main: Function) -> Callable[..., tuple[Any, ...]]:
+    """For `jax.jit`. `main` gives the types of the function of that name in `text`."""
 
     def gradc_module(*operands: Any) -> tuple[Any, ...]:
         return tuple(_call.bind(*operands, text=text, main=main))
 
+    return gradc_module
+
+
+def export(text: str, main: Function, target: str | None) -> jax.export.Exported:
     # gradc adds no custom call, so any that is here came with the user's own module.
     targets = sorted(set(re.findall(r"custom_call @([\w.$]+)", text)))
     allowed = [jax.export.DisabledSafetyCheck.custom_call(each) for each in targets]
@@ -56,5 +61,5 @@ def export(text: str, main: Function, target: str | None) -> jax.export.Exported
     sizes = dict(zip(names, jax.export.symbolic_shape(",".join(names)), strict=True))
     with jax.enable_x64(True):  # For this thread and this call: 64-bit types stay 64-bit.
         return jax.export.export(
-            jax.jit(gradc_module), platforms=_PLATFORMS[target], disabled_checks=allowed
+            jax.jit(as_traceable(text, main)), platforms=_PLATFORMS[target], disabled_checks=allowed
         )(*(jax.ShapeDtypeStruct(substituted(x.shape, sizes), x.dtype) for x in main.params))

@@ -10,7 +10,7 @@ import jax
 import jax.extend.backend
 import jaxlib
 import numpy as np
-from jax._src import config, core, dispatch, tree_util
+from jax._src import config, core, dispatch, distributed, tree_util, xla_bridge
 from jax._src.interpreters import pxla
 from jax.interpreters import mlir
 from jaxlib import _jax, lapack
@@ -35,6 +35,22 @@ _QUICK_OPTIONS = {
 def default_device() -> Any:
     chosen = jax.config.jax_default_device  # A device, a platform's name or None.
     return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
+
+
+def ask_for_cpu_devices(count: int) -> None:
+    """For a command's own process. Once JAX has started, it keeps the devices that it has."""
+    if not xla_bridge.backends_are_initialized():
+        jax.config.update("jax_num_cpu_devices", count)
+
+
+def bind_cpu_collectives(address: str) -> None:
+    """Makes Gloo listen at an address. JAX's own choice is the one that the host's name has."""
+
+    def make_client() -> Any:
+        gloo = _jax.make_gloo_tcp_collectives(distributed.global_state.client, hostname=address)
+        return xla_bridge.make_cpu_client(gloo)
+
+    xla_bridge.register_backend_factory("cpu", make_client, priority=0, fail_quietly=False)
 
 
 def _compile_options() -> Any:

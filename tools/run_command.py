@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+import jax
 import numpy as np
 
 from ..compiler import dtypes
@@ -19,8 +20,10 @@ from ..compiler.types import TensorType
 from ..passes.fix_sizes import with_example_sizes
 from ..passes.importing.binding import find_tensor, input_names
 from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
+from ..runtime.devices import could_not_run
 from ..runtime.executable import compile
 from ..runtime.weights import read_weights
+from .devices import add_device_flags, on_devices, placement
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
@@ -52,6 +55,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_gradient_flags(parser)
     add_lowering_flags(parser)
     add_data_flags(parser)
+    add_device_flags(parser)
     add_timing_flag(parser)
     parser.add_argument(
         "--no-cache", action="store_true", help="neither read nor write the cache of executables"
@@ -130,6 +134,10 @@ def _described(name: str, array: Array) -> str:
 
 
 def run(flags: argparse.Namespace) -> int:
+    return on_devices(flags, lambda: _run(flags))
+
+
+def _run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
     executable = compile(
@@ -138,12 +146,17 @@ def run(flags: argparse.Namespace) -> int:
         fast_math=flags.fast_math,
         cache=not flags.no_cache,
         precision=flags.precision,
+        **placement(module, flags),
     )
     try:
         with stage("run"):
             results = [np.asarray(result) for result in executable(**arrays)]
     except Error as error:
         raise located(error, Location(str(flags.data or ""))) from None
+    except jax.errors.JaxRuntimeError as error:  # A device reports a failure when it is waited for.
+        raise could_not_run(error) from error
+    if flags.process_id:
+        return DONE
     names = [*module.output_names, *module.updated]
     named = dict(zip(names, results, strict=False))
     if flags.out:

@@ -1,0 +1,25 @@
+"""`pytest --device gpu` runs the tests that compile in this process on another platform."""
+
+import jax
+import pytest
+
+from gradc import Error
+from gradc.passes.pipeline import TARGETS
+from gradc.runtime.devices import find_device
+
+jax.config.update("jax_num_cpu_devices", 4)  # For the tests of sharding.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", choices=TARGETS, default="cpu", help="the platform to test on")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def device(request):
+    """JAX's default device. If the machine has none of its kind, every test is skipped."""
+    try:
+        found = find_device(request.config.getoption("--device"))
+    except Error as error:
+        pytest.skip(error.message)
+    jax.config.update("jax_default_device", found)
+    return found

@@ -21,6 +21,8 @@ CALL = "call"  # Calls the closure in the attribute `f`.
 # after the next `xs`, and gives the cotangents of those `xs`.
 CUSTOM_GRADIENT = "gradc.custom_gradient"
 
+STOP_MARK = "gradc.stop_gradient"  # The attribute that stands for StopGradient in StableHLO.
+
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
 

@@ -7,6 +7,7 @@ import fnmatch
 # By pattern of names. Each text follows the op's name.
 _CONVENTIONS = {
     "StopGradient": "stops the gradient",
+    "gradc.stop_gradient": "stops the gradient",
     "FakeQuantWithMinMax*": "passes the gradient straight through its rounding",
     "QuantizeAndDequantize*": "passes the gradient straight through its rounding",
 }

@@ -20,6 +20,7 @@ from .fold_multipliers import fold_multipliers
 from .hoist_invariants import hoist_invariants
 from .legalize import legalize
 from .lower_loops import checkpoint_loops, lower_loops
+from .mark_stops import mark_stops
 from .prune_loops import prune_loops
 from .simplify import simplify
 from .slice_loops import slice_loops
@@ -77,6 +78,7 @@ PASSES = {
         Pass("hoist-invariants", hoist_invariants, "move steady work out of loops", _FINAL),
         Pass("batch-loops", batch_loops, "make one product for all trips of a scan", _FINAL),
         Pass("lower-loops", lower_loops, "turn scan into while", _FINAL),
+        Pass("mark-stops", mark_stops, "keep StopGradient for whoever reads the output", _FINAL),
         Pass("legalize", legalize, "replace every op by primitives", ("lower-loops",)),
         Pass("fold-constants", fold_constants, "compute what is constant", ("differentiate",)),
         Pass("simplify", simplify, "remove neutral and cancelling primitives", ("legalize",)),
@@ -109,12 +111,14 @@ class Options:
 def pipeline(options: Options) -> list[str]:
     """The passes that leave nothing but StableHLO's primitives."""
     inexact = ["fast-math"] if options.fast_math else []
+    # Code for no target in particular may be read back and differentiated.
+    legalizing = ["legalize"] if options.target else ["mark-stops", "legalize"]
     if options.opt_level == 0:
-        return with_added(with_prerequisites(["legalize", *inexact]))
+        return with_added(with_prerequisites([*legalizing, *inexact]))
     tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
-    return with_added(with_prerequisites(["differentiate", *on_ops, "legalize", *on_primitives]))
+    return with_added(with_prerequisites(["differentiate", *on_ops, *legalizing, *on_primitives]))
 
 
 def with_added(names: Sequence[str]) -> list[str]:

@@ -20,6 +20,7 @@ from ..compiler.source import Edge, Graph, Node, Source
 from ..compiler.types import Shape, Tensor, TensorType
 from .importing import supported_ops
 from .importing.binding import sinks
+from .importing.specializer import HANDLERS
 from .loading import module_from
 
 # Ops through which an input pipeline hands over its tensors.
@@ -160,14 +161,19 @@ def _with_functions(source: Source, nodes: Iterable[Node]) -> Iterator[Node]:
 def op_counts(source: Source) -> Counter[str]:
     """Of the top-level graph and the functions that it uses."""
     nodes = _with_functions(source, source.graph.nodes.values())
-    return Counter(node.op for node in nodes if not node.op.islower() or "::" in node.op)
+    return Counter(node.op for node in nodes if not _is_internal(node.op))
+
+
+def _is_internal(op: str) -> bool:
+    """Whether a reader made the op up. StableHLO's are in lower case too, but in quotes."""
+    return op.islower() and "::" not in op and not op.startswith('"')
 
 
 def unsupported_ops(source: Source, outputs: Iterable[Edge]) -> dict[str, bool]:
     """For each, whether it lies between the likely inputs and `outputs`."""
     between = _upstream(source.graph, outputs, likely_inputs(source).values())
     needed = {node.op for node in _with_functions(source, between)}
-    missing = sorted(op_counts(source).keys() - supported_ops() - {"Const"})
+    missing = sorted(op_counts(source).keys() - supported_ops() - HANDLERS.keys() - {"Const"})
     return {op: op in needed and not _FEEDERS.fullmatch(op) for op in missing}
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from ..entries import entered, with_default_entry
 from ..errors import Error, Location, UnsupportedError
 from ..module import unique_name
-from ..source import CALL, Closure, Edge, Entry, Graph, Node, Source, Unreadable, mlir_op
+from ..source import CALL, STOP_MARK, Closure, Edge, Entry, Graph, Node, Source, Unreadable, mlir_op
 from .attributes import Type
 from .context import ir
 from .stablehlo_attributes import attribute_text, attributes_of, constant_value, flat_types
@@ -132,6 +132,8 @@ def _op_and_attributes(
     name = operation.name
     if name in _CONSTANTS:
         return "Const", {"value": constant_value(operation)}
+    if name == "stablehlo.convert" and STOP_MARK in operation.attributes:
+        return "StopGradient", {}
     if name in _CONTROL_FLOW:
         op, keys = _CONTROL_FLOW[name]
         return op, dict(zip(keys, regions, strict=True))

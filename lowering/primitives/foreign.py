@@ -1,4 +1,4 @@
-"""Primitives that no legalization needs. They are for StableHLO that other programs wrote."""
+"""Primitives that no legalization needs. They are for StableHLO that is read back in."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
+from ...compiler.source import STOP_MARK
 from ...compiler.types import Ints, TensorType
 from ..registry import Region, Spelling
 from ..shapes import axis_in, checked_shape
@@ -45,28 +46,27 @@ def reduce_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> Tensor
 
 
 def _spell_sort_by(op: Op) -> Spelling:
-    count = len(op.results)
-    return Spelling(
-        mlir_attributes(dimension=op.attrs["dimension"], is_stable=True),
-        [Region(op.attrs["comparator"], op.operands[count:])],
-        op.operands[:count],
-        "stablehlo.sort",
-    )
+    attributes = mlir_attributes(dimension=op.attrs["dimension"], is_stable=True)
+    return Spelling(attributes, [Region(op.attrs["comparator"])], name="stablehlo.sort")
 
 
 @primitive_with_results("gradc.sort_by", spell=_spell_sort_by)
-def sort_by(
-    operands: Sequence[Value], dimension: int, count: int, comparator: Function
-) -> list[TensorType]:
-    """Sorts the first `count` operands. The comparator takes two elements of each, then the rest.
-
-    Only its integer results may be used: the order has no derivative, so floats are gathered.
-    """
-    types = types_of(operands[:count])
-    if axis_in(dimension, types[0].rank) != dimension or len({each.shape for each in types}) > 1:
+def sort_by(operands: Sequence[Value], dimension: int, comparator: Function) -> list[TensorType]:
+    """Sorts stably by a function of two elements of each operand. It has no derivative."""
+    shapes = {each.shape for each in operands}
+    if axis_in(dimension, operands[0].rank) != dimension or len(shapes) > 1:
         raise Error("needs operands of one shape, and an axis that is not negative")
-    elements = [TensorType(each.dtype, ()) for each in types for _ in "ab"]
-    expected = elements + types_of(operands[count:])
-    require_types("the comparator's parameters", comparator.params, expected)
+    elements = [TensorType(each.dtype, ()) for each in operands for _ in "ab"]
+    require_types("the comparator's parameters", comparator.params, elements)
     require_types("the comparator's result", comparator.results, [TensorType(dtypes.BOOL, ())])
-    return types
+    return types_of(operands)
+
+
+def _spell_stop(op: Op) -> Spelling:
+    return Spelling(mlir_attributes(**{STOP_MARK: True}), name="stablehlo.convert")
+
+
+@primitive("gradc.stop_gradient", lambda x: x, _spell_stop)
+def stop_gradient(x: Value) -> TensorType:
+    """StopGradient in StableHLO: a conversion that does nothing, with a mark for gradc."""
+    return x.type

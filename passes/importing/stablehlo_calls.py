@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,9 @@ from ...compiler.ir import Value
 from ...compiler.source import mlir_op
 from ...lowering import hlo, ops
 from ...lowering.folding import static_int
+from ...lowering.linalg.matrices import diagonal, lower_triangle, upper_triangle
 from ...lowering.primitives.foreign import opaque
+from .stablehlo_linear import cholesky, triangular_solve
 from .stablehlo_nodes import CONVERTERS, Read, converts
 
 # Custom calls that say where a value lives, and do not change it.
@@ -26,10 +29,44 @@ _CUSTOM_OPS = {
     "mhlo.topk": "chlo.top_k",
     "stablehlo.dynamic_top_k": "chlo.top_k",
 }
+# What JAX writes for the CPU in place of two of StableHLO's ops.
+_LAPACK = re.compile(r"lapack_[sdcz](potrf|trsm)_ffi")
+_TRANSPOSES = {"N": "NO_TRANSPOSE", "T": "TRANSPOSE", "C": "ADJOINT"}
 
 
 def _as_op(name: str, op: Read, operands: Sequence[Value]) -> Value | Sequence[Value]:
     return CONVERTERS[name](replace(op, node=replace(op.node, op=mlir_op(name))), *operands)
+
+
+def _with(op: Read, **attrs: object) -> Read:
+    return replace(op, node=replace(op.node, attrs=attrs))
+
+
+def _letters(op: Read) -> dict[str, str]:
+    """LAPACK's options, each of which is one letter."""
+    return {key: chr(int(code)) for key, code in re.findall(r"(\w+) = (\d+) : ui8", op["text"])}
+
+
+def _cholesky(op: Read, a: Value) -> Sequence[Value]:
+    """The other triangle stays as it was, and the status is not 0 where there is no factor."""
+    is_lower = _letters(op)["uplo"] == "L"
+    factor = cholesky(_with(op, lower=is_lower), a)
+    rest = (upper_triangle if is_lower else lower_triangle)(a, strict=True)
+    failed = hlo.reduce_any(hlo.is_nan(diagonal(factor)), [-1])
+    triangle = (lower_triangle if is_lower else upper_triangle)(factor)
+    return [triangle + rest, hlo.cast(failed, dtypes.I32)]
+
+
+def _triangular_solve(op: Read, a: Value, b: Value, *scale: Value) -> Value:
+    letters = _letters(op)
+    options = _with(
+        op,
+        left_side=letters["side"] == "L",
+        lower=letters["uplo"] == "L",
+        unit_diagonal=letters["diag"] == "U",
+        transpose_a=_TRANSPOSES[letters["trans_x"]],
+    )
+    return triangular_solve(options, a, b * scale[0] if scale else b)
 
 
 @converts("chlo.top_k")
@@ -54,6 +91,8 @@ def custom_call(op: Read, *operands: Value) -> Value | Sequence[Value]:
         return operands
     if target in _CUSTOM_OPS:
         return _as_op(_CUSTOM_OPS[target], op, operands)
+    if routine := _LAPACK.fullmatch(target):
+        return (_cholesky if routine[1] == "potrf" else _triangular_solve)(op, *operands)
     if op["called_computations"]:
         raise UnsupportedError(f"@{target} calls functions of the module, which is not supported")
     return passed_on(op, *operands)

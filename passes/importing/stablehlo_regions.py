@@ -14,8 +14,9 @@ from ...compiler import dtypes
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Value
 from ...compiler.source import Closure, Edge, Node, mlir_op
-from ...lowering import general_indexing, hlo, ops
-from ...lowering.builder import trace
+from ...compiler.types import TensorType
+from ...lowering import general_indexing, hlo
+from ...lowering.builder import Builder, trace
 from ...lowering.folding import known
 from ...lowering.general_indexing import Combine, Layout
 from ...lowering.indices import take_along_last_axis
@@ -191,11 +192,31 @@ def sort_together(op: Read, *operands: Value) -> Sequence[Value]:
     direction = _direction(op, region)
     if direction in ("LT", "GT") and not dtypes.is_complex(keys.dtype):
         return sort(operands, axis, direction == "GT")
-    carried = [*map(ops.StopGradient, operands), hlo.iota(dtypes.I32, keys.shape, axis)]
-    elements = [each.type._replace(shape=()) for each in carried for _ in "ab"]
-    traced = trace(lambda *pairs: op.call(region, *pairs[:-2]), elements)
-    (comparator,), captured = share_captures([traced])
-    order = sort_by([*carried, *captured], axis, len(carried), comparator)[-1]
-    order = hlo.move_axis(order, axis, -1)
+    order = hlo.move_axis(_order(op, operands, axis), axis, -1)
     taken = [take_along_last_axis(hlo.move_axis(x, axis, -1), order) for x in operands]
     return [hlo.move_axis(each, -1, axis) for each in taken]
+
+
+def _order(op: Read, operands: Sequence[Value], axis: int) -> Value:
+    """The positions of the elements, in the order that the op's comparator gives them."""
+
+    def in_pairs(values: Sequence[Value]) -> list[TensorType]:
+        return [TensorType(each.dtype, ()) for each in values for _ in "ab"]
+
+    shape, own = operands[0].shape, 2 * len(operands)
+    traced = trace(lambda *pairs: op.call(op["regions"][0], *pairs), in_pairs(operands))
+    (compare,), captured = share_captures([traced])
+    # XLA's comparators see nothing but their arguments, so what this one captured is sorted along.
+    if any(each.rank for each in captured):
+        raise UnsupportedError("has a comparator that reads a whole tensor from outside")
+    constants = {each: array for each in captured if (array := known(each)) is not None}
+    varying = [each for each in captured if each not in constants]
+    carried = [*operands, *(hlo.broadcast_to(each, shape) for each in varying)]
+    carried.append(hlo.iota(dtypes.I32, shape, axis))
+    with Builder() as builder:
+        params = [builder.parameter(type) for type in in_pairs(carried)]
+        outside = dict(zip(varying, params[own:-2:2], strict=True))
+        outside |= {each: builder.constant(array) for each, array in constants.items()}
+        arguments = params[:own] + [outside[each] for each in captured]
+        comparator = builder.finish(builder.inline(compare, arguments))
+    return sort_by(carried, axis, comparator)[-1]

@@ -45,6 +45,11 @@ def pool(x):
     return lax.reduce_window(x, -np.inf, lax.max, (2, 2, 1), (2, 1, 1), "SAME")
 
 
+def solve(x):
+    factor = jnp.linalg.cholesky(x.mT @ x + jnp.eye(3))
+    return jax.scipy.linalg.cho_solve((factor, True), x.mT)
+
+
 def sharded(x):
     mesh = jax.make_mesh((1,), ("a",), axis_types=(jax.sharding.AxisType.Auto,))
     return lax.with_sharding_constraint(x * x, jax.NamedSharding(mesh, jax.P("a")))
@@ -73,6 +78,7 @@ FUNCTIONS = {
         "abc,dbc", *[x.astype(jnp.bfloat16)] * 2, preferred_element_type="f"
     ),
     "sharded": sharded,
+    "lapack": solve,
 }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from harness import Sample
 
 SAMPLES = [
+    Sample("gradc.stop_gradient", np.array([0.5, 2.0]), expect=np.array([0.5, 2.0])),
     Sample(
         "gradc.opaque",
         np.int32([3, 8]),

@@ -11,6 +11,7 @@ from ..compiler import dtypes, literals
 from ..compiler.errors import Error, counted, suggestion
 from ..compiler.module import Module, canonical_name
 from ..compiler.types import TensorType, format_shape
+from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
 
 class Arguments:
@@ -47,6 +48,15 @@ class Arguments:
 
     def _listed_inputs(self) -> str:
         return ", ".join(self.names[: self.input_count])
+
+
+def sized_for(module: Module, inputs: Sequence[Any], named: Mapping[str, Any]) -> Module:
+    """The module, with its named sizes replaced by those that the arguments have."""
+    if not size_names(module):
+        return module
+    given = dict(zip(module.inputs, inputs, strict=False)) | dict(named)
+    shapes = {name: shape_of(value) for name, value in given.items()}
+    return with_sizes(module, sizes_from(module, shapes))
 
 
 def checked_array(name: str, value: Any, type: TensorType) -> Any:

@@ -10,7 +10,7 @@ from ..compiler.ir import Value, call
 from ..compiler.module import Module, anonymous_module
 from ..lowering import splicing
 from ..lowering.builder import Builder
-from .arguments import Arguments, checked_array, wrong_type
+from .arguments import Arguments, checked_array, sized_for, wrong_type
 from .building.builders import find_builder
 from .lower import lower, without_unreturned_state
 
@@ -45,7 +45,7 @@ def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> 
         given = fragment.operand(list(operands))
         if isinstance(what, Module):
             named = {name: fragment.operand(value) for name, value in attrs.items()}
-            results = _inlined(fragment, what, given, named)
+            results = _inlined(fragment, sized_for(what, given, named), given, named)
         else:
             results = _op_results(what, given, attrs)
         function = fragment.finish(results)

@@ -10,6 +10,7 @@ import jax
 
 from ..compiler import literals
 from ..compiler.dtypes import DType
+from ..compiler.errors import Error
 from ..compiler.ir import Function, Value
 from ..compiler.module import Module
 from ..compiler.types import TensorType
@@ -34,6 +35,8 @@ def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
 
 def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     main = without_unreturned_state(module).main
+    if any(jax.export.is_symbolic_dim(size) for param in main.params for size in param.shape):
+        raise Error("as_jax takes no symbolic size of JAX's; use lower(module).as_exported()")
     arguments = Arguments(module)
     exact = Graph(main)
     narrowed = functools.cache(lambda: Graph(_with_jax_dtypes(main)))

@@ -15,13 +15,14 @@ import jax.numpy as jnp
 
 from ..compiler import dtypes
 from ..compiler.errors import Error
-from ..compiler.ir import Op, Operand, Value, call
+from ..compiler.ir import ACTIVE_MAKER, Op, Operand, Value, call
 from ..lowering.builder import current
 from ..lowering.expansions import frozen
 from ..lowering.registry import legalizes
 from ..passes.derivatives import Cotangents, reverse_rule
 from ..passes.loading import parse
 from ..passes.reverse_mode import or_zeros
+from .eager import Eager
 
 _OP = "gradc.jax"
 _functions: dict[str, Callable[..., Any]] = {}  # By name, so that a printed graph can show it.
@@ -43,7 +44,8 @@ def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def build(*operands: Operand, **attrs: Any) -> Value | Sequence[Value]:
         name = name_with(tuple((key, frozen(value)) for key, value in attrs.items()))
-        results = call(_OP, *operands, function=name)
+        maker = ACTIVE_MAKER.get(None) or Eager()
+        results = maker.call(_OP, operands, {"function": name})
         return results[0] if len(results) == 1 else results
 
     return build
@@ -55,9 +57,7 @@ def _read_in(*operands: Value, function: str) -> Sequence[Value]:
     is_wide = any(jax.dtypes.canonicalize_dtype(each.dtype) != each.dtype for each in operands)
     try:
         with jax.enable_x64(is_wide or jax.dtypes.canonicalize_dtype(float) == dtypes.F64):
-            traced = jax.jit(_functions[function], keep_unused=True).trace(*types)
-            # For this platform JAX writes the fewest custom calls, so the result runs anywhere.
-            text = traced.lower(lowering_platforms=("tpu",)).as_text()
+            text = jax.jit(_functions[function], keep_unused=True).lower(*types).as_text()
     except (TypeError, ValueError, NotImplementedError) as error:
         raise Error(f"failed in JAX: {str(error).splitlines()[0]}") from error
     return current().inline(parse(text).main, operands)

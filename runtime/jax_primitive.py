@@ -71,7 +71,15 @@ def _batch(operands: Sequence[Any], axes: Sequence[int | None], *, program: Prog
         operand if axis is None else jax.numpy.moveaxis(operand, axis, 0)
         for operand, axis in zip(operands, axes, strict=True)
     ]
-    results = bind(program.mapped(rows[places[0]].shape[0], places), rows)
+
+    def one(mapped: dict[int, Any]) -> list[Any]:
+        return bind(program, [mapped.get(index, each) for index, each in enumerate(operands)])
+
+    size = rows[places[0]].shape[0]
+    if jax.export.is_symbolic_dim(size):  # Only JAX can write a loop over one of its own sizes.
+        results = jax.lax.map(one, {place: rows[place] for place in places})
+    else:
+        results = bind(program.mapped(size, places), rows)
     return results, [0] * len(results)
 
 

@@ -34,6 +34,9 @@ class Tensor(Value):
         array.flags.writeable = bool(copy)  # A tape may still need the contents.
         return array
 
+    def __len__(self) -> int:
+        return len(self.array)
+
     def __bool__(self) -> bool:
         return bool(self.numpy())
 

@@ -12,8 +12,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value, outermost_maker
 from ...compiler.module import Module, ModuleCaller, Parameter, Role, canonical_name
 from ...compiler.types import TensorType
-from ..arguments import Arguments, checked_array, wrong_type
-from ..fix_sizes import shape_of, size_names, sizes_from, with_sizes
+from ..arguments import Arguments, checked_array, sized_for, wrong_type
 
 # Odd and large, so that no two calls of modules are likely to get the same seed.
 _SEED_FACTOR = np.uint64(0x9E3779B97F4A7C15).astype(np.int64)
@@ -56,6 +55,7 @@ class Host(ModuleCaller):
     def call_module(
         self, module: Module, inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> tuple[Value, ...]:
+        module = sized_for(module, inputs, named)
         # A variable with no stored value is a positional argument, but here it may be left out.
         supplied = set(map(canonical_name, named))
         left_out = {
@@ -64,13 +64,6 @@ class Host(ModuleCaller):
             if each.role is not Role.INPUT and canonical_name(each.name) not in supplied
         }
         given = Arguments(module).in_order(inputs, {**named, **left_out}, [])
-        if size_names(module):
-            shapes = {
-                name: shape_of(x)
-                for name, x in zip(module.inputs, given, strict=False)
-                if x is not NOT_GIVEN
-            }
-            module = with_sizes(module, sizes_from(module, shapes))
         triples = zip(module.parameters, module.main.params, given, strict=True)
         operands = [self._operand(each, param.type, value) for each, param, value in triples]
         results = self.apply(module, operands)

@@ -59,6 +59,12 @@ def test_transformations_nest(layer, name):
     assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
+def test_an_export_may_map_over_a_symbolic_size(layer):
+    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 3"), np.float32)
+    artifact = jax.export.export(jax.jit(jax.vmap(lambda x: layer(x, 1)[0])))(rows)
+    assert_allclose(artifact.call(ROWS), np.sin(ROWS * W).sum(1), rtol=1e-5)
+
+
 def test_variables_go_by_keyword(layer):
     variables = gradc.parse(LAYER).variables
     gradients = jax.grad(lambda variables: layer(n=1, x=X, **variables)[0])(variables)

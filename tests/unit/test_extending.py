@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gradc
-from gradc import ops
+from gradc import from_jax, ops
 from gradc.lowering.registry import LEGALIZATIONS
 from gradc.passes.derivatives import DERIVATIVES, load_rules
 from gradc.passes.importing import supported_ops
@@ -50,10 +50,18 @@ def test_a_jax_function_keeps_its_own_derivative():
     def damped(x, *, rate):
         return jnp.sin(rate * x) * jax.lax.stop_gradient(x)
 
-    gradc.register_op("Damped", gradc.from_jax(damped))
+    gradc.register_op("Damped", from_jax(damped))
     found = run("y = Damped(x, rate=2)\nd = grad(y, x)\ndd = jvp(d, x)\noutput y, d, dd")
     expected = [np.sin(2 * X) * X, 2 * np.cos(2 * X) * X, -4 * np.sin(2 * X) * X]
     assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_a_jax_function_runs_at_once_and_on_a_tape():
+    inverse = from_jax(jnp.linalg.inv)
+    with gradc.GradientTape() as tape:
+        y = inverse(tape.watch(x := np.diag(X)))
+    assert_allclose(inverse(x), np.diag(1 / X))
+    assert_allclose(tape.gradient(y, x), -np.outer(1 / X, 1 / X), rtol=1e-5)
 
 
 def test_a_rule_replaces_a_gradient_in_both_modes():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import run
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gradc
@@ -22,10 +23,6 @@ Assign(calls, calls + 1)
 y = x * w * calls
 output y
 """
-
-
-def run(module, *inputs, **named):
-    return [np.asarray(each) for each in Executable(module, 1, quick=True)(*inputs, **named)]
 
 
 def test_inputs_and_outputs_are_named():

@@ -175,7 +175,8 @@ def small_integers(value: Value, most: int) -> Tensor | None:
 
 def deciding_sizes(value: Value) -> list[int]:
     """The symbolic sizes that a value is computed from, if it needs no run-time data."""
-    sizes, pending, seen = [], [value], {value}
+    sizes: list[int] = []
+    pending, seen = [value], {value}
     while pending:
         each = pending.pop()
         sizes += each.shape

@@ -69,7 +69,7 @@ def gather_numbers(op: Op) -> str:
 
 def gather_slice_sizes(op: Op) -> Shape:
     x, indices = op.operands
-    single = op.attrs["batch_dims"] + indices.shape[-1]
+    single: int = op.attrs["batch_dims"] + indices.shape[-1]
     return (1,) * single + x.shape[single:]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array, DType
-from ..compiler.errors import Error
+from ..compiler.errors import NOWHERE, Error, Location
 from ..compiler.ir import Function, Op, Value
 from ..compiler.sizes import is_static, is_symbolic
 from ..compiler.types import TensorType, format_shape, is_splat
@@ -50,13 +50,25 @@ def _dense(array: Array) -> str:
     return f'dense<"0x{stored.tobytes().hex()}">'
 
 
+def _mlir_location(location: Location) -> str:
+    place = f"{mlir_string(location.file)}:{location.line}:{location.column}"
+    gradient = location.gradient_of and f"gradient of {location.gradient_of}"
+    for name in filter(None, (location.function, location.node, gradient)):
+        place = f"{mlir_string(name)}({place})"
+    return "unknown" if location == NOWHERE else place
+
+
 def _types(values: Sequence[Value]) -> str:
     return ", ".join([mlir_type(value.type) for value in values])
 
 
 class _Writer:
-    def __init__(self, prefix: str = "", precision: str | None = None) -> None:
+    def __init__(
+        self, prefix: str = "", precision: str | None = None, locations: bool = False
+    ) -> None:
+        self.locations = locations
         self.lines: list[str] = []
+        self.located: set[int] = set()
         self.prefix = prefix
         self.precision = precision
         self.count = 0
@@ -90,6 +102,7 @@ class _Writer:
     def body(self, function: Function, arguments: Sequence[str], terminator: str) -> None:
         names = dict(zip(function.params, arguments, strict=True))
         for op in function.ops:
+            first_line = len(self.lines)
             if op.name == "Const":
                 names[op.result] = self.constant(op.attrs["value"].array)
             elif all(0 in result.shape for result in op.results):
@@ -98,8 +111,18 @@ class _Writer:
                     names[result] = self.empty(result.type)
             else:
                 self.operation(op, names)
+            if self.locations:
+                self.locate(first_line, op.location)
         returned = ", ".join(names[result] for result in function.results)
         self.lines.append(f'"{terminator}"({returned}) : ({_types(function.results)}) -> ()')
+
+    def locate(self, first_line: int, location: Location) -> None:
+        """Gives the location to each op from that line on that has none yet."""
+        suffix = f" loc({_mlir_location(location)})"
+        for index, line in enumerate(self.lines[first_line:], first_line):
+            if index not in self.located and not line.endswith(("{", ":")):
+                self.lines[index] += suffix
+                self.located.add(index)
 
     def operation(self, op: Op, names: dict[Value, str]) -> None:
         if self.dynamic is not None:
@@ -150,18 +173,23 @@ def emit_function(
     input_names: Sequence[str],
     output_names: Sequence[str],
     precision: str | None = None,
+    locations: bool = False,
 ) -> str:
     def annotated(values: Sequence[Value], names: Sequence[str]) -> list[str]:
         pairs = zip(values, names, strict=True)
         return [f"{mlir_type(v.type)} {{{_annotations(v, name)}}}" for v, name in pairs]
 
-    writer, size_writer = _Writer(precision=precision), _Writer("size")
+    writer, size_writer = _Writer(precision=precision, locations=locations), _Writer("size")
     arguments = [writer.fresh() for _ in function.params]
-    params = map("{}: {}".format, arguments, annotated(function.params, input_names))
+    nowhere = " loc(unknown)" if locations else ""  # Or else the parser notes places in this text.
+    typed = zip(arguments, annotated(function.params, input_names), strict=True)
+    params = [f"{argument}: {type}{nowhere}" for argument, type in typed]
     results = ", ".join(annotated(function.results, output_names))
     heading = f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{"
     if not all(is_static(param.shape) for param in function.params):
         named = list(map(Named, arguments, (param.type for param in function.params)))
         writer.dynamic = DynamicOps(writer, SizeTensors(size_writer, named), precision)
     writer.body(function, arguments, "func.return")
-    return "\n".join([heading, *size_writer.lines, *writer.lines, "}\n"])
+    if locations:
+        writer.locate(0, NOWHERE)
+    return "\n".join([heading, *size_writer.lines, *writer.lines, f"}}{nowhere}\n"])

@@ -40,6 +40,7 @@ def flattened(expansion: Function) -> Function:
         block = Block()
         values = {param: block.parameter(param.type, param.name) for param in expansion.params}
         for op in expansion.ops:
+            block.location = op.location
             operands = [values[operand] for operand in op.operands]
             results: Sequence[Value]
             if op.expansion is None:

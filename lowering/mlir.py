@@ -18,14 +18,16 @@ def parse_stablehlo(text: str) -> Any:
     return module
 
 
-def to_text(module: Any) -> str:
-    return str(module.operation.get_asm(assume_verified=True)).rstrip() + "\n"
+def to_text(module: Any, locations: bool = False) -> str:
+    # In a local scope, each location stands beside its op and not in a table at the end.
+    options = {"enable_debug_info": locations, "use_local_scope": locations}
+    return str(module.operation.get_asm(assume_verified=True, **options)).rstrip() + "\n"
 
 
-def to_mhlo(stablehlo: str) -> str:
+def to_mhlo(stablehlo: str, locations: bool = False) -> str:
     module = parse_stablehlo(stablehlo)
     run_passes(module, "stablehlo-legalize-to-hlo")
-    return to_text(module)
+    return to_text(module, locations)
 
 
 def combined(texts: Mapping[str, str]) -> str:

@@ -20,6 +20,7 @@ from ..compiler.source import Source
 from ..compiler.stages import stage
 from ..compiler.types import TensorType, parse_type
 from .importing import import_source
+from .zero_gradients import warn_of_zero_gradients_in
 
 
 def load(
@@ -100,6 +101,7 @@ def module_from(
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
     _report_named_gradients(source, module, strict)
+    warn_of_zero_gradients_in(module.main)
     return module
 
 

@@ -21,25 +21,30 @@ class Lowered:
     mlir_module: Any  # A `jaxlib.mlir.ir.Module`.
     legalized: Module  # The primitives that it was emitted from.
     target: str | None = None
+    locations: bool = False
 
     def as_text(self) -> str:
         with stage("print"):
-            return mlir.to_text(self.mlir_module)
+            return mlir.to_text(self.mlir_module, self.locations)
 
     def as_bytecode(self, version: str | None = None) -> bytes:
         """A portable artifact for a version of StableHLO; by default, one that is 12 weeks old."""
         return to_artifact(self.as_text(), version)
 
 
-def emit(module: Module, target: str | None = None, precision: str = "f32") -> Lowered:
+def emit(
+    module: Module, target: str | None = None, precision: str = "f32", locations: bool = False
+) -> Lowered:
     """For a module that has been legalized."""
     inputs = [parameter.name for parameter in module.parameters]
     outputs = [*module.output_names, *module.updated]
     asked = None if target == "cpu" else precision  # A CPU rounds no operand.
     with stage("emit"):
-        text = emit_function(module.main, "main", inputs, outputs, precision=asked)
+        text = emit_function(
+            module.main, "main", inputs, outputs, precision=asked, locations=locations
+        )
     with stage("verify"):
-        return Lowered(mlir.parse_stablehlo(text), module, target)
+        return Lowered(mlir.parse_stablehlo(text), module, target, locations)
 
 
 def without_unreturned_state(module: Module) -> Module:
@@ -58,12 +63,14 @@ def lower(
     opt_level: int = 1,
     fast_math: bool = False,
     precision: str = "f32",
+    locations: bool = False,
 ) -> Lowered:
     """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given.
 
     `fast_math` allows rewrites that change NaN, infinities or the sign of a zero.
     A `precision` of "tf32" or "bf16" lets a GPU or TPU round the operands of an f32 product.
+    With `locations`, each op says which line or node of the source it came from.
     """
     require_module(module)
     passes = pipeline(Options(target, opt_level, fast_math, precision))
-    return emit(run_passes(without_unreturned_state(module), passes), target, precision)
+    return emit(run_passes(without_unreturned_state(module), passes), target, precision, locations)

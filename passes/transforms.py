@@ -12,6 +12,7 @@ from ..compiler.ir import Value, call
 from ..compiler.module import Module, Parameter, Role, canonical_name, require_module, unique_name
 from ..compiler.stages import collector_paused
 from ..lowering.builder import Builder
+from .zero_gradients import warn_of_zero_gradients
 
 
 class Extension:
@@ -123,7 +124,9 @@ def grad(module: Module, wrt: str | Sequence[str], of: str | None = None) -> Mod
     """
     extension = Extension(module)
     names, xs = zip(*extension.select(wrt), strict=True)
-    extension.add_outputs("grad", names, extension.derivative("grad", [extension.output(of)], xs))
+    ys = [extension.output(of)]
+    warn_of_zero_gradients(extension.builder.ops, ys, xs, extension.where)
+    extension.add_outputs("grad", names, extension.derivative("grad", ys, xs))
     return extension.finish()
 
 

@@ -21,7 +21,7 @@ from .transforming import add_gradient_flags, add_lowering_flags, transformed
 from .weights import add_writing_flags, save_weights, with_weights_placed
 
 _BACKPROP_FORMS = ("grad",)
-_GRAPH_FORMS = ("graph", "grad", "graphdef", "dot")
+_GRAPH_FORMS = ("graph", "grad", "graphdef", "dot", "svg")
 
 
 def _graph(module: Module, flags: argparse.Namespace) -> str:
@@ -39,6 +39,7 @@ def _lowered(module: Module, flags: argparse.Namespace) -> Lowered:
         opt_level=flags.opt_level,
         fast_math=flags.fast_math,
         precision=flags.precision,
+        locations=flags.locations,
     )
 
 
@@ -51,7 +52,7 @@ def _bytecode(module: Module, flags: argparse.Namespace) -> bytes:
 
 
 def _mhlo(module: Module, flags: argparse.Namespace) -> str:
-    return mlir.to_mhlo(_stablehlo(module, flags))
+    return mlir.to_mhlo(_stablehlo(module, flags), flags.locations)
 
 
 def _xla_hlo(module: Module, flags: argparse.Namespace) -> str:
@@ -79,6 +80,18 @@ def _graphdef(module: Module, flags: argparse.Namespace) -> bytes:
     return to_graph_def(module, flags.v1_control_flow)
 
 
+def _dot(module: Module, flags: argparse.Namespace) -> str:
+    from ..passes.drawing import to_dot
+
+    return to_dot(run_passes(module, with_added(["differentiate"])))
+
+
+def _svg(module: Module, flags: argparse.Namespace) -> bytes:
+    from .graphviz import to_svg
+
+    return to_svg(_dot(module, flags))
+
+
 _FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
     "graph": _graph,
     "grad": _grad,
@@ -89,6 +102,8 @@ _FORMS: dict[str, Callable[[Module, argparse.Namespace], str | bytes]] = {
     "xla-hlo": _xla_hlo,
     "optimized-hlo": _optimized_hlo,
     "graphdef": _graphdef,
+    "dot": _dot,
+    "svg": _svg,
 }
 
 
@@ -115,6 +130,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--stablehlo-version",
         metavar="X.Y.Z",
         help="with --emit=bytecode, the version to write (default: one that is 12 weeks old)",
+    )
+    parser.add_argument(
+        "--locations", action="store_true", help="say where in the source each op came from"
     )
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
 

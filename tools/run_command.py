@@ -60,6 +60,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-cache", action="store_true", help="neither read nor write the cache of executables"
     )
+    parser.add_argument(
+        "--debug-nans",
+        action="store_true",
+        help="name the op that first makes a NaN or an infinity, or gets an index out of range",
+    )
     parser.add_argument("-o", dest="out", type=Path, metavar="OUT.npz", help="save the results")
 
 
@@ -157,6 +162,10 @@ def _run(flags: argparse.Namespace) -> int:
         raise could_not_run(error) from error
     if flags.process_id:
         return DONE
+    if flags.debug_nans:
+        from ..runtime.debugging import check_run
+
+        check_run(module, arrays)
     names = [*module.output_names, *module.updated]
     named = dict(zip(names, results, strict=False))
     if flags.out:

@@ -15,10 +15,20 @@ from ..compiler.files import write_whole
 
 DONE, REFUSED = 0, 1  # argparse exits with 2 for wrong usage.
 _TRACE_VARIABLE = "GRADC_TRACEBACK"
+_COLOURS = {"error": "1;31", "warning": "1;35", "note": "1;36"}
+
+
+def _wants_colour() -> bool:
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return sys.stderr.isatty() and not is_plain
 
 
 def report(diagnostic: Diagnostic) -> None:
-    print(diagnostic, file=sys.stderr)
+    text = str(diagnostic)
+    if _wants_colour():
+        label = f"{diagnostic.severity}:"
+        text = text.replace(label, f"\x1b[{_COLOURS[diagnostic.severity]}m{label}\x1b[0m", 1)
+    print(text, file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *place: Any, **more: Any) -> None:

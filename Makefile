@@ -2,9 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+BENCH_VENV ?= .venv-bench
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
 
-.PHONY: run test test-slow lint types clean
+.PHONY: run test test-slow lint types bench bench-docs clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
@@ -27,10 +28,23 @@ types: $(ENVIRONMENT)
 	cd "$$folder" && $(BIN)/mypy --strict --config-file gradc/pyproject.toml \
 		--cache-dir "$(CURDIR)/.mypy_cache" --exclude '^gradc/(tests|build)/' gradc
 
+# The peers need TensorFlow, so the comparison has an environment of its own. BENCH passes flags,
+# as in `make bench BENCH="--only mlp"`.
+bench: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
+	$(BENCH_VENV)/bin/python benchmarks/compare.py $(BENCH)
+
+bench-docs: override BENCH += --page docs/performance.md
+bench-docs: bench
+
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable '.[bench]'
+	touch $@
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --editable '.[dev]'
 	touch $@
 
 clean:
-	rm -rf .venv build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .venv-bench build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache

@@ -1,0 +1,192 @@
+"""The ways from a GraphDef to a loss and its gradients. Each runs in a process of its own.
+
+    python benchmarks/contenders.py NAME WORKLOAD.json DEVICE
+
+The process does the next piece of work for each line that it reads, and answers with a line of
+JSON. Libraries are imported where they are needed, because their start-up is measured.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from workloads import LOSS, Workload, read_workload
+
+Step: TypeAlias = Callable[[], Sequence[Any]]  # Returns the loss, then the gradients.
+
+_TURN_SECONDS = 0.3
+
+
+class Lowered(NamedTuple):
+    started: float  # When the imports were done.
+    prepare: Callable[[list[Any]], Step]  # Takes the inputs as NumPy arrays.
+    stablehlo: str = ""
+
+
+def _forward_in_tensorflow(workload: Workload) -> tuple[Callable[..., Any], list[Any]]:
+    import tensorflow as tf
+
+    graph = tf.compat.v1.GraphDef()
+    graph.ParseFromString(workload.file("pb").read_bytes())
+
+    def loss(*inputs: Any) -> Any:
+        feeds = dict(zip(workload.inputs, inputs, strict=True))
+        return tf.import_graph_def(graph, input_map=feeds, return_elements=[f"{LOSS}:0"])[0]
+
+    return loss, [tf.TensorSpec(shape, dtype) for dtype, shape in workload.inputs.values()]
+
+
+def _weight_places(workload: Workload) -> list[int]:
+    return [list(workload.inputs).index(name) for name in workload.weights]
+
+
+def _jax_step(function: Callable[..., Any], arrays: list[Any]) -> Step:
+    import jax
+
+    on_device = jax.device_put(arrays)
+    wait: Callable[[Any], Any] = jax.block_until_ready
+    return lambda: wait(function(*on_device))
+
+
+def with_tensorflow(workload: Workload, device: str, xla: bool = False) -> Lowered:
+    import tensorflow as tf
+
+    started = time.time()
+    if not tf.config.list_physical_devices(device.upper()):
+        raise RuntimeError(f"this TensorFlow has no {device}")
+    forward, specs = _forward_in_tensorflow(workload)
+
+    def loss_and_gradients(*inputs: Any) -> list[Any]:
+        loss = forward(*inputs)
+        gradients = tf.gradients(loss, [inputs[place] for place in _weight_places(workload)])
+        return [loss] + [tf.convert_to_tensor(each) for each in gradients]
+
+    function = tf.function(loss_and_gradients, autograph=False, jit_compile=xla)
+    concrete = function.get_concrete_function(*specs)
+
+    def prepare(arrays: list[Any]) -> Step:
+        tensors = [tf.identity(array) for array in arrays]
+
+        def step() -> Any:
+            results = concrete(*tensors)
+            if device != "cpu":
+                tf.test.experimental.sync_devices()
+            return results
+
+        return step
+
+    text = function.experimental_get_compiler_ir(*specs)(stage="stablehlo") if xla else ""
+    return Lowered(started, prepare, text)
+
+
+def with_tensorflow_xla(workload: Workload, device: str) -> Lowered:
+    lowered = with_tensorflow(workload, device, xla=True)
+    workload.file("mlir").write_text(lowered.stablehlo)
+    return lowered
+
+
+def with_tf2jax(workload: Workload, device: str) -> Lowered:
+    import jax
+    import tensorflow as tf
+    import tf2jax
+
+    started = time.time()
+    forward, specs = _forward_in_tensorflow(workload)
+    converted = tf2jax.convert_functional(tf.function(forward, autograph=False), *specs)
+    both = jax.value_and_grad(converted, argnums=_weight_places(workload))
+    types = [jax.core.ShapedArray(shape, dtype) for dtype, shape in workload.inputs.values()]
+    lowered = jax.jit(lambda *inputs: jax.tree.leaves(both(*inputs))).lower(*types)
+    return Lowered(started, lambda arrays: _jax_step(lowered.compile(), arrays), lowered.as_text())
+
+
+def with_standard_lowering(workload: Workload, device: str) -> Lowered:
+    """TensorFlow's StableHLO on the XLA that gradc uses: what is left is the lowering's share."""
+    from gradc.runtime import xla
+
+    def prepare(arrays: list[Any]) -> Step:
+        executable = xla.compile_stablehlo(workload.file("mlir").read_text(), xla.default_device())
+        return _jax_step(lambda *buffers: executable.execute(buffers), arrays)
+
+    return Lowered(time.time(), prepare)
+
+
+def with_gradc(workload: Workload, device: str) -> Lowered:
+    import gradc
+
+    started = time.time()
+    module = gradc.load(workload.file("pb"), _gradc_types(workload), [LOSS])
+    module = gradc.grad(module, workload.weights)
+    text = gradc.lower(module).as_text()
+    return Lowered(started, lambda arrays: _jax_step(gradc.compile(module), arrays), text)
+
+
+def _gradc_types(workload: Workload) -> dict[str, str]:
+    short = {"float32": "f32", "int32": "i32"}
+    return {name: f"{short[dtype]}{shape}" for name, (dtype, shape) in workload.inputs.items()}
+
+
+CONTENDERS: dict[str, Callable[[Workload, str], Lowered]] = {
+    "tensorflow": with_tensorflow,
+    "tensorflow_xla": with_tensorflow_xla,
+    "tf2jax": with_tf2jax,
+    "standard": with_standard_lowering,
+    "gradc": with_gradc,
+    "gradc_warm": with_gradc,  # It finds the cache that the one before it filled.
+}
+
+
+def peak_megabytes() -> float:
+    """Of this process. On Linux `getrusage` would count the peak of its parent too."""
+    status = Path("/proc/self/status")
+    if status.exists():
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def _work(name: str, workload: Workload, device: str) -> Iterator[dict[str, Any]]:
+    """Lowers, takes the first step, and then takes turns at timed steps."""
+    lowered = CONTENDERS[name](workload, device)
+    now = time.time()
+    figures = {"lowered_at": now, "lower_s": now - lowered.started, "peak_mb": peak_megabytes()}
+    yield figures if lowered.stablehlo else {}
+
+    import numpy as np
+
+    step = lowered.prepare(list(np.load(workload.file("npz")).values()))
+    results = step()
+    now = time.time()
+    np.save(workload.file(f"{name}.npy"), np.concatenate([np.ravel(x) for x in results[1:]]))
+    del results
+    yield {"stepped_at": now}
+
+    while True:
+        seconds: list[float] = []
+        while len(seconds) < 2 or sum(seconds) < _TURN_SECONDS:
+            start = time.perf_counter()
+            step()
+            seconds.append(time.perf_counter() - start)
+        yield {"step_ms": 1e3 * min(seconds)}
+
+
+def main(name: str, workload: str, device: str) -> None:
+    answers = open(os.dup(sys.stdout.fileno()), "w", buffering=1)  # noqa: SIM115
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints is no answer.
+    work = _work(name, read_workload(Path(workload)), device)
+    while sys.stdin.readline():
+        try:
+            answer = next(work)
+        except Exception as error:
+            reason = str(error).strip().partition("\n")[0]
+            answer = {"failure": f"{type(error).__name__}: {reason:.160}"}
+        print(json.dumps(answer), file=answers)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,194 @@
+"""Turns the comparison's results into Markdown tables and a chart.
+
+python benchmarks/report.py RESULTS.json PAGE.md    # replaces a page's figures with saved ones
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import statistics
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from chart import bar_chart
+from workloads import CHAINS, MODELS
+
+from gradc.compiler.files import write_whole
+
+Figures: TypeAlias = Mapping[str, Mapping[str, Any]]  # Of one workload, by contender.
+
+STEPPERS = {
+    "tensorflow": "TensorFlow",
+    "tensorflow_xla": "TensorFlow + XLA",
+    "tf2jax": "tf2jax",
+    "standard": "standard lowering",
+    "gradc": "gradc",
+}
+_LABELS = {**STEPPERS, "gradc_warm": "gradc, warm cache"}
+_PEERS = ("tensorflow", "tensorflow_xla", "tf2jax")
+_LOWERERS = ("tensorflow_xla", "tf2jax", "gradc")
+_CHART = "performance.svg"
+_FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ["---", *["---:"] * (len(head) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+
+
+def _cell(figures: Figures, contender: str, key: str, style: str) -> str:
+    own = figures.get(contender, {})
+    if key in own:
+        return format(own[key], style)
+    return "fails" if "failure" in own else ""
+
+
+def _lead(figures: Figures, key: str, rivals: Sequence[str], own: str = "gradc") -> float:
+    """The best of the rivals' figures over gradc's, or NaN if either is missing."""
+    best = min((figures[name][key] for name in rivals if key in figures[name]), default=math.nan)
+    return float(best / figures[own].get(key, math.nan))
+
+
+def _comparison(
+    workloads: Mapping[str, Figures],
+    key: str,
+    style: str,
+    contenders: Iterable[str],
+    leads: Mapping[str, tuple[Sequence[str], str]],
+) -> str:
+    """A column for each contender, then one for each lead: its rivals and who leads them."""
+    ratios = {
+        name: [_lead(figures, key, *lead) for lead in leads.values()]
+        for name, figures in workloads.items()
+    }
+    rows = [
+        [name, *(_cell(figures, each, key, style) for each in contenders), *_times(ratios[name])]
+        for name, figures in workloads.items()
+    ]
+    means = [statistics.geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
+    rows.append(["geometric mean", *["" for _ in contenders], *_times(means)])
+    return _table(["", *(_LABELS[each] for each in contenders), *leads], rows)
+
+
+def _times(ratios: Iterable[float]) -> list[str]:
+    return ["" if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]
+
+
+def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
+    over_lowerers = {"best peer / gradc": (_LOWERERS[:-1], "gradc")}
+    over_steppers = {
+        "best peer / gradc": (_PEERS, "gradc"),
+        "standard / gradc": (("standard",), "gradc"),
+    }
+    over_xla = {
+        "XLA / cold": (("tensorflow_xla",), "gradc"),
+        "XLA / warm": (("tensorflow_xla",), "gradc_warm"),
+    }
+    starters = (*_PEERS, "gradc", "gradc_warm")
+    others = list(STEPPERS)[1:]
+    errors = [
+        [name, *(_cell(figures, each, "gradient_error", ".0e") for each in others)]
+        for name, figures in models.items()
+    ]
+    steps = _comparison(models, "step_ms", ".1f", STEPPERS, over_steppers)
+    return {
+        "One step, in ms": f"![The time of one step on each model]({_CHART})\n\n{steps}",
+        "From process start to StableHLO, in s": _comparison(
+            models, "stablehlo_s", ".2f", _LOWERERS, over_lowerers
+        ),
+        "Peak memory up to StableHLO, in MiB": _comparison(
+            models, "peak_mb", ".0f", _LOWERERS, over_lowerers
+        ),
+        "From process start to the first step's result, in s": _comparison(
+            models, "first_step_s", ".1f", starters, over_xla
+        ),
+        "Relative distance from TensorFlow's gradients": _table(
+            ["", *(_LABELS[each] for each in others)], errors
+        ),
+    }
+
+
+def _chain_table(chains: Mapping[str, Figures]) -> str:
+    columns = [
+        (contender, *figure)
+        for figure in (("lower_s", ".1f", "s"), ("peak_mb", ".0f", "MiB"))
+        for contender in ("tf2jax", "gradc")
+    ]
+    rows = [
+        [name, *(_cell(figures, who, key, style) for who, key, style, _ in columns)]
+        for name, figures in chains.items()
+    ]
+    return _table(["", *(f"{who}, {unit}" for who, _, _, unit in columns)], rows)
+
+
+def loop_table(runs: Sequence[Mapping[str, float]]) -> str:
+    head = ["trips", "forward, ms", "gradient, ms", "gradient, µs a trip", "peak memory, MiB"]
+    rows = []
+    for run in runs:
+        per_trip = 1e3 * run["gradient_ms"] / run["trips"]
+        numbers = run["forward_ms"], run["gradient_ms"], per_trip, run["peak_mb"]
+        rows.append([f"{run['trips']:,}", *(f"{number:.1f}" for number in numbers)])
+    return _table(head, rows)
+
+
+def _among(results: Mapping[str, Any], names: Iterable[str]) -> dict[str, Figures]:
+    return {name: results["workloads"][name] for name in names if name in results["workloads"]}
+
+
+def markdown(results: Mapping[str, Any]) -> str:
+    sections = {}
+    if models := _among(results, MODELS):
+        sections |= _model_sections(models)
+    if chains := _among(results, CHAINS):
+        sections["Lowering a long chain, without imports"] = _chain_table(chains)
+    if results["loops"]:
+        sections["The gradient of an unbounded loop"] = loop_table(results["loops"])
+    failures = [
+        f"- {_LABELS[contender]} on {name}: `{own['failure'].replace('`', '')}`"
+        for name, figures in results["workloads"].items()
+        for contender, own in figures.items()
+        if "failure" in own
+    ]
+    if failures:
+        sections["Failures"] = "\n".join(failures)
+    versions = ", ".join(f"{name} {version}" for name, version in results["versions"].items())
+    parts = [f"### {title}\n\n{body}" for title, body in sections.items()]
+    return "\n\n".join([f"Measured on {results['hardware']}, with {versions}.", *parts]) + "\n"
+
+
+def _step_chart(results: Mapping[str, Any]) -> bytes:
+    groups = {
+        name: [figures[each].get("step_ms") for each in STEPPERS]
+        for name, figures in _among(results, MODELS).items()
+    }
+    title = "One step in ms; shorter is better, and each model has its own scale"
+    return bar_chart(title, list(STEPPERS.values()), groups).encode()
+
+
+def refresh(page: Path, results: Mapping[str, Any]) -> None:
+    text, count = _FIGURES.subn(lambda _: markdown(results), page.read_text(encoding="utf-8"))
+    if not count:
+        sys.exit(f"{page} has no <!-- figures --> and <!-- end of figures --> lines")
+    write_whole(page, text.encode())
+    write_whole(page.with_name(_CHART), _step_chart(results))
+
+
+def write(results: Mapping[str, Any], folder: Path, page: Path | None) -> str:
+    """Saves the results in every form, and returns the tables."""
+    folder.mkdir(parents=True, exist_ok=True)
+    write_whole(folder / "results.json", json.dumps(results, indent=1).encode())
+    tables = markdown(results)
+    write_whole(folder / "results.md", tables.encode())
+    write_whole(folder / _CHART, _step_chart(results))
+    if page:
+        refresh(page, results)
+    return tables
+
+
+if __name__ == "__main__":
+    saved, target = map(Path, sys.argv[1:])
+    refresh(target, json.loads(saved.read_text()))

@@ -6,13 +6,13 @@ import functools
 import math
 import re
 from collections.abc import Container, Iterator
-from pathlib import Path
 from typing import Any, Protocol
 
 import lark
 
 from .. import dtypes
 from ..errors import Error, Location, note
+from .tables import load_parser
 
 
 class Tree(Protocol):
@@ -85,7 +85,7 @@ def read_name(token: str) -> str:
     return unquote(token) if token.startswith("`") else str(token)
 
 
-class _JoinBracketedLines:
+class JoinBracketedLines:
     """Drops line breaks inside brackets, so that a call can span lines."""
 
     always_accept = ("_NEWLINE",)
@@ -110,9 +110,7 @@ class _UnclosedError(Exception):
 
 @functools.cache
 def _parser() -> lark.Lark:
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    joiner: Any = _JoinBracketedLines()
-    return lark.Lark(grammar, parser="lalr", postlex=joiner, propagate_positions=True)
+    return load_parser(JoinBracketedLines())
 
 
 class Document:

@@ -31,7 +31,7 @@ types: $(ENVIRONMENT)
 # The peers need TensorFlow, so the comparison has an environment of its own. BENCH passes flags,
 # as in `make bench BENCH="--only mlp"`.
 bench: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
-	$(BENCH_VENV)/bin/python benchmarks/compare.py $(BENCH)
+	$(BENCH_VENV)/bin/python -m benchmarks.compare $(BENCH)
 
 bench-docs: override BENCH += --page docs/performance.md
 bench-docs: bench

@@ -23,15 +23,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import loops
 import numpy as np
-import report
-from contenders import CONTENDERS
-from workloads import CHAINS, MODELS, Workload, read_workload
 
 import gradc
 
-_HERE = Path(__file__).parent
+from . import loops, report
+from .contenders import CONTENDERS
+from .workloads import CHAINS, MODELS, Workload, read_workload
+
 _ROUNDS = 3
 _PATIENCE = 150  # Seconds for one piece of work.
 _PACKAGES = ("jax", "tensorflow", "tensorflow-cpu", "tf2jax", "ml_dtypes")
@@ -47,6 +46,10 @@ _DEVICES = {
 }
 
 
+def _command(module: str) -> list[str]:
+    return [sys.executable, "-m", f"{__package__}.{module}"]
+
+
 class Contender:
     """A contender's process, and the figures that it has reported."""
 
@@ -54,7 +57,7 @@ class Contender:
         self.figures: dict[str, Any] = {}
         self._start = time.time()
         self._process = subprocess.Popen(
-            [sys.executable, _HERE / "contenders.py", name, workload.file("json"), device],
+            [*_command("contenders"), name, workload.file("json"), device],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -168,7 +171,7 @@ def main() -> None:
     names = [name for name in flags.only if name != "loops"]
     with tempfile.TemporaryDirectory() as folder:
         print("Building the graphs", file=sys.stderr)
-        command = [sys.executable, str(_HERE / "models.py"), folder, *names]
+        command = [*_command("models"), folder, *names]
         built = subprocess.run(command, capture_output=True, text=True)
         if built.returncode:
             sys.exit(built.stderr)

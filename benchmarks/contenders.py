@@ -1,6 +1,6 @@
 """The ways from a GraphDef to a loss and its gradients. Each runs in a process of its own.
 
-    python benchmarks/contenders.py NAME WORKLOAD.json DEVICE
+    python -m benchmarks.contenders NAME WORKLOAD.json DEVICE
 
 The process does the next piece of work for each line that it reads, and answers with a line of
 JSON. Libraries are imported where they are needed, because their start-up is measured.
@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from workloads import LOSS, Workload, read_workload
+from .workloads import LOSS, Workload, read_workload
 
 Step: TypeAlias = Callable[[], Sequence[Any]]  # Returns the loss, then the gradients.
 

@@ -1,6 +1,6 @@
 """The time and memory of the gradient of a loop whose trip count has no bound.
 
-    python benchmarks/loops.py
+    python -m benchmarks.loops
 
 Keeping every trip's state would take 16 KiB a trip, or 1.5 GiB for the longer run.
 """
@@ -12,10 +12,11 @@ import timeit
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from contenders import peak_megabytes
-from report import loop_table
 
 import gradc
+
+from .contenders import peak_megabytes
+from .report import loop_table
 
 _TRIPS = (1_000, 100_000)
 _SIZE = 4096

@@ -1,6 +1,6 @@
 """Builds the comparison's graphs with TensorFlow, and seeded values for their inputs.
 
-python benchmarks/models.py FOLDER NAME...
+python -m benchmarks.models FOLDER NAME...
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
-from workloads import CHAINS, LOSS, MODELS, Workload
+
+from .workloads import CHAINS, LOSS, MODELS, Workload
 
 Tensor: TypeAlias = Any
 

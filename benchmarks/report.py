@@ -1,6 +1,6 @@
 """Turns the comparison's results into Markdown tables and a chart.
 
-python benchmarks/report.py RESULTS.json PAGE.md    # replaces a page's figures with saved ones
+python -m benchmarks.report RESULTS.json PAGE.md    # replaces a page's figures with saved ones
 """
 
 from __future__ import annotations
@@ -14,10 +14,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from chart import bar_chart
-from workloads import CHAINS, MODELS
-
 from gradc.compiler.files import write_whole
+
+from .chart import bar_chart
+from .workloads import CHAINS, MODELS
 
 Figures: TypeAlias = Mapping[str, Mapping[str, Any]]  # Of one workload, by contender.
 
@@ -140,7 +140,7 @@ def _among(results: Mapping[str, Any], names: Iterable[str]) -> dict[str, Figure
 
 
 def markdown(results: Mapping[str, Any]) -> str:
-    sections = {}
+    sections: dict[str, str] = {}
     if models := _among(results, MODELS):
         sections |= _model_sections(models)
     if chains := _among(results, CHAINS):

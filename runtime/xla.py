@@ -8,7 +8,7 @@ from typing import Any
 
 import jax
 import jax.extend.backend
-import jaxlib
+import jaxlib.version
 import numpy as np
 from jax._src import config, core, dispatch, distributed, tree_util, xla_bridge
 from jax._src.interpreters import pxla
@@ -95,7 +95,7 @@ def compiler_facts(device: Any) -> list[str]:
     """What decides the code that XLA makes, apart from the module and the host's processor."""
     return [
         jax.__version__,
-        jaxlib.__version__,
+        jaxlib.version.__version__,
         device.client.platform_version,
         f"{device.platform} {device.device_kind} {device.id}",
         _compile_options().SerializeAsString().hex(),

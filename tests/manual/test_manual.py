@@ -28,7 +28,7 @@ def folder(tmp_path):
 
 def execute(command, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PATH": path}
+    environment = {**os.environ, "PATH": path, "GRADC_CACHE_MB": "0"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 

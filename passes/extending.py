@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 from ..compiler import dtypes
 from ..compiler.errors import Error, UnsupportedError, counted, suggestion
-from ..compiler.ir import Function, Op, Value, outermost_maker
-from ..lowering.builder import trace
+from ..compiler.ir import Function, Op, Value, needed_ops, outermost_maker
+from ..compiler.module import anonymous_module
+from ..lowering.builder import current, trace
 from ..lowering.legalizations.custom_gradients import with_gradient
 from ..lowering.primitives.control import types_of
 from ..lowering.registry import LEGALIZATIONS, legalizes
@@ -20,8 +21,9 @@ from .derivatives import DERIVATIVES, Derivative, Kind, Seeds, expands, load_rul
 from .forward_mode import transpose_rule
 from .importing import supported_ops
 from .linearity import is_linear
-from .pipeline import ADDED_PASSES, IMPORT_STAGES, PASSES, Pass
+from .pipeline import ADDED_PASSES, IMPORT_STAGES, PASSES, Pass, run_passes, with_prerequisites
 from .reverse_mode import or_zeros
+from .rewriting import contains
 
 Rule: TypeAlias = Callable[..., Any]
 _PASS_BEFORE = {"graph": None, "grad": "differentiate", "hlo": "legalize"}  # By stage.
@@ -44,7 +46,7 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
     def checked(*operands: Any, **attrs: Any) -> Sequence[Value]:
         if not (results := values_of(legalization(*operands, **attrs))):
             raise Error("gets no results from its legalization")
-        return results
+        return finished_expansion(results)
 
     if rule is not None:
         _require_function(f"the rule of {name}", rule)
@@ -53,6 +55,16 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
         expands(name)
     else:
         register_gradient(name, rule)
+
+
+def finished_expansion(results: Sequence[Value]) -> Sequence[Value]:
+    """A legalization's results, with no scan or derivative left: no pass looks inside an op."""
+    builder = current()
+    function = Function(tuple(builder.params), needed_ops(builder.ops, results), tuple(results))
+    if not contains(function, "gradc.scan", "grad", "jvp"):
+        return results
+    lowered = run_passes(anonymous_module(function), with_prerequisites(["lower-loops"]))
+    return builder.inline(lowered.main, builder.params)
 
 
 def register_gradient(name: str, rule: Rule) -> None:

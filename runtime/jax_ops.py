@@ -20,6 +20,7 @@ from ..lowering.builder import current
 from ..lowering.expansions import frozen
 from ..lowering.registry import legalizes
 from ..passes.derivatives import Cotangents, reverse_rule
+from ..passes.extending import finished_expansion
 from ..passes.loading import parse
 from ..passes.reverse_mode import or_zeros
 from .eager import Eager
@@ -60,7 +61,7 @@ def _read_in(*operands: Value, function: str) -> Sequence[Value]:
             text = jax.jit(_functions[function], keep_unused=True).lower(*types).as_text()
     except (TypeError, ValueError, NotImplementedError) as error:
         raise Error(f"failed in JAX: {str(error).splitlines()[0]}") from error
-    return current().inline(parse(text).main, operands)
+    return finished_expansion(current().inline(parse(text).main, operands))
 
 
 @reverse_rule(_OP)

@@ -159,7 +159,7 @@ class GradientTape(_Watcher):
             self._tracked.add(self._watched(given, tensor))
         else:
             self.stand_ins[id(given)] = given, tensor
-        if tensor not in self.variables.values():
+        if tensor not in set(self.variables.values()):
             name = unique_name(parameter.name, set(self.variables))
             self.variables[name] = tensor
             if is_trainable:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.dtypes import Array
-from ..compiler.ir import Function, Value, map_functions
+from ..compiler.ir import Function, Value, call, map_functions
 from ..compiler.module import anonymous_module
 from ..compiler.types import TensorType
 from ..lowering.folding import evaluate_ops, flattened
@@ -33,6 +33,19 @@ class Tensor(Value):
         array = np.asarray(self.array, dtype, copy=copy).view()
         array.flags.writeable = bool(copy)  # A tape may still need the contents.
         return array
+
+    __hash__ = Value.__hash__
+
+    def __eq__(self, other: Any) -> Any:
+        # Weak sets compare a member with itself, and need a plain answer.
+        return other is self or self._compared("Equal", other)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compared("NotEqual", other)
+
+    def _compared(self, op: str, other: Any) -> Any:
+        is_traced = isinstance(other, Value) and not isinstance(other, Tensor)
+        return NotImplemented if is_traced or other is None else call(op, self, other)[0]
 
     def __len__(self) -> int:
         return len(self.array)

@@ -46,6 +46,15 @@ def test_an_ops_derivative_comes_from_its_legalization():
     assert ops.Cube.__doc__ == cube.__doc__
 
 
+def test_a_legalization_may_hold_a_loop_and_a_derivative():
+    def slope_of_product(x):
+        return ops.grad(ops.scan(lambda product, row: (product * row, None), 1.0, x)[0], x)
+
+    gradc.register_op("Others", slope_of_product)
+    found = run("y = Others(x)\nd = grad(y, x)\noutput y, d")
+    assert_allclose(found, [X.prod() / X, X.sum() - X])
+
+
 def test_a_jax_function_keeps_its_own_derivative():
     def damped(x, *, rate):
         return jnp.sin(rate * x) * jax.lax.stop_gradient(x)

@@ -33,6 +33,12 @@ def test_a_watched_array_stands_for_its_tensor(x):
     assert_array_equal(tape.gradient([y, y], x), 4 * X)
 
 
+def test_equality_compares_contents():
+    x = ops.constant(X)
+    assert_array_equal(x == 2, [False, True, False])
+    assert_array_equal(x != x[::-1], [True, False, True])
+
+
 def test_what_the_tape_cannot_know_is_refused():
     x, other = ops.constant(X), ops.constant(X)
     with GradientTape(persistent=True) as tape:

@@ -187,8 +187,9 @@ def deciding_sizes(value: Value) -> list[int]:
         if each.op is None and each.source is None:
             return []
         read = operands_read(each.op) if each.op else [each.source]
-        pending += [operand for operand in read if operand is not None and operand not in seen]
-        seen.update(pending[-len(read) :])
+        unseen = [operand for operand in read if operand is not None and operand not in seen]
+        pending += unseen
+        seen.update(unseen)
     return [size for size in sizes if is_symbolic(size)]
 
 

@@ -15,6 +15,7 @@ from ..compiler.module import Module, canonical_name
 from ..compiler.sizes import NeedsSizeError, is_name, is_static, names_in, substituted
 from ..compiler.types import Shape, TensorType, format_shape
 from ..lowering.builder import Builder, constant, current
+from ..lowering.folding import static
 from ..lowering.registry import PRIMITIVES
 
 _EXAMPLE_SIZE = 2  # For a size that nothing tells. With 1, a mistaken broadcast would go unnoticed.
@@ -106,6 +107,9 @@ def _fixed_op(op: Op, operands: Sequence[Value], sizes: Mapping[str, int]) -> Se
         return [constant(attrs["sizes"], attrs["dtype"])]
     if op.name == "Const":
         return builder.copy(op, operands)
+    if op.name == "BroadcastGradientArgs":
+        # Asked again, it would add an axis whose size is now 1, and change the types that follow.
+        return [constant(static(result)) for result in op.results]
     results = builder.call(op.name, operands, attrs)
     for result, type in zip(results, types, strict=True):
         if result.type != type:

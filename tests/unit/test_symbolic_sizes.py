@@ -127,6 +127,16 @@ def test_the_backprop_graph_parses_back(program):
     assert gradc.parse(print_module(module)).outputs == module.outputs
 
 
+def test_a_saved_gradient_of_a_broadcast_is_right_when_the_size_is_1():
+    program = """
+    input x: f32[batch, 3]
+    for_x, for_bias = BroadcastGradientArgs(Shape(x), [3])
+    dx, dbias = [Reshape(Sum(x, for_x), Shape(x)), Reshape(Sum(x, for_bias), [3])]
+    output dx, dbias
+    """
+    assert_matches_static(program, {"batch": 1})
+
+
 def test_a_loop_over_a_named_length_is_a_scan():
     assert "length=length" in print_module(gradc.parse(RECURRENT))
 

@@ -6,6 +6,7 @@ element of the window becomes a point of its own.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -172,7 +173,7 @@ def _write_in_turn(
     points_end = points.rank - 1
 
     def by_point(each: Value) -> Value:
-        count = int(np.prod(each.shape[batch_dims:points_end]))
+        count = math.prod(each.shape[batch_dims:points_end])
         flat = hlo.reshape(each, (*each.shape[:batch_dims], count, *each.shape[points_end:]))
         return hlo.move_axis(flat, batch_dims, 0)
 

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..entries import entered, with_default_entry
 from ..errors import Error, Location, UnsupportedError
 from ..module import unique_name
 from ..source import CALL, STOP_MARK, Closure, Edge, Entry, Graph, Node, Source, Unreadable, mlir_op
+from ..types import parse_type
 from .attributes import Type
 from .context import ir
 from .stablehlo_attributes import attribute_text, attributes_of, constant_value, flat_types
@@ -151,27 +153,31 @@ def _op_and_attributes(
     return mlir_op(name), {**attrs, "regions": regions}
 
 
-def _given_names(function: Any, key: str, types: Sequence[Any], prefix: str) -> list[str]:
-    """For each tensor among the arguments or results, the name that gradc gave it or its place."""
+def _notes(function: Any, key: str, types: Sequence[Any], note: str) -> list[str]:
+    """For each tensor among the arguments or results, what gradc noted about it, or nothing."""
     notes = list(function.attributes[key]) if key in function.attributes else [{}] * len(types)
-    given = [
-        each["gradc.name"].value if "gradc.name" in each else None
+    return [
+        each[note].value if note in each and isinstance(each[note], ir.StringAttr) else ""
         for each, type in zip(notes, types, strict=True)
         for _ in flat_types(type)
     ]
+
+
+def _names(noted: Sequence[str], prefix: str) -> list[str]:
     taken: set[str] = set()
-    return [unique_name(name or f"{prefix}{place}", taken) for place, name in enumerate(given)]
+    return [unique_name(name or f"{prefix}{place}", taken) for place, name in enumerate(noted)]
 
 
 def _entry(function: Any, graph: Graph) -> Entry:
     signature = function.attributes["function_type"].value
-    inputs = _given_names(function, "arg_attrs", signature.inputs, "arg")
-    outputs = _given_names(function, "res_attrs", signature.results, "result")
+    inputs = _names(_notes(function, "arg_attrs", signature.inputs, "gradc.name"), "arg")
+    outputs = _names(_notes(function, "res_attrs", signature.results, "gradc.name"), "result")
     nodes = dict(graph.nodes)
     types = [each for type in signature.inputs for each in flat_types(type)]
-    for name, type in zip(graph.params, types, strict=True):
-        attrs = {"dtype": type.element, "shape": type.shape}
-        nodes[name] = Node(name, "Placeholder", attrs=attrs, location=nodes[name].location)
+    named_shapes = _notes(function, "arg_attrs", signature.inputs, "gradc.shape")
+    for name, type, named in zip(graph.params, types, named_shapes, strict=True):
+        shape = parse_type(f"f32{named}").shape if named else type.shape
+        nodes[name] = replace(nodes[name], attrs={"dtype": type.element, "shape": shape})
     by_place = {f"arg{place}": name for place, name in enumerate(inputs)}
     by_place |= {f"result{place}": name for place, name in enumerate(outputs)}
     names = {*inputs, *outputs}

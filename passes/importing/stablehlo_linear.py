@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.ir import Value
-from ...compiler.types import Ints, Tensor
+from ...compiler.types import Ints
 from ...lowering import hlo
-from ...lowering.folding import static
+from ...lowering.folding import static_sizes
 from ...lowering.linalg.matrices import adjoint, conj
 from ...lowering.primitives import convolution, fourier, triangular
 from ...lowering.shapes import other_axes
@@ -18,8 +18,10 @@ from .stablehlo_nodes import Read, converts
 
 def padding_of(op: Read, given: Value | None = None) -> tuple[Ints, Ints]:
     """The low and the high padding. Both are empty if the op has none."""
-    pairs = op["padding"] if given is None else Tensor(static(given))
-    return (pairs.array[:, 0].tolist(), pairs.array[:, 1].tolist()) if pairs else ((), ())
+    if given is None and not op["padding"]:
+        return (), ()
+    pairs = op["padding"].array if given is None else static_sizes(given)
+    return pairs[:, 0].tolist(), pairs[:, 1].tolist()
 
 
 def _product_dtype(*candidates: DType) -> DType:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Value
+from ...compiler.sizes import NeedsSizeError, is_symbolic
 from ...compiler.source import Closure, Edge, Node, mlir_op
 from ...compiler.types import TensorType
 from ...lowering import general_indexing, hlo
@@ -96,6 +97,8 @@ def reduce(op: Read, *operands: Value) -> Sequence[Value]:
         return _from_inits(op, inits, [hlo.reduce(xs[0], axes, body)])
     kept = other_axes(axes, xs[0].rank)
     count, shape = math.prod(at_axes(xs[0].shape, axes)), at_axes(xs[0].shape, kept)
+    if is_symbolic(count):
+        raise NeedsSizeError(count)
     if count == 0:
         return [hlo.broadcast_to(each, shape) for each in inits]
     rows = [hlo.reshape(hlo.transpose(x, [*axes, *kept]), (count, *shape)) for x in xs]

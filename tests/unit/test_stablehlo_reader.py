@@ -35,6 +35,14 @@ def test_gradcs_names_are_kept_and_places_work_too():
     assert_close(gradc.compile(gradient)(arg0=[1, 2], w=[3, 4])[1], np.float32([3, 4]))
 
 
+def test_named_sizes_are_kept():
+    program = "input x: f32[rows, 2]\ninput w: f32[n]\ny = Mean(x, [0]) * Sum(w[1:], [0])\noutput y"
+    module = gradc.parse(gradc.lower(gradc.parse(program)).as_text())
+    assert [*map(str, module.inputs.values())] == ["f32[rows,2]", "f32[n]"]
+    _, dx = gradc.compile(gradc.grad(module, "x"))(np.ones((4, 2), np.float32), [1.0, 2.0, 6.0])
+    assert_close(dx, np.full((4, 2), 2, np.float32))
+
+
 def test_a_stopped_gradient_stays_stopped(tmp_path):
     module = gradc.parse("input x: f32[]\ny = x * StopGradient(x)\noutput y")
     (tmp_path / "f").write_bytes(gradc.lower(module).as_bytecode())

@@ -6,8 +6,8 @@ import numpy as np
 import gradc
 
 
-def square_root(a):
-    def improve(x):
+def square_root(a: jax.Array) -> jax.Array:
+    def improve(x: jax.Array) -> jax.Array:
         return (x + a / x) / 2
 
     return jax.lax.while_loop(lambda x: abs(x * x - a) > 1e-5, improve, a)

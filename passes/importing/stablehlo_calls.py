@@ -16,6 +16,7 @@ from ...lowering.linalg.matrices import diagonal, lower_triangle, upper_triangle
 from ...lowering.primitives.foreign import opaque
 from .stablehlo_linear import cholesky, triangular_solve
 from .stablehlo_nodes import CONVERTERS, Read, converts
+from .stablehlo_regions import sort_together
 
 # Custom calls that say where a value lives, and do not change it.
 _ANNOTATIONS = (
@@ -75,6 +76,13 @@ def top_k(op: Read, x: Value, k: Value | None = None) -> Sequence[Value]:
     return ops.TopKV2(x, hlo.sizes(count), index_type=dtypes.I32)
 
 
+def _exact_top_k(op: Read, operands: Sequence[Value]) -> Sequence[Value]:
+    """XLA does the same on a CPU."""
+    axis = int(re.findall(r"reduction_dim = (\d+)", op["text"])[0])
+    ordered = sort_together(_with(op, dimension=axis, regions=op["called_computations"]), *operands)
+    return [hlo.slice_axis(each, axis, 0, op.shape[axis]) for each in ordered]
+
+
 @converts("composite")
 def composite(op: Read, *operands: Value) -> Value | Sequence[Value]:
     """One of CHLO's ops has its own derivative. Its decomposition's is only an approximation."""
@@ -93,6 +101,8 @@ def custom_call(op: Read, *operands: Value) -> Value | Sequence[Value]:
         return _as_op(_CUSTOM_OPS[target], op, operands)
     if routine := _LAPACK.fullmatch(target):
         return (_cholesky if routine[1] == "potrf" else _triangular_solve)(op, *operands)
+    if target == "ApproxTopK":
+        return _exact_top_k(op, operands[: len(operands) // 2])
     if op["called_computations"]:
         raise UnsupportedError(f"@{target} calls functions of the module, which is not supported")
     return passed_on(op, *operands)

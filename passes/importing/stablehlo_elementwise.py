@@ -13,6 +13,7 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.ir import Value, call
 from ...lowering import hlo, ops
+from ...lowering.folding import known
 from ...lowering.primitives.foreign import reduce_precision
 from .stablehlo_nodes import CONVERTERS, Read, converts
 
@@ -53,8 +54,17 @@ def _may_count(x: Value) -> bool:
     return x.rank == 0 and x.dtype in (dtypes.I32, dtypes.I64)
 
 
+def _is_float_zero(x: Value) -> bool:
+    while x.op is not None and x.op.name == "stablehlo.broadcast_in_dim":
+        x = x.op.operands[0]
+    array = known(x) if x.rank == 0 and dtypes.is_float(x.dtype) else None
+    return array is not None and bool(array == 0)
+
+
 @converts(*_PRIMITIVES.split(), *_TENSORFLOW_OPS)
 def elementwise(op: Read, *operands: Value) -> Value:
+    if op.name == "stablehlo.maximum" and _is_float_zero(operands[1]):
+        return ops.Relu(operands[0])  # Where this came from a Relu, its slope at 0 was 0.
     return _apply(op.name, *operands)
 
 

@@ -10,8 +10,10 @@ from jax import lax
 import gradc
 from gradc.compiler.ir import walk
 from gradc.passes.pipeline import run_passes
+from gradc.runtime.executable import Executable
 
 X = np.random.default_rng(0).uniform(0.2, 0.9, (4, 5, 3)).astype(np.float32)
+QUICK = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes": True}
 ROWS = np.int32([3, 0, 3, 7, -1])
 STARTS = np.int32([[0, 1], [3, 4], [1, -2], [1, 1]])
 
@@ -69,7 +71,8 @@ FUNCTIONS = {
     "pool_gradient": lambda x: jax.grad(lambda x: jnp.sum(pool(x) ** 3))(x),
     "convolution": convolve,
     "sort": lambda x: jnp.sort(x, 0) + lax.sort((jnp.round(x), -x), dimension=1, num_keys=2)[1],
-    "top_k": lambda x: lax.top_k(x, 2)[0],
+    "top_k": lambda x: lax.top_k(x, 2)[0] * lax.approx_min_k(x, 2)[0],
+    "relu_at_0": lambda x: jax.nn.relu(x - x[0]),
     "scan": recurrence,
     "switch": lambda x: lax.switch(jnp.int32(x[0, 0, 0] > 0), [jnp.sin, jnp.exp, jnp.cos], x),
     "chlo": lambda x: lax.erf(x) + lax.asin(x) + lax.lgamma(x) + lax.clamp(0.4, x, 0.7),
@@ -96,8 +99,10 @@ def test_values_and_gradients(name, tmp_path):
     (tmp_path / "f").write_bytes(exported(function, X).mlir_module_serialized)
     module = gradc.load(tmp_path / "f")
     dy = np.random.default_rng(1).normal(size=module.outputs["result0"].shape).astype(np.float32)
-    y, dx = gradc.compile(gradc.vjp(module, "arg0"))(X, dy)
-    expected = jax.jit(lambda x: (function(x), jax.vjp(function, x)[1](dy)[0]))(X)
+    y, dx = Executable(gradc.vjp(module, "arg0"), 1, quick=True)(X, dy)
+    expected = jax.jit(
+        lambda x: (function(x), jax.vjp(function, x)[1](dy)[0]), compiler_options=QUICK
+    )(X)
     tolerance = 2e-2 if name == "half" else 1e-4
     np.testing.assert_allclose(y, expected[0], tolerance, tolerance)
     np.testing.assert_allclose(dx, expected[1], tolerance, tolerance)

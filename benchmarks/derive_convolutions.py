@@ -62,6 +62,7 @@ def forms(conv: Convolution, role: str) -> dict[str, Form]:
     methods |= {"product": dense.PRODUCT} if conv.groups == 1 else {"shifted": SHIFTED}
     found = {name: getattr(method, role) for name, method in methods.items()}
     if role == "to_filter" and conv.groups == 1:
+        found["standard"] = dense.to_filter_by_convolving
         found["transposing"] = dense.to_filter_by_transposing
         found["columns"] = dense.to_filter_by_columns
     return found

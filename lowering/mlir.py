@@ -40,3 +40,13 @@ def combined(texts: Mapping[str, str]) -> str:
         function.attributes["sym_name"] = ir.StringAttr.get(name, context)
         whole.body.append(function)
     return to_text(whole)
+
+
+def alias_last_results(module: Any, count: int) -> None:
+    """Lets the function write its last results over its last arguments, which a call uses up."""
+    with module.context:
+        attributes = module.body.operations[0].attributes
+        results = len(ir.ArrayAttr(attributes["res_attrs"]))
+        aliases = [f"{{tf.aliasing_output = {at} : i32}}" for at in range(results - count, results)]
+        others = list(ir.ArrayAttr(attributes["arg_attrs"]))[:-count]
+        attributes["arg_attrs"] = ir.ArrayAttr.get([*others, *map(ir.Attribute.parse, aliases)])

@@ -12,11 +12,13 @@ from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..passes.arguments import Arguments
 from ..passes.lower import lower
+from ..passes.workspace import with_workspace
 from . import xla
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device
 from .resizable import for_any_sizes
 from .sharding import ShardedExecutable, Shardings
+from .workspace import dispatcher
 
 
 class Executable:
@@ -34,15 +36,16 @@ class Executable:
     ) -> None:
         self._device = find_device(device)
         target = self._device.platform
-        text = lower(
+        lowered = lower(
             module, target=target, opt_level=opt_level, fast_math=fast_math, precision=precision
-        ).as_text()
-        executable = executable_for(text, self._device, quick=quick, cached=cache)
+        )
+        lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])
+        executable = executable_for(lowered.as_text(), self._device, quick=quick, cached=cache)
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
         stored = enumerate(module.variables.values(), len(module.inputs))
         self._stored = [self._on_device(index, value) for index, value in stored]
-        self._run = xla.dispatcher(executable, self._device, self._types, self._on_device)
+        self._run = dispatcher(executable, self._device, self._types, self._on_device, buffers)
 
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[jax.Array, ...]:
         try:

@@ -16,7 +16,7 @@ from .. import hlo
 from ..legalizations.convolutions import STANDARD, Convolution, Method, define_convolutions
 from ..registry import tunes
 from ..shapes import at_axes, inverse_permutation
-from .dense import PRODUCT, to_filter_by_columns, to_filter_by_transposing
+from .dense import PRODUCT, to_filter_by_columns, to_filter_by_convolving, to_filter_by_transposing
 from .depthwise import SHIFTED
 
 _MOST_TAPS = 81  # Each is a few ops that have to be compiled.
@@ -37,7 +37,7 @@ def choose(conv: Convolution) -> Method:
     is_small = conv.output_shape[-2] < _SHORT_ROW and inputs >= _WIDE
     is_thin, is_narrow = inputs <= _THIN, outputs <= _NARROW
     is_dilated = any(sweep.dilation > 1 for sweep in conv.window)
-    forward, to_input, to_filter = STANDARD
+    forward, to_input, to_filter = STANDARD.forward, STANDARD.to_input, to_filter_by_convolving
     if is_disjoint or is_small or (is_thin and is_narrow):
         forward = PRODUCT.forward
     if (is_disjoint or is_small or is_thin) and not is_dilated:

@@ -6,7 +6,7 @@ import math
 
 from ...compiler.ir import Value
 from .. import hlo
-from ..legalizations.convolutions import Convolution, Method
+from ..legalizations.convolutions import STANDARD, Convolution, Method
 from ..primitives.convolution import Plan, convolve
 from ..windows import Sweep
 from .shifts import Overlap, tap_views
@@ -65,9 +65,15 @@ def to_filter_by_transposing(conv: Convolution, x: Value, dy: Value) -> Value:
     return hlo.reshape(dw, conv.filter_shape)
 
 
+def to_filter_by_convolving(conv: Convolution, x: Value, dy: Value) -> Value:
+    """The standard form. XLA transposes both operands, slowly if it computes them in that loop."""
+    return STANDARD.to_filter(conv, *hlo.optimization_barrier([x, dy]))
+
+
 def to_filter_by_columns(conv: Convolution, x: Value, dy: Value) -> Value:
     """A convolution for each column of a 2-D filter, which sums along the width as its features."""
     down, across = conv.window
+    x, dy = hlo.optimization_barrier([x, dy])
     batch, height, width, inputs = x.shape
     image = hlo.reshape(hlo.transpose(_rows(x), [1, 0]), (inputs, batch, height, width))
     window = [Sweep(size=batch), down.across_taps(height)]

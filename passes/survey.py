@@ -20,7 +20,7 @@ from ..compiler.source import Edge, Graph, Node, Source
 from ..compiler.types import Shape, Tensor, TensorType
 from .importing import supported_ops
 from .importing.binding import sinks
-from .importing.specializer import HANDLERS
+from .importing.specializer import is_defined
 from .loading import module_from
 
 # Ops through which an input pipeline hands over its tensors.
@@ -173,7 +173,9 @@ def unsupported_ops(source: Source, outputs: Iterable[Edge]) -> dict[str, bool]:
     """For each, whether it lies between the likely inputs and `outputs`."""
     between = _upstream(source.graph, outputs, likely_inputs(source).values())
     needed = {node.op for node in _with_functions(source, between)}
-    missing = sorted(op_counts(source).keys() - supported_ops() - HANDLERS.keys() - {"Const"})
+    missing = [
+        op for op in sorted(op_counts(source).keys() - supported_ops()) if not is_defined(op)
+    ]
     return {op: op in needed and not _FEEDERS.fullmatch(op) for op in missing}
 
 

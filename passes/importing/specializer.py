@@ -61,6 +61,10 @@ def handles(*ops: str, takes_failed: bool = False) -> Callable[[H], H]:
     return register
 
 
+def is_defined(op: str) -> bool:
+    return op in HANDLERS or op in LEGALIZATIONS or op in PRIMITIVES
+
+
 def apply_op(node: Node, inputs: Sequence[Item]) -> Sequence[Value]:
     """Adds the op that the node names."""
     return call(node.op, *map(operand_of, inputs), **node.attrs)
@@ -148,7 +152,7 @@ class Specializer:
 
     def _dispatch(self, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
         failure = failure_among(inputs)
-        if node.op not in HANDLERS and node.op not in LEGALIZATIONS and node.op not in PRIMITIVES:
+        if not is_defined(node.op):
             error = UnsupportedError(f"unsupported op {node.op}", node.location)
             raise FailureError(Failed(error, (failure,) if failure else (), node.op))
         if failure and node.op not in _PASS_FAILURES_ON:

@@ -24,6 +24,7 @@ from gradc.passes.pipeline import PASSES
         ("gradc model.txt --emit=optimized-hlo", "is_scheduled=true"),
         ("gradc --version", "gradc 0."),
         ("gradc run model.txt --data in.npz", "y: f32[] = 8.\nz: f32[2] = [3. 6.]\n"),
+        ("gradc info model.txt", "unsupported ops:\n  none"),
         ("gradc ops", "\nConv2D "),
         ("gradc ops Sum", "Sum(input: T, reduction_indices: Tidx, keep_dims=false) -> output: T"),
         ("gradc-opt model.txt", "Relu("),

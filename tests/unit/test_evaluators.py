@@ -31,7 +31,7 @@ UNUSUAL = [
     Sample("stablehlo.sort", INTS % 3 == 0, INTS, dimension=1),
     Sample("stablehlo.sort", INTS.view(np.uint8), dimension=0, descending=True),
 ]
-FOLDABLE = [sample for sample in SAMPLES if PRIMITIVES[sample.op].evaluate is not None]
+FOLDABLE = [each for each in SAMPLES if each.op in PRIMITIVES and PRIMITIVES[each.op].evaluate]
 
 
 @pytest.mark.parametrize("sample", FOLDABLE + UNUSUAL, ids=lambda sample: sample.op)

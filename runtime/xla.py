@@ -53,8 +53,10 @@ def bind_cpu_collectives(address: str) -> None:
     xla_bridge.register_backend_factory("cpu", make_client, priority=0, fail_quietly=False)
 
 
-def _compile_options() -> Any:
-    return jax.extend.backend.get_compile_options(num_replicas=1, num_partitions=1)
+def _compile_options(device: Any) -> Any:
+    return jax.extend.backend.get_compile_options(
+        num_replicas=1, num_partitions=1, device_assignment=np.array([[device.id]])
+    )
 
 
 def prepare_custom_calls(text: str) -> None:
@@ -67,7 +69,7 @@ def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
     """With `quick`, compiling takes less time and the code that it makes is slower."""
 
     def compile(overrides: dict[str, Any]) -> Any:
-        options = _compile_options()
+        options = _compile_options(device)
         options.env_option_overrides = list(overrides.items())
         return device.client.compile_and_load(text, [device], options)
 
@@ -98,7 +100,7 @@ def compiler_facts(device: Any) -> list[str]:
         jaxlib.version.__version__,
         device.client.platform_version,
         f"{device.platform} {device.device_kind} {device.id}",
-        _compile_options().SerializeAsString().hex(),
+        _compile_options(device).SerializeAsString().hex(),
         repr(_CPU_OPTIONS),
         os.environ.get("XLA_FLAGS", ""),
         os.environ.get("LIBTPU_INIT_ARGS", ""),
@@ -116,7 +118,7 @@ def serialized(executable: Any) -> bytes | None:
 def deserialized(data: bytes, device: Any) -> Any | None:
     """None if XLA refuses the bytes."""
     try:
-        return device.client.deserialize_executable(data, [device], _compile_options())
+        return device.client.deserialize_executable(data, [device], _compile_options(device))
     except jax.errors.JaxRuntimeError:
         return None
 

@@ -3,9 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 BENCH_VENV ?= .venv-bench
+TPU_VENV ?= .venv-tpu
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
 
-.PHONY: run test test-slow lint types bench bench-docs clean
+.PHONY: run test test-slow lint types bench bench-docs tpu-check clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
@@ -36,6 +37,22 @@ bench: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
 bench-docs: override BENCH += --page docs/performance.md
 bench-docs: bench
 
+# Compiles for a TPU and needs none. libtpu has an environment of its own, and no network, since
+# it would otherwise look for a cloud. WORKLOADS names a folder to use in place of the models.
+tpu-check: $(if $(filter .venv-tpu,$(TPU_VENV)),.venv-tpu/installed) $(if $(WORKLOADS),,build/models)
+	unshare $(if $(filter 0,$(shell id -u)),,-r) -n \
+		$(TPU_VENV)/bin/python -m benchmarks.compile_for_tpu $(or $(WORKLOADS),build/models)
+
+build/models: benchmarks/models.py $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
+	rm -rf $@ $@.partial && mkdir -p $@.partial
+	$(BENCH_VENV)/bin/python -m benchmarks.models $@.partial mlp lstm unet resnet50 mobilenet_v2 bert
+	rm $@.partial/*.npz && mv $@.partial $@
+
+.venv-tpu/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-tpu
+	.venv-tpu/bin/pip install --quiet --editable '.[tpu]' 'jax==0.10.2' 'libtpu==0.0.42.*'
+	touch $@
+
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable '.[bench]'
@@ -47,4 +64,4 @@ bench-docs: bench
 	touch $@
 
 clean:
-	rm -rf .venv .venv-bench build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .venv-bench .venv-tpu build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from .passes.building.tracing import trace
     from .passes.extending import custom_gradient, register_gradient, register_op, register_pass
     from .passes.lower_into import lower_into
+    from .passes.remat.decorator import remat
     from .passes.rewriting import rewrite
+    from .passes.training import train_step
     from .runtime.checking import check_gradients
     from .runtime.executable import compile
     from .runtime.jax_function import as_jax
@@ -54,8 +56,10 @@ __all__ = [
     "register_gradient",
     "register_op",
     "register_pass",
+    "remat",
     "rewrite",
     "trace",
+    "train_step",
     "vjp",
 ]
 
@@ -70,8 +74,10 @@ _LAZY = {
     "register_gradient": ".passes.extending",
     "register_op": ".passes.extending",
     "register_pass": ".passes.extending",
+    "remat": ".passes.remat.decorator",
     "rewrite": ".passes.rewriting",
     "trace": ".passes.building.tracing",
+    "train_step": ".passes.training",
     "as_jax": ".runtime.jax_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",

@@ -54,6 +54,10 @@ class Module:
     returns_state: bool = False
     file: str = ""
     synonyms: Mapping[str, str] = field(default_factory=dict)  # Such as `arg0`, to `x`.
+    is_for_serving: bool = False  # Whether it is a SavedModel's default signature.
+    # A training step's state: inputs whose buffers are reused by the outputs of the same names.
+    donated: tuple[str, ...] = ()
+    initial: Mapping[str, Array] = field(default_factory=dict)  # The values that it starts from.
 
     @property
     def inputs(self) -> dict[str, TensorType]:

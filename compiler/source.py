@@ -20,6 +20,7 @@ CALL = "call"  # Calls the closure in the attribute `f`.
 # Passes on its first `ys` operands. The closure `backward` takes their cotangents and the operands
 # after the next `xs`, and gives the cotangents of those `xs`.
 CUSTOM_GRADIENT = "gradc.custom_gradient"
+REMAT = "gradc.remat"  # Calls `body`, and calls it again in the backward pass.
 
 STOP_MARK = "gradc.stop_gradient"  # The attribute that stands for StopGradient in StableHLO.
 
@@ -118,6 +119,7 @@ class Graph:
     effects: tuple[str, ...] = ()
     # A program's statements all run, in order. A graph's nodes are ordered by their edges alone.
     is_sequential: bool = False
+    is_remat: bool = False  # Whether a backward pass computes the function again.
 
 
 @dataclass(frozen=True)

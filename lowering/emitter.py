@@ -6,7 +6,7 @@ Parsing text is about as fast as calling MLIR's builders, and far simpler.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -174,17 +174,23 @@ def emit_function(
     output_names: Sequence[str],
     precision: str | None = None,
     locations: bool = False,
+    donated: Collection[str] = (),
 ) -> str:
-    def annotated(values: Sequence[Value], names: Sequence[str]) -> list[str]:
+    """A `donated` input gives its buffer to the output of the same name."""
+    aliases = {n: f", tf.aliasing_output = {output_names.index(n)} : i32" for n in donated}
+
+    def annotated(
+        values: Sequence[Value], names: Sequence[str], more: Mapping[str, str]
+    ) -> list[str]:
         pairs = zip(values, names, strict=True)
-        return [f"{mlir_type(v.type)} {{{_annotations(v, name)}}}" for v, name in pairs]
+        return [f"{mlir_type(v.type)} {{{_annotations(v, n)}{more.get(n, '')}}}" for v, n in pairs]
 
     writer, size_writer = _Writer(precision=precision, locations=locations), _Writer("size")
     arguments = [writer.fresh() for _ in function.params]
     nowhere = " loc(unknown)" if locations else ""  # Or else the parser notes places in this text.
-    typed = zip(arguments, annotated(function.params, input_names), strict=True)
+    typed = zip(arguments, annotated(function.params, input_names, aliases), strict=True)
     params = [f"{argument}: {type}{nowhere}" for argument, type in typed]
-    results = ", ".join(annotated(function.results, output_names))
+    results = ", ".join(annotated(function.results, output_names, {}))
     heading = f"func.func @{mlir_string(name)}({', '.join(params)}) -> ({results}) {{"
     if not all(is_static(param.shape) for param in function.params):
         named = list(map(Named, arguments, (param.type for param in function.params)))

@@ -9,6 +9,7 @@ from ..lowering import ops
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
 from .forward_mode import push_forward
+from .remat.marking import without_marks
 from .reverse_mode import or_zeros, pull_back
 from .rewriting import Visitor, contains, rewrite_with
 
@@ -16,9 +17,9 @@ _DERIVATIVE_OPS = ("grad", "jvp")
 
 
 def differentiate(function: Function) -> Function:
-    if not contains(function, *_DERIVATIVE_OPS):
-        return function
-    return rewrite_with(function, _expander)
+    if contains(function, *_DERIVATIVE_OPS):
+        function = rewrite_with(function, _expander)
+    return without_marks(function)
 
 
 def _expander(function: Function) -> Visitor:

@@ -100,6 +100,7 @@ def module_from(
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
+    module = replace(module, is_for_serving=source.entry == "serving_default")
     _report_named_gradients(source, module, strict)
     warn_of_zero_gradients_in(module.main)
     return module

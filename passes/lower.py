@@ -39,9 +39,16 @@ def emit(
     inputs = [parameter.name for parameter in module.parameters]
     outputs = [*module.output_names, *module.updated]
     asked = None if target == "cpu" else precision  # A CPU rounds no operand.
+    donated = module.inputs.keys() & module.donated  # A stored value has to outlive the call.
     with stage("emit"):
         text = emit_function(
-            module.main, "main", inputs, outputs, precision=asked, locations=locations
+            module.main,
+            "main",
+            inputs,
+            outputs,
+            precision=asked,
+            locations=locations,
+            donated=donated,
         )
     with stage("verify"):
         return Lowered(mlir.parse_stablehlo(text), module, target, locations)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..compiler import dtypes
 from ..compiler.errors import NOWHERE, Error, located
 from ..compiler.ir import Op, Value
+from ..compiler.source import REMAT
 from ..lowering import hlo, ops
 from ..lowering.builder import current
 from ..lowering.primitives.reductions import broadcast_axes
@@ -22,6 +23,7 @@ from .derivatives import (
     load_rules,
     refusal,
 )
+from .remat.ordering import all_at_once, held_back
 
 
 class _Cotangent(NamedTuple):
@@ -124,8 +126,10 @@ def _pull_back_op(
     op: Op, dys: Sequence[_Cotangent | None], wanted: Sequence[bool]
 ) -> Sequence[_Cotangent | None]:
     derivative = derivative_of(op)
+    if op.name == REMAT:
+        return _pull_back_recomputing(op, dys, wanted)
     if derivative.kind is Kind.EXPANDS:
-        return _pull_back_expansion(op, dys, wanted)
+        return _pull_back_expansion(op, op.operands, dys, wanted)
     is_masked = any(dy.is_masked for dy in dys if dy is not None)
     values = apply_rule(op, [dy and dy.value for dy in dys], wanted, is_masked)
     is_masked = derivative.zeros is Zeros.MADE or (
@@ -134,12 +138,23 @@ def _pull_back_op(
     return [None if value is None else _Cotangent(value, is_masked) for value in values]
 
 
-def _pull_back_expansion(
+def _pull_back_recomputing(
     op: Op, dys: Sequence[_Cotangent | None], wanted: Sequence[bool]
+) -> Sequence[_Cotangent | None]:
+    operands = held_back(op, [dy.value for dy in dys if dy is not None])
+    dxs = _pull_back_expansion(op, operands, dys, wanted)
+    pairs = zip(dxs, all_at_once([dx and dx.value for dx in dxs]), strict=True)
+    return [
+        None if dx is None or value is None else dx._replace(value=value) for dx, value in pairs
+    ]
+
+
+def _pull_back_expansion(
+    op: Op, operands: Sequence[Value], dys: Sequence[_Cotangent | None], wanted: Sequence[bool]
 ) -> Sequence[_Cotangent | None]:
     # The forward ops are built a second time. Those that no rule reads are dead, and CSE merges
     # the rest with the op's own legalization.
-    operands = distinct(op.operands)
+    operands = distinct(operands)
     forward, ys = inline_expansion(op, operands)
     wrt = [operand for operand, is_wanted in zip(operands, wanted, strict=True) if is_wanted]
     cotangents = dict(zip(wrt, _pull_back(forward, wrt, ys, dys), strict=True))
@@ -147,7 +162,7 @@ def _pull_back_expansion(
 
 
 def inline_expansion(op: Op, operands: Sequence[Value]) -> tuple[list[Op], Sequence[Value]]:
-    expansion = op.expansion
+    expansion = op.attrs["body"] if op.name == REMAT else op.expansion
     assert expansion is not None, f"{op.name} is a primitive, and cannot expand"
     return recorded(lambda: current().inline(expansion, operands))
 

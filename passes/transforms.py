@@ -12,6 +12,9 @@ from ..compiler.ir import Value, call
 from ..compiler.module import Module, Parameter, Role, canonical_name, require_module, unique_name
 from ..compiler.stages import collector_paused
 from ..lowering.builder import Builder
+from .remat.whole_graph import rematerialize
+from .rewriting import contains
+from .slice_loops import slice_loops
 from .zero_gradients import warn_of_zero_gradients
 
 
@@ -52,12 +55,13 @@ class Extension:
         for name, value in zip(names, values, strict=True):
             self.outputs.append((unique_name(f"{prefix}_{canonical_name(name)}", taken), value))
 
-    def finish(self) -> Module:
+    def finish(self, remat: bool = False) -> Module:
         self.builder.params.sort(key=lambda param: self.parameters[param].value is not None)
         main = self.builder.finish([value for _, value in self.outputs] + self.new_state)
         parameters = tuple(self.parameters[param] for param in main.params)
         names = tuple(name for name, _ in self.outputs)
-        return replace(self.module, main=main, parameters=parameters, output_names=names)
+        module = replace(self.module, main=main, parameters=parameters, output_names=names)
+        return rematerialized(module) if remat else module
 
     def inexact_outputs(self) -> list[tuple[str, Value]]:
         return [(name, value) for name, value in self.outputs if dtypes.is_inexact(value.dtype)]
@@ -117,20 +121,31 @@ class Extension:
             return call(op, *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
 
 
-def grad(module: Module, wrt: str | Sequence[str], of: str | None = None) -> Module:
+def rematerialized(module: Module) -> Module:
+    """The module, with gradients that compute activations again instead of storing them."""
+    if not contains(module.main, "grad"):
+        message = "--remat changes how a gradient is computed, so it needs --wrt or a grad"
+        raise Error(message, Location(module.file))
+    return replace(module, main=rematerialize(slice_loops(module.main)))
+
+
+def grad(
+    module: Module, wrt: str | Sequence[str], of: str | None = None, *, remat: bool = False
+) -> Module:
     """`(*inputs) -> (*outputs, *gradients)` of the output `of`, by default the first.
 
-    An output that is not a scalar is summed. The gradient for `x` is named `grad_x`.
+    An output that is not a scalar is summed. The gradient for `x` is named `grad_x`. With
+    `remat`, the backward pass stores few activations and computes the others again.
     """
     extension = Extension(module)
     names, xs = zip(*extension.select(wrt), strict=True)
     ys = [extension.output(of)]
     warn_of_zero_gradients(extension.builder.ops, ys, xs, extension.where)
     extension.add_outputs("grad", names, extension.derivative("grad", ys, xs))
-    return extension.finish()
+    return extension.finish(remat)
 
 
-def vjp(module: Module, wrt: str | Sequence[str]) -> Module:
+def vjp(module: Module, wrt: str | Sequence[str], *, remat: bool = False) -> Module:
     """`(*inputs, *cotangents) -> (*outputs, *gradients)`: a cotangent for each floating output."""
     extension = Extension(module)
     names, xs = zip(*extension.select(wrt), strict=True)
@@ -138,7 +153,7 @@ def vjp(module: Module, wrt: str | Sequence[str]) -> Module:
     seeds = [extension.add_input(f"cotangent_{canonical_name(name)}", y) for name, y in outputs]
     gradients = extension.derivative("grad", [y for _, y in outputs], xs, seeds)
     extension.add_outputs("grad", names, gradients)
-    return extension.finish()
+    return extension.finish(remat)
 
 
 def jvp(module: Module, wrt: str | Sequence[str]) -> Module:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -16,6 +16,7 @@ from ..passes.workspace import with_workspace
 from . import xla
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device
+from .memory import Memory
 from .resizable import for_any_sizes
 from .sharding import ShardedExecutable, Shardings
 from .workspace import dispatcher
@@ -41,6 +42,7 @@ class Executable:
         )
         lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])
         executable = executable_for(lowered.as_text(), self._device, quick=quick, cached=cache)
+        self._executable = executable
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
         stored = enumerate(module.variables.values(), len(module.inputs))
@@ -50,8 +52,19 @@ class Executable:
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[jax.Array, ...]:
         try:
             return self._run(self._arguments.in_order(inputs, named, self._stored))
-        except jax.errors.JaxRuntimeError as error:
+        except (ValueError, RuntimeError) as error:
+            self._refuse_deleted(self._arguments.in_order(inputs, named, self._stored))
             raise could_not_run(error) from error
+
+    def memory(self) -> Memory:
+        """XLA's figures for one call."""
+        return xla.memory_of(self._executable)
+
+    def _refuse_deleted(self, arguments: Sequence[Any]) -> None:
+        for name, value in zip(self._arguments.names, arguments, strict=True):
+            if isinstance(value, jax.Array) and value.is_deleted():
+                advice = "pass the array that that call returned"
+                raise Error(f"{name!r} was donated to an earlier call, or deleted; {advice}")
 
     def _on_device(self, index: int, value: Any) -> Any:
         value = checked_argument(self._arguments.names[index], value, self._types[index])

@@ -18,6 +18,7 @@ from jaxlib.mlir import ir
 
 from ..compiler.errors import Error
 from ..compiler.types import TensorType
+from .memory import Memory
 
 _CPU_OPTIONS = {
     # Every call faults in the pages of its intermediates, so less memory is also less time.
@@ -178,6 +179,16 @@ def hlo_text(stablehlo: str) -> str:
 
 def optimized_hlo_text(executable: Any) -> str:
     return str(executable.hlo_modules()[0].to_string())
+
+
+def memory_of(executable: Any) -> Memory:
+    stats = executable.get_compiled_memory_stats()
+    return Memory(
+        arguments=stats.argument_size_in_bytes,
+        outputs=stats.output_size_in_bytes,
+        aliased=stats.alias_size_in_bytes,
+        temporaries=stats.temp_size_in_bytes,
+    )
 
 
 def is_tracing() -> bool:

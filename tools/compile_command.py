@@ -151,7 +151,12 @@ def run(flags: argparse.Namespace) -> int:
     is_lowered = flags.emit not in _GRAPH_FORMS
     if flags.weights and not is_lowered:
         raise Error(f"--emit={flags.emit} holds its values, so it takes no --weights")
-    module = with_weights_placed(transformed(module, flags), flags, is_lowered)
+    if not flags.optimizer:
+        module = with_weights_placed(transformed(module, flags), flags, is_lowered)
+    elif flags.freeze:
+        raise Error("a training step changes its variables, so it takes no --freeze")
+    else:  # Large constants join the step's variables.
+        module = transformed(with_weights_placed(module, flags, is_lowered), flags)
     output = _FORMS[flags.emit](module, flags)
     if is_lowered:
         save_weights(module, flags)

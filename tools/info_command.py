@@ -14,7 +14,8 @@ from ..compiler.source import Edge, Node, Source
 from ..compiler.tensorflow.variables import StoredVariables
 from ..compiler.types import format_declared
 from ..passes import survey
-from .reading import add_file_flags, read_source
+from .memory import add_memory_flags, memory_report, refuse_memory_flags
+from .reading import add_reading_flags, read_source
 from .terminal import DONE, write_output
 
 _MOST_ROWS = 40
@@ -24,11 +25,16 @@ Row = Sequence[str]
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    add_file_flags(parser)
+    add_reading_flags(parser)
     parser.add_argument("--all", action="store_true", help="do not shorten long lists")
+    add_memory_flags(parser)
 
 
 def run(flags: argparse.Namespace) -> int:
+    if flags.memory:
+        write_output(memory_report(flags), None)
+        return DONE
+    refuse_memory_flags(flags)
     whole = read_source(flags)
     source = (
         entered(whole, next(iter(whole.entries))) if whole.entries and not whole.entry else whole

@@ -27,6 +27,7 @@ from .devices import add_device_flags, on_devices, placement
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
+from .training import step_arguments
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
 from .weights import add_loading_flag, with_weights_loaded
 
@@ -87,7 +88,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
         module = with_weights_loaded(module, flags)
         module = with_example_sizes(module, {name: each.shape for name, each in arrays.items()})
         arrays = _with_bf16_restored(module, arrays)
-    if "seed" in module.variables:
+    if flags.seed and "seed" in module.variables:
         arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
     return module, arrays
 
@@ -145,6 +146,8 @@ def run(flags: argparse.Namespace) -> int:
 def _run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
+    if flags.optimizer:
+        arrays = step_arguments(module, flags, arrays)
     executable = compile(
         module,
         opt_level=flags.opt_level,

@@ -7,7 +7,8 @@ import argparse
 from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..lowering.precision import PRECISIONS
-from ..passes.transforms import grad
+from ..passes.transforms import grad, rematerialized
+from .training import add_optimizer_flags, as_step, refuse_optimizer_flags
 
 
 def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +19,21 @@ def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
         help="add the gradient for a tensor, a pattern such as 'w*', or 'trainable' (repeatable)",
     )
     parser.add_argument("--of", metavar="NAME", help="the output to differentiate (default: first)")
+    parser.add_argument(
+        "--remat", action="store_true", help="compute activations again instead of storing them"
+    )
+    add_optimizer_flags(parser)
 
 
 def transformed(module: Module, flags: argparse.Namespace) -> Module:
+    if flags.optimizer:
+        return as_step(module, flags)
+    refuse_optimizer_flags(flags)
     if flags.wrt:
-        return grad(module, flags.wrt, flags.of)
+        return grad(module, flags.wrt, flags.of, remat=flags.remat)
     if flags.of:
         raise Error("--of names the output to differentiate, so it needs --wrt")
-    return module
+    return rematerialized(module) if flags.remat else module
 
 
 def add_lowering_flags(parser: argparse.ArgumentParser) -> None:

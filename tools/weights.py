@@ -37,7 +37,7 @@ def with_weights_placed(module: Module, flags: argparse.Namespace, is_lowered: b
 
 def save_weights(module: Module, flags: argparse.Namespace) -> None:
     """Writes the values that the output leaves out, or says that they were not written."""
-    weights = module.variables
+    weights = {**module.initial, **module.variables}
     if flags.weights:
         from ..runtime.weights import write_weights
 
@@ -46,11 +46,12 @@ def save_weights(module: Module, flags: argparse.Namespace) -> None:
             warn("no variable has a value and no constant is large", severity="note")
     elif not flags.freeze and any(each.size >= _SMALLEST_MENTIONED for each in weights.values()):
         size = sum(array.nbytes for array in weights.values())
-        warn(
-            f"main takes {counted(len(weights), 'weight')} ({size:,} bytes) after its inputs; "
-            "--weights FILE writes their values, and --freeze embeds them",
-            severity="note",
-        )
+        taken = f"main takes {counted(len(weights), 'weight')} ({size:,} bytes)"
+        if module.donated:
+            warn(f"{taken}; --weights FILE writes their initial values", severity="note")
+        else:
+            advice = "--weights FILE writes their values, and --freeze embeds them"
+            warn(f"{taken} after its inputs; {advice}", severity="note")
 
 
 def add_loading_flag(parser: argparse.ArgumentParser) -> None:
@@ -67,8 +68,9 @@ def with_weights_loaded(module: Module, flags: argparse.Namespace) -> Module:
     where = Location(str(flags.weights))
     arrays = read_weights(flags.weights)
     try:
-        # A part of a graph needs only some of its weights.
-        loaded = with_values(module, arrays, skip_unknown=bool(flags.output))
+        # A part of a graph needs only some of its weights, and an optimizer's come later.
+        is_part = bool(flags.output or getattr(flags, "optimizer", None))
+        loaded = with_values(module, arrays, skip_unknown=is_part)
     except Error as error:
         raise located(error, where) from None
     before = {each.name: each.value for each in module.parameters if each.role is Role.TRAINABLE}

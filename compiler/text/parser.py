@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import lark
@@ -117,7 +118,11 @@ class _Program:
         names = [read_name(tree.children[0]) for tree in trees]
         self.outputs += zip(names, self._tensors(scope, trees), strict=True)
 
-    def _definition(self, outer: Scope, token: lark.Token, *children: Tree) -> None:
+    def _definition(
+        self, outer: Scope, mark: Tree | None, token: lark.Token, *children: Tree
+    ) -> None:
+        if mark is not None and mark.children[0] != "remat":
+            raise Error("the only mark that a def can have is @remat", self.document.place(mark))
         scope = Scope(outer, read_name(token))
         parameters = [child for child in children if child.data == "parameter"]
         for parameter in parameters:
@@ -130,7 +135,7 @@ class _Program:
         self._statements(statements, scope)
         results = self._tensors(scope, returned.children)
         name = unique_name(read_name(token), set(self.functions))
-        self.functions[name] = _graph(scope, results)
+        self.functions[name] = replace(_graph(scope, results), is_remat=mark is not None)
         closure = Closure(name, tuple(scope.captures))
         self._bind(outer, token, Definition(closure, len(parameters), len(results)))
 

@@ -32,6 +32,7 @@ class Tracer(Builder, Host):
         self._names: set[str] = set()
         self._adopted: dict[Parameter, Value] = {}
         self._assigned: dict[Value, Value] = {}
+        self._is_for_serving = False
 
     def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
         self.location = _place_of_caller()
@@ -74,6 +75,7 @@ class Tracer(Builder, Host):
 
     def apply(self, module: Module, operands: Sequence[Value]) -> Sequence[Value]:
         builder = current()
+        self._is_for_serving |= module.is_for_serving
         # A derivative inside the module must tell apart two parameters that get the same value.
         copies = [builder.call("Identity", [operand], {})[0] for operand in operands]
         return builder.inline(module.main, copies)
@@ -89,6 +91,7 @@ class Tracer(Builder, Host):
             tuple(outputs),
             tuple(self._declared[param].name for param in updated),
             returns_state,
+            is_for_serving=self._is_for_serving,
         )
 
 

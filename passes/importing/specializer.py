@@ -19,6 +19,7 @@ from ...compiler.types import fits
 from ...lowering.builder import Builder, as_value, current
 from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
+from ..remat.marking import marked_call
 from .binding import pruned
 from .functionalize import functionalize
 from .interface import Interface, declared_type
@@ -209,6 +210,8 @@ class Specializer:
                     bound[param] = call("Identity", value)[0]
         self._callers.append(name)
         try:
+            if graph.is_remat:
+                return marked_call(lambda: self.run(graph, nodes, bound)[0])
             return self.run(graph, nodes, bound)[0]
         finally:
             self._callers.pop()

@@ -11,14 +11,10 @@ from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.legalizations.batch_norm import Channels
 from ..derivatives import Cotangents, NoDerivative, Seeds, expands, reverse_rule
-from .common import total
+from .common import cast, total
 
 expands("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 expands("BatchNormWithGlobalNormalizationGrad")
-
-
-def _cast(x: Value, dtype: dtypes.DType) -> Value:
-    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
 
 
 def _scaled(factor: float, dy: Value | None) -> Value | None:
@@ -27,14 +23,14 @@ def _scaled(factor: float, dy: Value | None) -> Value | None:
 
 @reverse_rule("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 def fused_batch_norm_grad(op: Op, dy: Value | None, *dstatistics: Value | None) -> Cotangents:
-    wide = [None if each is None else _cast(each, dtypes.F32) for each in dstatistics[:4]]
+    wide = [None if each is None else cast(each, dtypes.F32) for each in dstatistics[:4]]
     parts = [_from_statistics(op, wide)]
     if dy is not None:
         parts.append(_from_normalized(op, dy))
     cotangents = []
     for index, operand in enumerate(op.operands):
         terms = [part[index] for part in parts]
-        cotangents.append(total([_cast(each, operand.dtype) for each in terms if each is not None]))
+        cotangents.append(total([cast(each, operand.dtype) for each in terms if each is not None]))
     return cotangents
 
 
@@ -43,7 +39,7 @@ def _from_normalized(op: Op, dy: Value) -> Seeds:
     x, scale = op.operands[:2]
     is_training = op.attrs["is_training"]
     statistics = op.results[3:5] if is_training else op.operands[3:5]
-    vectors = [_cast(each, dtypes.F32) for each in (scale, *statistics, *op.results[5:])]
+    vectors = [cast(each, dtypes.F32) for each in (scale, *statistics, *op.results[5:])]
     attrs = {name: op.attrs[name] for name in ("epsilon", "data_format", "is_training")}
     dx, dscale, doffset, *_ = call(op.name.replace("Norm", "NormGrad"), dy, x, *vectors, **attrs)
     if is_training:
@@ -78,7 +74,7 @@ def _from_statistics(op: Op, dstatistics: Seeds) -> Seeds:
         ]
     )
     if per_square is not None:
-        centered = _cast(x, dtypes.F32) - spread(_cast(op.results[3], dtypes.F32))
+        centered = cast(x, dtypes.F32) - spread(cast(op.results[3], dtypes.F32))
         dx.append(centered * spread(2 * per_square))
     if factor == 1:
         return [total(dx), None, None, None, None]

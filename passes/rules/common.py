@@ -14,8 +14,12 @@ def conj(x: Value) -> Value:
     return ops.Conj(x) if dtypes.is_complex(x.dtype) else x
 
 
+def cast(x: Value, dtype: dtypes.DType) -> Value:
+    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
+
+
 def as_dtype_of(dy: Value, x: Value) -> Value:
-    return dy if dy.dtype == x.dtype else ops.Cast(dy, DstT=x.dtype)
+    return cast(dy, x.dtype)
 
 
 def where(condition: Operand, dy: Value) -> Value:

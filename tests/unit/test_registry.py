@@ -20,6 +20,7 @@ WITH_FUNCTIONS = {
     "gradc.scan",
     "gradc.sort_by",
     "gradc.loop_vjp",
+    "gradc.remat",
     "gradc.custom_gradient",
 }
 

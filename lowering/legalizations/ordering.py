@@ -1,0 +1,26 @@
+"""Ops that hold a computation back until another is done, and hide from XLA that it is a repeat."""
+
+from __future__ import annotations
+
+import functools
+
+from ...compiler import dtypes
+from ...compiler.ir import Value
+from .. import hlo, ops
+from ..registry import legalizes
+
+
+@legalizes("gradc.token")
+def token(*values: Value) -> Value:
+    """False, though XLA can only find that out by computing the values, which are floats."""
+    firsts = [hlo.slice(x, [0] * x.rank, [1] * x.rank, [1] * x.rank) for x in values if x.size != 0]
+    scalars = [hlo.reshape(hlo.real(x) if dtypes.is_complex(x.dtype) else x, ()) for x in firsts]
+    return functools.reduce(
+        ops.LogicalOr, [(x < 0) & (x > 0) for x in scalars], hlo.constant(False)
+    )
+
+
+@legalizes("gradc.after")
+def after(x: Value, token: Value) -> Value:
+    """`x`, once the token is there."""
+    return hlo.optimization_barrier([x, token])[0]

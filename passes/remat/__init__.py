@@ -1,0 +1,1 @@
+"""Rematerialization: the backward pass computes activations again, so they need not be stored."""

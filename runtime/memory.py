@@ -1,0 +1,19 @@
+"""The memory that XLA plans for one call of an executable."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Memory:
+    """In bytes, on each device."""
+
+    arguments: int
+    outputs: int
+    aliased: int  # The part of the outputs that lies in donated arguments.
+    temporaries: int
+
+    @property
+    def total(self) -> int:
+        return self.arguments + self.outputs - self.aliased + self.temporaries

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import dtypes
 from .errors import Error, Location, suggestion
-from .source import Node, Source
+from .source import Entry, Graph, Node, Source
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,22 @@ def with_default_entry(source: Source, usual: str, public: Iterable[str]) -> Sou
     """Enters the entry of the usual name, or else the only public one, if there is either."""
     candidates = [usual] if usual in source.entries else list(public)
     return entered(source, candidates[0]) if len(candidates) == 1 else source
+
+
+def mlir_source(
+    file: str,
+    functions: Mapping[str, Graph],
+    entries: Mapping[str, Entry],
+    public: Sequence[str],
+    signature: str | None,
+) -> Source:
+    """An MLIR module of any dialect, entered at `signature` or else at its main function."""
+    if not entries:
+        raise Error("this MLIR module has no function", Location(file))
+    source = Source(file, "MLIR", Graph({}), functions, entries=entries)
+    if signature is not None:
+        return entered(source, signature)
+    return with_default_entry(source, "main", public or entries)
 
 
 def require_entry(source: Source) -> None:

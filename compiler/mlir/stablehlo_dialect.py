@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..entries import entered, with_default_entry
+from ..entries import mlir_source
 from ..errors import Error, Location, UnsupportedError
 from ..module import unique_name
 from ..source import CALL, STOP_MARK, Closure, Edge, Entry, Graph, Node, Source, Unreadable, mlir_op
@@ -216,9 +216,4 @@ def read_stablehlo(contents: str | bytes, file: str, signature: str | None) -> S
         entries[name] = _entry(function, functions[name])
         if "sym_visibility" not in notes or notes["sym_visibility"].value == "public":
             public.append(name)
-    if not entries:
-        raise Error("this MLIR module has no function", Location(file))
-    source = Source(file, "MLIR", Graph({}), functions, entries=entries)
-    if signature is not None:
-        return entered(source, signature)
-    return with_default_entry(source, "main", public or entries)
+    return mlir_source(file, functions, entries, public, signature)

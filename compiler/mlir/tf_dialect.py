@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..entries import entered, with_default_entry
+from ..entries import mlir_source
 from ..errors import Error, Location, UnsupportedError, counted
 from ..module import unique_name
 from ..source import CALL, VARIABLE_OPS, Closure, Edge, Entry, Graph, Node, Source, Variable
@@ -275,9 +275,4 @@ def read_module(text: str, file: str, signature: str | None) -> Source:
         functions[name], entries[name] = graph, _entry(graph, regions[0].arguments, stored)
         if operation.attrs.get("sym_visibility", "public") == "public":
             public.append(name)
-    if not entries:
-        raise Error("this MLIR module has no function", Location(file))
-    source = Source(file, "MLIR", Graph({}), functions, entries=entries)
-    if signature is not None:
-        return entered(source, signature)
-    return with_default_entry(source, "main", public or entries)
+    return mlir_source(file, functions, entries, public, signature)

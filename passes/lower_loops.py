@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
 
 from ..compiler.ir import Function, Op, Value, map_functions, nested_functions
 from ..lowering import hlo
@@ -19,7 +21,9 @@ def checkpoint_loops(function: Function) -> Function:
 
 
 def lower_loops(function: Function) -> Function:
-    return rewrite(function, _scan_as_while) if contains(function, "gradc.scan") else function
+    if not contains(function, "gradc.scan"):
+        return function
+    return rewrite(function, functools.partial(_scan_as_while, fills=itertools.cycle(range(100))))
 
 
 def _without_loop_vjps(function: Function) -> Function:
@@ -35,12 +39,16 @@ def _without_loop_vjps(function: Function) -> Function:
     return rewrite_outer(rewrite_outer(function, expand), descend)
 
 
-def _scan_as_while(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+def _scan_as_while(
+    op: Op, operands: Sequence[Value], fills: Iterator[int]
+) -> Sequence[Value] | None:
     if op.name != "gradc.scan":
         return None
     length, carried = op.attrs["length"], op.attrs["carried"]
     rows_end = carried + op.attrs["scanned"]
-    initial = [*operands[:carried], *map(hlo.zeros_like, op.results[carried:])]
+    # Every row is overwritten. XLA would make equal stacks once and copy them, which takes longer.
+    blanks = [hlo.full_like(stack, next(fills)) for stack in op.results[carried:]]
+    initial = [*operands[:carried], *blanks]
 
     def step(trip: Value, *state: Value) -> Sequence[Value]:
         index = hlo.subtract(hlo.sizes(length - 1), trip) if op.attrs["reverse"] else trip

@@ -10,6 +10,7 @@ from ..compiler.ir import Function
 from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
 from ..lowering.precision import PRECISIONS
+from .arrange_products import arrange_products
 from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
@@ -84,6 +85,7 @@ PASSES = {
         Pass("simplify", simplify, "remove neutral and cancelling primitives", ("legalize",)),
         Pass("fast-math", fast_math, "simplify as if there were no NaN or -0", ("legalize",)),
         Pass("update-in-place", update_in_place, "add rows to a buffer in place", ("legalize",)),
+        Pass("arrange-products", arrange_products, "lay out products for a CPU", ("legalize",)),
         Pass("cse", eliminate_common_subexpressions, "merge equal ops", ("differentiate",)),
     )
 }
@@ -118,6 +120,8 @@ def pipeline(options: Options) -> list[str]:
     tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
+    if options.target == "cpu":
+        on_primitives.append("arrange-products")
     return with_added(with_prerequisites(["differentiate", *on_ops, *legalizing, *on_primitives]))
 
 

@@ -123,3 +123,22 @@ def test_fast_math_changes_only_special_values():
     x = np.array([3, np.inf], np.float32)
     np.testing.assert_array_equal(gradc.compile(module)(x)[0], [1, np.nan])
     np.testing.assert_array_equal(gradc.compile(module, fast_math=True)(x)[0], [1, 1])
+
+
+@settings(seeded, max_examples=12)
+@given(st.data(), st.sampled_from(["", "b", "bc"]), st.sampled_from(["k", "kl"]))
+def test_arrange_products(data, batch, summed):
+    sizes = dict(zip("bclm", [2, 1, 3, 2], strict=True))
+    sizes.update(zip("ikj", data.draw(st.permutations([16, 128, 256])), strict=True))
+    x, y, z = (
+        "".join(data.draw(st.permutations(batch + labels)))
+        for labels in ("mi" + summed, summed + "j", "mij")
+    )
+    module = gradc.parse(f"""
+        input x: f64{[sizes[label] for label in x]}
+        input y: f64{[sizes[label] for label in y]}
+        z = Einsum([x * x, y], equation="{x},{y}->{z}")
+        dx, dy = grad(z * z, [x, y])
+        output z, dx, dy
+    """)
+    assert_same_results(module)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +45,9 @@ class Diagnostic:
     def __str__(self) -> str:
         place = str(self.location)
         heading = f"{self.severity}: {self.message}"
-        lines = [f"{place}: {heading}" if place else heading]
+        # A message's own further lines are indented. Any other line break came with a name.
+        lines = re.split(r"\n(?= )", f"{place}: {heading}" if place else heading)
+        lines = list(map(printable, lines))
         text = self.location.text
         if text and self.severity != "note" and len(text) <= _LONGEST_EXCERPT:
             start = self.location.column - 1
@@ -120,6 +123,13 @@ def suggestion(name: str, candidates: Iterable[str]) -> str:
     by_lowercase = {candidate.lower(): candidate for candidate in candidates}
     close = difflib.get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.65)
     return f"; did you mean {by_lowercase[close[0]]!r}?" if close else ""
+
+
+def printable(text: str) -> str:
+    """The text with its line breaks and control codes escaped, so a terminal only shows them."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def counted(number: int, noun: str) -> str:

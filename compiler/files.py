@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import Error, Location
 
 
-def contents_of(path: Path) -> bytes:
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         raise Error(f"cannot read the file: {error.strerror}", Location(str(path))) from None
+
+
+def contents_of(path: Path) -> bytes:
+    with opened(path) as stream:
+        return stream.read()
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -23,6 +33,8 @@ def write_whole(path: Path, data: bytes) -> None:
             path.write_bytes(data)  # A device or a pipe cannot be replaced.
             return
         _replace(path.resolve(), data)
+    except BrokenPipeError:
+        raise  # The reader has what it wanted.
     except OSError as error:
         raise Error(f"cannot write the file: {error.strerror}", Location(str(path))) from None
 

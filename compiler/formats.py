@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from pathlib import Path
+from typing import BinaryIO
 
 from .entries import NO_CHOICES, Choices, entered, no_training_function
 from .errors import Error, Location
-from .files import contents_of
+from .files import opened
+from .limits import LARGEST_FILE, LARGEST_PROGRAM, past_limit
+from .other_formats import OPENING_BYTES, other_format
 from .source import Source
 from .stages import collector_paused, stage
 
@@ -28,19 +32,9 @@ _BYTECODE = b"ML\xefR"
 _TENSORFLOW_OP = re.compile(r'= "?tf(_executor)?\.[A-Za-z]')
 _STABLEHLO = re.compile(r'= "?(stable|[cmv])hlo\.|\{gradc\.name|jax\.result_info')
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_LFS_POINTER = "version https://git-lfs"
-_EXPORT = "export the model as a SavedModel"
-_OTHER_FORMATS = {
-    rb"\x80[\x02-\x05]": "a Python pickle, which gradc never loads",
-    rb"\x89HDF": f"HDF5, which holds no graph; {_EXPORT}",
-    rb"PK\x03\x04": f"a zip archive; unpack it, or if it is a .keras file, {_EXPORT}",
-    rb"\x1f\x8b": "compressed with gzip; unpack it",
-    rb"....TFL3": f"a TensorFlow Lite model; {_EXPORT}",
-    rb".+ML\xefR.StableHLO_v": "a serialized jax.export.Exported; write its "
-    "mlir_module_serialized to a file instead",
-    rb".*\x57\xfb\x80\x8b\x24\x75\x47\xdb\Z": "a checkpoint, which holds no graph; give its "
-    "graph as the file, and this with --checkpoint",
-}
+_EXPORTED = re.compile(rb"ML\xefR.StableHLO_v", re.DOTALL)
+_PIECE = 2**24  # Bytes.
+_UNMARKED_UTF16 = ((rb"(?:[\t-~]\0){4}", "utf-16-le"), (rb"(?:\0[\t-~]){4}", "utf-16-be"))
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -59,7 +53,25 @@ def read_file(path: Path, choices: Choices = NO_CHOICES) -> Source:
                 Location(str(path)),
             )
         path = held[0]
-    return read_bytes(contents_of(path), str(path), choices)
+    with opened(path) as stream:
+        _require_small(path.stat().st_size, str(path))
+        data = read_stream(stream, str(path))
+    return read_bytes(data, str(path), choices)
+
+
+def read_stream(stream: BinaryIO, file: str) -> bytes:
+    """A pipe or a device tells no size, and may never end."""
+    data = io.BytesIO()
+    while piece := stream.read(_PIECE):
+        _require_small(data.tell() + len(piece), file)
+        data.write(piece)
+    return data.getvalue()
+
+
+def _require_small(size: int, file: str) -> None:
+    if size > LARGEST_FILE:
+        cause = past_limit(f"the file has {size:,} bytes or more", LARGEST_FILE)
+        raise Error(f"{cause}; keep the weights in a checkpoint", Location(file))
 
 
 @collector_paused()
@@ -82,19 +94,22 @@ def _read_binary(data: bytes, file: str, choices: Choices) -> Source:
 
 
 def _what_else(data: bytes) -> str:
-    for mark, description in _OTHER_FORMATS.items():
-        if re.match(mark, data, re.DOTALL):
-            return f"the file is {description}"
+    from .tensorflow.table import MAGIC
+
+    if data.endswith(MAGIC):
+        advice = "give its graph as the file, and this with --checkpoint"
+        return f"the file is a checkpoint, which holds no graph; {advice}"
+    if description := other_format(data):
+        return description
+    if _EXPORTED.search(data):
+        advice = "write its mlir_module_serialized to a file instead"
+        return f"the file is a serialized jax.export.Exported; {advice}"
     return "the file is neither text nor a GraphDef, MetaGraph or SavedModel; is it cut short?"
 
 
 @collector_paused()
 def read_text(text: str, file: str, choices: Choices = NO_CHOICES) -> Source:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if text.startswith(_LFS_POINTER):
-        raise Error(
-            "the file is a Git LFS pointer; get its content with git lfs pull", Location(file)
-        )
     for kind, opening in _TEXT_MESSAGES.items():
         if opening.match(text):
             from .tensorflow import messages
@@ -103,10 +118,22 @@ def read_text(text: str, file: str, choices: Choices = NO_CHOICES) -> Source:
     if _MLIR.match(text):
         return _read_mlir(text, file, choices)
     _require_no_values(file, choices)
+    source = _read_program(text, file)
+    return source if choices.signature is None else entered(source, choices.signature)
+
+
+def _read_program(text: str, file: str) -> Source:
     from .text.parser import parse_program
 
-    source = parse_program(text, file)
-    return source if choices.signature is None else entered(source, choices.signature)
+    if len(text) > LARGEST_PROGRAM:
+        cause = past_limit(f"the program has {len(text):,} characters", LARGEST_PROGRAM)
+        raise Error(cause, Location(file))
+    try:
+        return parse_program(text, file)
+    except Error:
+        if description := other_format(text[:OPENING_BYTES].encode(errors="replace")):
+            raise Error(description, Location(file)) from None
+        raise
 
 
 def _require_no_values(file: str, choices: Choices) -> None:
@@ -131,9 +158,18 @@ def _read_mlir(contents: str | bytes, file: str, choices: Choices) -> Source:
 
 def decoded(data: bytes) -> str | None:
     """The file as text, or None if it is binary."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    encoding = _encoding(data)
+    if encoding == "utf-8" and _CONTROL_CHARACTERS.search(data[:OPENING_BYTES].decode("latin-1")):
+        return None  # Without decoding all of a large file.
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
-        text = data.decode("latin-1")  # What an older editor may have left in a comment.
+        # What an older editor may have left in a comment.
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     return None if _CONTROL_CHARACTERS.search(text) else text
+
+
+def _encoding(data: bytes) -> str:
+    marked = (name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark))
+    unmarked = (name for pattern, name in _UNMARKED_UTF16 if re.match(pattern, data))
+    return next(marked, None) or next(unmarked, "utf-8")

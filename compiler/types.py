@@ -115,7 +115,8 @@ class Tensor:
         self.type = TensorType(array.dtype if dtype is None else dtype, array.shape)
 
     def _contents(self) -> Hashable:
-        return tuple(self.array.flat) if self.array.dtype.hasobject else self.array.tobytes()
+        stored = self.array.flat[:1] if is_splat(self.array) else self.array
+        return tuple(stored.flat) if stored.dtype.hasobject else stored.tobytes()
 
     @cached_property
     def _hash(self) -> int:

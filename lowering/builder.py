@@ -12,6 +12,7 @@ from ..compiler.block import Block
 from ..compiler.dtypes import Array, DType
 from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
 from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
+from ..compiler.limits import check_shape
 from ..compiler.signatures import Signature, find_signature
 from ..compiler.sizes import NeedsSizeError
 from ..compiler.types import Tensor, TensorType, is_splat
@@ -49,6 +50,7 @@ class Builder(Block):
         if array.dtype.hasobject:
             return self._sizes(array, dtypes.I32 if dtype is None else dtype)
         if is_splat(array):
+            check_shape(array.shape)
             scalar = self.constant(np.asarray(array.flat[0]))
             attrs = {"shape": array.shape, "broadcast_dimensions": ()}
             type = TensorType(array.dtype, array.shape)

@@ -14,11 +14,11 @@ from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location
 from ..compiler.files import write_whole
+from ..compiler.other_formats import OPENING_BYTES, other_format
 from ..compiler.types import TensorType
 from .weights import is_safetensors, read_weights, write_weights
 
 UNNAMED = ""  # The key of the one array that an .npy file holds.
-_OPENING_BYTES = 16
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
@@ -26,7 +26,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
     where = Location(str(path))
     try:
         with path.open("rb") as file:
-            opening = file.read(_OPENING_BYTES)
+            opening = file.read(OPENING_BYTES)
             file.seek(0)
             if opening.startswith(np.lib.format.MAGIC_PREFIX):
                 return {UNNAMED: _restored(np.load(file, allow_pickle=False))}
@@ -34,7 +34,8 @@ def read_arrays(path: Path) -> dict[str, Array]:
                 return read_weights(path)
             if opening.startswith(b"PK"):
                 with np.load(file, allow_pickle=False) as archive:
-                    return {name: _restored(np.asarray(archive[name])) for name in archive.files}
+                    if all(name.endswith(".npy") for name in archive.zip.namelist()):
+                        return {name: _restored(archive[name]) for name in archive.files}
     except OSError as error:
         raise Error(f"cannot read the file: {error.strerror or error}", where) from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -42,6 +43,8 @@ def read_arrays(path: Path) -> dict[str, Array]:
             "they are pickled objects, which gradc never loads" if "pickle" in str(error) else error
         )
         raise Error(f"cannot read the arrays: {cause}", where) from None
+    if description := other_format(opening):
+        raise Error(f"an .npz, .npy or .safetensors file is needed, but {description}", where)
     raise Error("this is not an .npz, .npy or .safetensors file; write one with numpy.savez", where)
 
 

@@ -13,6 +13,7 @@ from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location, UnsupportedError
 from ..compiler.files import contents_of, write_whole
+from ..compiler.other_formats import other_format
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "gradc.format_version"
@@ -21,7 +22,7 @@ _DTYPES = {name.upper(): dtype for name, dtype in dtypes.BY_NAME.items() if name
 
 
 def is_safetensors(opening: bytes) -> bool:
-    return opening[_HEADER_START : _HEADER_START + 1] == b"{"
+    return opening[_HEADER_START - 1 : _HEADER_START + 1] == b"\0{"
 
 
 def write_weights(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -39,7 +40,10 @@ def read_weights(path: Path) -> dict[str, Array]:
     """Reads a file that gradc or any other program wrote."""
     where, contents = Location(str(path)), contents_of(path)
     if not is_safetensors(contents):
-        raise Error("this is not a safetensors file", where)
+        description = other_format(contents)
+        raise Error(
+            "this is not a safetensors file" + (f": {description}" if description else ""), where
+        )
     try:
         tensors = safetensors.deserialize(contents)
         with safetensors.safe_open(path, "numpy") as file:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..compiler.entries import entered
-from ..compiler.errors import Error, counted
+from ..compiler.errors import Error, counted, printable
 from ..compiler.module import Module
 from ..compiler.source import Edge, Node, Source
 from ..compiler.tensorflow.variables import StoredVariables
@@ -52,11 +53,12 @@ def run(flags: argparse.Namespace) -> int:
         "ops": _ops(source),
         "unsupported ops": _unsupported(source, outputs),
     }
-    lines = [f"{source.file}: {source.format}"]
+    lines = [f"{printable(source.file)}: {source.format}"]
     for title, rows in sections.items():
         if rows:
             lines += ["", f"{title}:", *_table(rows, None if flags.all else _MOST_ROWS)]
-    lines += ["", "to compile it:", f"  {shlex.join(_command(flags, whole, source, attempt))}"]
+    command = " ".join(map(_shell_word, _command(flags, whole, source, attempt)))
+    lines += ["", "to compile it:", f"  {command}"]
     if isinstance(attempt.outcome, Error):
         first = attempt.outcome.diagnostics[0]
         lines += ["", "as it stands, that fails:", textwrap.indent(str(first), "  ")]
@@ -64,8 +66,14 @@ def run(flags: argparse.Namespace) -> int:
     return DONE
 
 
+def _shell_word(word: str) -> str:
+    if word.isprintable():
+        return shlex.quote(word)
+    return "$'" + printable(re.sub(r"([\\'])", r"\\\1", word)) + "'"
+
+
 def _table(rows: Sequence[Row], most: int | None) -> Iterator[str]:
-    shown = rows[:most]
+    shown = [list(map(printable, row)) for row in rows[:most]]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     for row in shown:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()

@@ -76,7 +76,8 @@ def choices_of(flags: argparse.Namespace) -> Choices:
 
 def read_source(flags: argparse.Namespace) -> Source:
     if flags.file == "-":
-        return formats.read_bytes(sys.stdin.buffer.read(), STANDARD_INPUT, choices_of(flags))
+        data = formats.read_stream(sys.stdin.buffer, STANDARD_INPUT)
+        return formats.read_bytes(data, STANDARD_INPUT, choices_of(flags))
     return formats.read_file(Path(flags.file), choices_of(flags))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
-from ..compiler.errors import Error, Location, counted, located, warn
+from ..compiler.errors import Error, Location, counted, located, printable, warn
 from ..compiler.module import Module, canonical_name
 from ..compiler.sizes import is_static
 from ..compiler.source import Source
@@ -136,7 +136,7 @@ def _described(name: str, array: Array) -> str:
     shown = array.astype(dtypes.F32) if array.dtype == dtypes.BF16 else array
     text = np.array2string(shown, threshold=24, edgeitems=2, prefix="  ")
     joint = "\n  " if "\n" in text else " "
-    return f"{name}: {TensorType(array.dtype, array.shape)} ={joint}{text}\n"
+    return f"{printable(name)}: {TensorType(array.dtype, array.shape)} ={joint}{text}\n"
 
 
 def run(flags: argparse.Namespace) -> int:

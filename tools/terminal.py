@@ -51,8 +51,7 @@ def guarded(command: Callable[[], int]) -> int:
         for diagnostic in error.diagnostics:
             report(diagnostic)
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_standard_output()
         return DONE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -70,7 +69,23 @@ def guarded(command: Callable[[], int]) -> int:
 def write_output(contents: str | bytes, path: str | None) -> None:
     data = contents.encode("utf-8", "backslashreplace") if isinstance(contents, str) else contents
     if path is None or path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
+        _write_standard_output(data)
     else:
         write_whole(Path(path), data)
+
+
+def _write_standard_output(data: bytes) -> None:
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _drop_standard_output()
+        raise Error(f"cannot write to standard output: {error.strerror}") from None
+
+
+def _drop_standard_output() -> None:
+    # Python flushes it once more as it exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,10 +9,13 @@ from typing import Any
 from jaxlib.mlir._mlir_libs import _sdy
 
 from ..errors import Error, Location, UnsupportedError
+from ..limits import DEEPEST_BRACKETS, past_limit
 from .context import collected_errors, ir, new_context, run_passes, stablehlo
 
 _PRODUCER = re.compile(rb"ML\xefR.StableHLO_v([\d.]+)\0", re.DOTALL)
 _PLACE = re.compile(r'loc\("-":(\d+):(\d+)\)')
+# Strings, comments and arrows match too, so that the brackets in them do not.
+_BRACKETS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|//.*|->|([(\[{<])|([)\]}>])')
 # Passes that turn other dialects and retired ops into today's StableHLO, by what calls for them.
 _UPGRADES = {
     r"vhlo\.": "stablehlo-deserialize",
@@ -39,7 +42,23 @@ class Places:
         return Location(self.file, line, int(place[2]), 1, self._lines[line - 1], "", function)
 
 
+def _require_shallow(text: str, file: str) -> None:
+    """MLIR's parser recurses without a limit, and would overflow the process's stack."""
+    depth = 0
+    for match in _BRACKETS.finditer(text):
+        if match.lastindex == 2:
+            depth = max(depth - 1, 0)
+        elif match.lastindex == 1 and (depth := depth + 1) > DEEPEST_BRACKETS:
+            start = match.start()
+            place = Location(
+                file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+            )
+            raise Error(past_limit("brackets are nested too deeply", DEEPEST_BRACKETS), place)
+
+
 def parse_module(contents: str | bytes, places: Places) -> Any:
+    if isinstance(contents, str):
+        _require_shallow(contents, places.file)
     context = new_context()
     _sdy.register_dialect(context)
     try:

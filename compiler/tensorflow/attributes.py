@@ -9,6 +9,8 @@ import numpy as np
 
 from .. import dtypes
 from ..dtypes import Array, DType
+from ..errors import Error
+from ..limits import LARGEST_COMPUTED, past_limit
 from ..source import Closure, Unreadable
 from ..types import Shape, Tensor, format_shape
 from .data_types import dtype_from_enum
@@ -40,6 +42,12 @@ def listed_values(proto: Any, dtype: DType) -> Array:
     return np.array(listed, storage).view(dtype)
 
 
+def listed_field(values: Array) -> dict[str, Any]:
+    """The field of a tensor's message from which `listed_values` reads this vector."""
+    field, storage = _STORAGE.get(values.dtype, ("int_val", values.dtype))
+    return {field: values.view(storage).tolist()}
+
+
 def array_from_bytes(data: bytes, dtype: DType, shape: Shape) -> Array:
     stored = np.frombuffer(data, dtypes.U8 if dtype == dtypes.BOOL else dtype)
     return stored.astype(dtype, copy=False).reshape(shape)
@@ -54,6 +62,9 @@ def _read_array(proto: Any, dtype: DType, shape: Shape) -> Array:
     if values.size <= 1:
         return np.broadcast_to(values[0] if values.size else np.zeros((), dtype), shape)
     if values.size < size:
+        if size > LARGEST_COMPUTED:
+            what = f"its {values.size} values would be filled out to {size:,} elements"
+            raise Error(past_limit(what, LARGEST_COMPUTED))
         values = np.pad(values, (0, size - values.size), mode="edge")
     return values.reshape(shape)
 
@@ -66,6 +77,8 @@ def read_tensor(proto: Any) -> Tensor | Unreadable:
         return Unreadable("the tensor's shape is not fully known")
     try:
         return Tensor(_read_array(proto, dtype, shape))
+    except Error as error:
+        return Unreadable(error.message)
     except (ValueError, MemoryError):
         return Unreadable(f"the stored values do not fit the shape {format_shape(shape)}")
 

@@ -15,15 +15,18 @@ import numpy as np
 from ..dtypes import Array
 from ..errors import Error, Location, UnsupportedError
 from ..files import contents_of
+from ..limits import check_shape
+from ..other_formats import OPENING_BYTES
 from ..types import TensorType
 from .attributes import array_from_bytes, listed_values, read_shape
 from .data_types import dtype_from_enum
 from .schema import parse_message
-from .table import checksum, damaged, read_table
+from .table import checksum, damaged, read_table, refuse_other_format
 
 Region: TypeAlias = tuple[slice, ...]
 _SUFFIX = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
 _LATEST = re.compile(rb'^model_checkpoint_path: "(?:.*[/\\])?(.*)"', re.MULTILINE)
+_FOLDER_MARKS = ("checkpoint", "saved_model.pb", "saved_model.pbtxt")  # Each stands for its folder.
 _SHARDS = "-?????-of-?????"
 
 
@@ -56,6 +59,8 @@ def prefix_beside(meta_graph: Path) -> Path | None:
 def open_checkpoint(path: Path) -> Checkpoint:
     """`path` is a checkpoint's prefix, one of its files, or a folder that holds it."""
     prefix = path if Path(f"{path}.index").exists() else Path(_SUFFIX.sub("", str(path)))
+    if prefix.name in _FOLDER_MARKS and prefix.is_file() and not Path(f"{prefix}.index").exists():
+        prefix = prefix.parent
     if prefix.is_dir() and not Path(f"{prefix}.index").exists():
         prefix = _prefix_within(prefix)
     index = Path(f"{prefix}.index")
@@ -94,6 +99,10 @@ def _stored_type(key: str, number: int, shape_proto: Any, path: Path) -> TensorT
         raise UnsupportedError(message, Location(str(path)))
     if shape is None or min(shape, default=0) < 0:
         raise damaged(path, f"{key!r} has no shape")
+    try:
+        check_shape(shape)
+    except Error as error:
+        raise damaged(path, f"{key!r} {error.message}") from None
     return TensorType(dtype, shape)
 
 
@@ -168,6 +177,7 @@ class _Bundle:
         try:
             with shard.open("rb") as file:
                 if os.fstat(file.fileno()).st_size < entry.offset + entry.size:
+                    refuse_other_format(file.read(OPENING_BYTES), shard)
                     raise damaged(shard, f"this file is cut short before the end of {key!r}")
                 file.seek(entry.offset)
                 data = file.read(entry.size)
@@ -175,6 +185,8 @@ class _Bundle:
             message = f"cannot read this shard of the checkpoint: {error.strerror}"
             raise Error(message, Location(str(shard))) from None
         if checksum(data) != entry.crc32c:
+            if entry.offset == 0 and data.isascii():  # Numbers may look like any binary format.
+                refuse_other_format(data, shard)
             raise damaged(shard, f"{key!r} fails its checksum")
         array = array_from_bytes(data, dtype, shape)
         return array.byteswap() if self._header.endianness else array

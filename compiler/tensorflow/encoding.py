@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..source import Closure
-from ..types import Shape
+from ..types import Shape, is_splat
+from .attributes import listed_field
 from .data_types import enum_from_dtype
 
 
@@ -39,10 +40,13 @@ def _field(value: Any) -> tuple[str, Any]:
             return "shape", _shape_fields(sizes)
         case Closure(name):
             return "func", {"name": name}
+    stored = (
+        listed_field(value.flat[:1]) if is_splat(value) else {"tensor_content": value.tobytes()}
+    )
     return "tensor", {
         "dtype": enum_from_dtype(value.dtype),
         "tensor_shape": _shape_fields(value.shape),
-        "tensor_content": value.tobytes(),
+        **stored,
     }
 
 

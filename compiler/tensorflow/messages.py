@@ -49,4 +49,6 @@ def read_text(kind: str, text: str, file: str, choices: Choices) -> Source:
         cause = re.sub(r"^\d+(:\d+)? : ('.*': )?", "", str(error))
         location = Location(file, error.GetLine() or 0, error.GetColumn() or 1)
         raise Error(f"this text {kind} is malformed: {cause:.200}", location) from None
+    except RecursionError:
+        raise Error(f"this text {kind} is nested too deeply", Location(file)) from None
     return _read_message(kind, message, file, choices)

@@ -9,6 +9,7 @@ import google_crc32c
 
 from ..errors import Error, Location
 from ..files import contents_of
+from ..other_formats import other_format
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER_SIZE = 48
@@ -26,9 +27,15 @@ def damaged(path: Path, cause: str) -> Error:
     return Error(f"the checkpoint is damaged: {cause}", Location(str(path)))
 
 
+def refuse_other_format(opening: bytes, path: Path) -> None:
+    if description := other_format(opening):
+        raise Error(f"a checkpoint is needed, but {description}", Location(str(path)))
+
+
 def read_table(path: Path) -> dict[bytes, bytes]:
     data = contents_of(path)
     if len(data) < _FOOTER_SIZE or not data.endswith(MAGIC):
+        refuse_other_format(data, path)
         raise damaged(path, "this file is cut short, or is no checkpoint's index")
     try:
         # The footer gives the place of a block that is not used, then that of the index of blocks.

@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import dtypes, literals
 from ..errors import Error, Location, counted, located, suggestion
+from ..limits import MOST_RESULTS
 from ..signatures import Argument, Signature, find_signature
 from ..sizes import Size, is_symbolic
 from ..source import CALL, CUSTOM_GRADIENT, LITERAL, Edge
@@ -47,7 +48,6 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "%": operator.mod,
     "**": operator.pow,
 }
-_MOST_RESULTS = 1_000_000
 _SEED_KEYWORDS = {"grad": "grad_ys", "jvp": "tangents"}
 
 
@@ -282,8 +282,8 @@ class Expressions:
                 if key not in attrs and targets == 1:
                     raise Error(f"{name} gives a list: bind a name to each item, or give {key}=")
                 count = signature.attributes[key].checked(attrs.setdefault(key, targets))
-        if count > _MOST_RESULTS:
-            raise Error(f"{name} cannot give more than {_MOST_RESULTS} results")
+        if count > MOST_RESULTS:
+            raise Error(f"{name} cannot give more than {MOST_RESULTS:,} results")
         return _results(self._node(name, operands, attrs, place), count)
 
     def _arguments(self, arguments: Sequence[Tree]) -> tuple[list[Any], dict[str, Any]]:

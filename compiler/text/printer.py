@@ -14,7 +14,7 @@ from ..ir import Function, Op, Value
 from ..module import Module, unique_name
 from ..signatures import Signature, find_signature
 from ..sizes import is_symbolic, names_in
-from ..types import Tensor, format_shape
+from ..types import Tensor, format_shape, is_splat
 from .syntax import quote, spell_name
 
 _LARGEST_INLINE_CONSTANT = 16
@@ -199,4 +199,6 @@ def _const(array: Array) -> str:
     dtype = dtypes.name_of(array.dtype)
     if array.size == 0:
         return f"Const([], dtype={dtype}, shape={format_shape(array.shape)})"
+    if is_splat(array):
+        return f"Const({_number(array.flat[0])}, dtype={dtype}, shape={format_shape(array.shape)})"
     return f"Const({_literal(array)}, dtype={dtype})"

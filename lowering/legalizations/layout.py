@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.limits import checked_result_count
 from ...compiler.sizes import is_symbolic, surely_less
 from ...compiler.types import Ints
 from .. import hlo, ops
@@ -78,7 +79,10 @@ def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value
     count = value.shape[axis_in(axis, value.rank)]
     if num not in (None, count):
         raise Error(f"cannot take {num} tensors from axis {axis} of {value.type}")
-    return [hlo.squeeze(part, axis) for part in hlo.split(value, axis, [1] * int(count))]
+    return [
+        hlo.squeeze(part, axis)
+        for part in hlo.split(value, axis, [1] * checked_result_count(int(count)))
+    ]
 
 
 @legalizes("ConcatV2")
@@ -104,7 +108,9 @@ def split(split_dim: Value, value: Value, *, num_split: int) -> Sequence[Value]:
     axis = axis_in(static_int(split_dim), value.rank)
     if value.shape[axis] % num_split != 0:
         raise Error(f"cannot split axis {axis} of {value.type} into {num_split} equal parts")
-    return hlo.split(value, axis, [value.shape[axis] // num_split] * num_split)
+    return hlo.split(
+        value, axis, [value.shape[axis] // num_split] * checked_result_count(num_split)
+    )
 
 
 @legalizes("SplitV")
@@ -112,7 +118,7 @@ def split_by_sizes(
     value: Value, size_splits: Value, split_dim: Value, *, num_split: int | None = None
 ) -> Sequence[Value]:
     axis, lengths = axis_in(static_int(split_dim), value.rank), list(static_ints(size_splits))
-    if num_split not in (None, len(lengths)):
+    if num_split not in (None, checked_result_count(len(lengths))):
         raise Error(f"needs {num_split} sizes, not {lengths}")
     problem = f"cannot split axis {axis} of {value.type} into parts of sizes {lengths}"
     if lengths.count(-1) == 1:

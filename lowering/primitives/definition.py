@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 
 from ...compiler.errors import Error
 from ...compiler.ir import Attrs, Op, Value
+from ...compiler.limits import check_shape
 from ...compiler.types import TensorType
 from ..builder import as_value, current
 from ..expansions import frozen
@@ -70,6 +71,8 @@ def primitive_with_results(
             types = rule(*grouped, **{**kwargs, **attrs})
             if isinstance(types, Value):
                 return [types]
+            for type in types:
+                check_shape(type.shape)
             operands: list[Value] = []
             for many, operand in zip(is_list, grouped, strict=True):
                 operands += operand if many else [operand]

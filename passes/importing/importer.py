@@ -24,6 +24,7 @@ from .fed_sizes import with_fed_sizes
 from .interface import Interface
 from .specializer import HANDLERS, Results, Specializer
 from .symbols import Failed, dereferenced, failure_among, origins, tensor_of
+from .workload import TooMuchWorkError
 
 _MOST_ERRORS = 100
 
@@ -50,7 +51,10 @@ def import_source(
     interface = Interface(source, bound)
     specializer = Specializer(source, interface)
     with interface.builder:
-        items, results = specializer.run(*specializer.prepared(bound.graph), {})
+        try:
+            items, results = specializer.run(*specializer.prepared(bound.graph), {})
+        except TooMuchWorkError as excess:
+            raise located(excess.error, Location(source.file)) from None
         items = [
             *map(dereferenced, items),
             *(interface.store[each] for each in interface.assigned()),

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Function, Op, Value, needed_ops
+from ...compiler.limits import LARGEST_COMPUTED, MOST_INITIALIZER_TRIPS, past_limit
+from ...compiler.sizes import surely_less
+from ...compiler.types import is_splat
 from ...lowering.folding import evaluate, flattened
+from ...lowering.registry import PRIMITIVES
 from .interface import Interface
-
-_MOST_TRIPS = 100_000
 
 
 def initial_value(interface: Interface, value: Value) -> Array:
@@ -19,27 +23,40 @@ def initial_value(interface: Interface, value: Value) -> Array:
     read = {value, *(operand for op in steps for operand in op.operands)}
     if missing := [p.name for p in interface.parameters if p in read and p not in stored]:
         raise Error(f"an initializer cannot read {missing[0]}, which has no value yet")
-    return _run(flattened(Function(tuple(stored), steps, (value,))), list(stored.values()))[0]
+    function = flattened(Function(tuple(stored), steps, (value,)))
+    return _run(function, list(stored.values()), iter(range(MOST_INITIALIZER_TRIPS)))[0]
 
 
-def _run(function: Function, arguments: Sequence[Array]) -> list[Array]:
+def _run(function: Function, arguments: Sequence[Array], trips: Iterator[int]) -> list[Array]:
+    """All loops draw on `trips`, so that nested ones do not multiply the limit."""
     arrays = dict(zip(function.params, arguments, strict=True))
     for op in function.ops:
-        results = _run_op(op, [arrays[operand] for operand in op.operands])
+        results = _run_op(op, [arrays[operand] for operand in op.operands], trips)
         arrays.update(zip(op.results, results, strict=True))
     return [arrays[result] for result in function.results]
 
 
-def _run_op(op: Op, operands: list[Array]) -> list[Array]:
+def _run_op(op: Op, operands: list[Array], trips: Iterator[int]) -> list[Array]:
     if op.name == "stablehlo.optimization_barrier":
         return operands
     if op.name == "stablehlo.while":  # Random numbers are drawn in loops.
         count = len(op.results)
-        for _ in range(_MOST_TRIPS):
-            if not _run(op.attrs["cond"], operands)[0]:
+        for _ in trips:
+            if not _run(op.attrs["cond"], operands, trips)[0]:
                 return operands[:count]
-            operands[:count] = _run(op.attrs["body"], operands)
-        raise Error(f"a loop in this initializer makes more than {_MOST_TRIPS} trips")
+            operands[:count] = _run(op.attrs["body"], operands, trips)
+        raise Error(past_limit("this initializer makes too many trips", MOST_INITIALIZER_TRIPS))
+    if PRIMITIVES[op.name].elementwise and all(map(is_splat, operands)):
+        single = _evaluated(op, [operand.flat[:1] for operand in operands])
+        return [np.broadcast_to(each[0], op.result.shape) for each in single]
+    largest = max(each.size for each in (*op.operands, *op.results))
+    if op.name != "stablehlo.broadcast_in_dim" and surely_less(LARGEST_COMPUTED, largest):
+        cause = past_limit(f"this initializer computes {largest:,} elements", LARGEST_COMPUTED)
+        raise Error(f"{cause}; pass the value in instead")
+    return _evaluated(op, operands)
+
+
+def _evaluated(op: Op, operands: Sequence[Array]) -> list[Array]:
     results = evaluate(op, operands, any_size=True)
     if results is None:
         raise UnsupportedError(f"an initializer cannot use {op.name}; pass the value in instead")

@@ -11,6 +11,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Value
+from ...compiler.limits import check_shape
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
 from ...compiler.sizes import named, surely_less
 from ...compiler.source import Node, Source, Variable
@@ -33,6 +34,10 @@ def declared_type(node: Node, name: str, leading: str = "batch") -> TensorType:
         example = f"--input '{name}={dtypes.name_of(dtype)}[1,8]'"
         message = f"the shape of input {name!r} is of unknown rank; give it, as in {example}"
         raise Error(message, node.location)
+    try:
+        check_shape(shape)
+    except Error as error:
+        raise Error(f"{name!r} {error.message}", node.location) from None
     stem = re.sub(r"\W|^(?=\d)", "_", canonical_name(name))
     sizes = (
         named(leading if leading and axis == 0 else f"{stem}_{axis}")

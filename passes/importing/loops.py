@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from ...compiler.errors import Error, UnsupportedError, counted, located
 from ...compiler.ir import Function, Value
+from ...compiler.limits import MOST_UNROLLED_TRIPS
 from ...compiler.source import Node
 from ...lowering import hlo
 from ...lowering.builder import Builder, Traced, current
@@ -35,7 +36,6 @@ from .specializer import Specializer, as_declared, handles
 from .symbols import Failed, FailureError, Item, Resource, dereferenced, origins
 from .trip_counts import Trips, analyse
 
-_MOST_UNROLLED_TRIPS = 2000
 _MOST_LIST_RESIZES = 8
 
 Slot = int | Resource  # A loop variable by its position, or a resource.
@@ -49,9 +49,8 @@ def while_loop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> 
     if len(initial) != len(inputs):
         raise Error(f"the body does not take {counted(len(inputs), 'loop variable')}")
     loop = _Loop(specializer, node, initial)
-    if loop.constant_condition(initial) is False:
-        return initial
-    return loop.specialize()
+    with specializer.workload.loop(node.location):
+        return initial if loop.constant_condition(initial) is False else loop.specialize()
 
 
 @dataclass
@@ -265,7 +264,7 @@ class _Loop:
     def _unroll(self) -> list[Item] | None:
         variables = [self.initial[index] for index in self.variables]
         self.store.contents = dict(self.before)
-        for _ in range(_MOST_UNROLLED_TRIPS + 1):
+        for _ in range(MOST_UNROLLED_TRIPS + 1):
             holds = self.constant_condition(variables)
             if holds is None:
                 break

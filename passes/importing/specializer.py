@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
 from ...compiler.ir import Function, Value, call
+from ...compiler.limits import DEEPEST_CALL, past_limit
 from ...compiler.sizes import names_in
 from ...compiler.source import Closure, Edge, Graph, Node, Source, Unreadable
 from ...compiler.types import fits
@@ -38,8 +39,7 @@ from .symbols import (
     resource_of,
     tensor_of,
 )
-
-_DEEPEST_CALL = 60
+from .workload import Workload
 
 Results: TypeAlias = Sequence[Item] | Failed
 Handler: TypeAlias = Callable[["Specializer", Node, Sequence[Item]], Sequence[Item]]
@@ -82,6 +82,7 @@ class Specializer:
         self.counter_limits: dict[Value, int] = {}
         # Failed statements of a program. Unlike a failed value, each counts although unused.
         self.failed_statements: list[Failed] = []
+        self.workload = Workload(lambda closure: self.function(closure)[1])
         self._outlined: dict[str, Graph] = {}
         self._functions = ChainMap[str, Graph](self._outlined, source.functions)  # type: ignore[arg-type]
         self._schedules: dict[str, tuple[Graph, list[Node]]] = {}
@@ -108,6 +109,7 @@ class Specializer:
     ) -> tuple[list[Item], dict[str, Results]]:
         """The graph's results, and those of each node."""
         builder = current()
+        self.workload.add_graph(nodes, builder.location)
         outer = self._frame, builder.location
         frame = self._frame = {name: [item] for name, item in arguments.items()}
         try:
@@ -194,9 +196,12 @@ class Specializer:
         """Inlines a function that an attribute of the current node names."""
         graph, nodes = self.function(closure)
         name = closure.function
-        if name in self._callers or len(self._callers) >= _DEEPEST_CALL:
-            cause = "calls itself" if name in self._callers else "is nested too deeply"
-            raise UnsupportedError(f"function {name!r} {cause}")
+        if name in self._callers:
+            raise UnsupportedError(f"function {name!r} calls itself")
+        if len(self._callers) >= DEEPEST_CALL:
+            cause = f"function {name!r} is nested too deeply"
+            raise UnsupportedError(past_limit(cause, DEEPEST_CALL))
+        self.workload.foresee_call(closure, current().location)
         given = [*arguments, *map(self.read, closure.captures)]
         if len(given) != len(graph.params):
             expected = counted(len(graph.params) - len(closure.captures), "argument")

@@ -41,7 +41,8 @@ bench-docs: bench
 # it would otherwise look for a cloud. WORKLOADS names a folder to use in place of the models.
 tpu-check: $(if $(filter .venv-tpu,$(TPU_VENV)),.venv-tpu/installed) $(if $(WORKLOADS),,build/models)
 	unshare $(if $(filter 0,$(shell id -u)),,-r) -n \
-		$(TPU_VENV)/bin/python -m benchmarks.compile_for_tpu $(or $(WORKLOADS),build/models)
+		$(TPU_VENV)/bin/python -m benchmarks.compile_for_tpu $(or $(WORKLOADS),build/models) \
+		--precision $(or $(PRECISION),f32)
 
 build/models: benchmarks/models.py $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
 	rm -rf $@ $@.partial && mkdir -p $@.partial

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 import gradc
+from gradc.lowering.precision import PRECISIONS
 
 from .workloads import LOSS, read_workload
 
@@ -71,10 +72,10 @@ def _absent_chip() -> Any:
     return jax.NamedSharding(jax.sharding.Mesh(np.array(chips[:1]), ("chips",)), jax.P())
 
 
-def compiled(module: gradc.Module, sharding: Any) -> Any:
+def compiled(module: gradc.Module, sharding: Any, precision: str) -> Any:
     import jax
 
-    exported = gradc.lower(module, target="tpu").as_exported()
+    exported = gradc.lower(module, target="tpu", precision=precision).as_exported()
     with jax.enable_x64(True):
         types = [
             jax.ShapeDtypeStruct(each.shape, each.dtype, sharding=sharding)
@@ -86,14 +87,16 @@ def compiled(module: gradc.Module, sharding: Any) -> Any:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="workloads, as models.py writes them")
-    folder = parser.parse_args().folder
+    parser.add_argument("--precision", choices=PRECISIONS, default="f32")
+    flags = parser.parse_args()
+    folder = flags.folder
     if folder and not any(folder.glob("*.json")):
         parser.error(f"there is no workload in {folder}")
     sharding, rejected = _absent_chip(), 0
     for name, module in _gradients(folder):
         start = time.perf_counter()
         try:
-            memory = compiled(module, sharding).memory_analysis()
+            memory = compiled(module, sharding, flags.precision).memory_analysis()
         except RuntimeError as error:
             rejected += 1
             print(f"{name:18} rejected: {str(error).splitlines()[0]}", flush=True)

@@ -16,8 +16,12 @@ from tensorflow.python.framework import op_def_registry
 from gradc.compiler import dtypes
 from gradc.compiler.tensorflow.data_types import dtype_from_enum
 from gradc.passes.importing import supported_ops
+from gradc.passes.importing.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.passes.importing.switches import SWITCH_OPS
 
 TABLE = Path(__file__).parents[1] / "compiler" / "signatures.json"
+# A graph may hold these too, though they have neither a legalization nor a handler.
+STRUCTURAL_OPS = {"Const", "LoopCond", *ENTER_OPS, *EXIT_OPS, *NEXT_OPS, *SWITCH_OPS}
 
 
 def type_name(number: int) -> str:
@@ -69,7 +73,7 @@ def entry(op: Any) -> dict[str, Any]:
 
 
 def main() -> None:
-    definitions = filter(None, map(op_def_registry.get, sorted(supported_ops())))
+    definitions = filter(None, map(op_def_registry.get, sorted(supported_ops() | STRUCTURAL_OPS)))
     lines = [f'"{op.name}":{json.dumps(entry(op), separators=(",", ":"))}' for op in definitions]
     TABLE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 

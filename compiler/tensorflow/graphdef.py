@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,8 @@ from .data_types import dtype_from_enum
 # Before this version of GraphDef, a Placeholder of unknown shape was written as a scalar.
 _SCALAR_MEANS_SCALAR_SINCE = 22
 GRADIENT_NAME = "_gradient_op_type"
+# For a result whose place among its op's results is not known. No input can be meant for it.
+_UNKNOWN_PORT = 1 << 30
 
 
 def parse_edge(text: str) -> Edge:
@@ -34,6 +37,17 @@ def _read_attrs(proto: Any) -> dict[str, Any]:
         for name in sorted(stored)
         if not (name in implied or name.startswith("_"))
     }
+
+
+def _results_read(function: Any) -> dict[str, set[str]]:
+    """For each node of a FunctionDef, the names of the results that its edges spell out."""
+    inputs = [text for node in function.node_def for text in node.input]
+    names = defaultdict(set)
+    for text in (*inputs, *function.ret.values()):
+        node, _, rest = text.partition(":")
+        if ":" in rest:
+            names[node].add(rest.partition(":")[0])
+    return names
 
 
 def _named_gradient(proto: Any) -> str:
@@ -92,10 +106,15 @@ class Library(Mapping[str, Graph]):
             for arg in proto.signature.input_arg
         }
 
+        results_read = _results_read(proto)
+
         def edge(text: str) -> Edge:
             name, *path = text.split(":")
             if len(path) < 2 or name not in by_name or not path[1].isdecimal():
                 return Edge(params.get(name, name))
+            op = by_name[name].op
+            if len(results_read[name]) > 1 and op not in self and find_signature(op) is None:
+                return Edge(name, _UNKNOWN_PORT)
             return Edge(name, self._first_port(by_name[name], path[0]) + int(path[1]))
 
         nodes = _read_nodes(proto.node_def, where, self, edge)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,11 @@ from ...compiler.source import LITERAL, VARIABLE_OPS, Edge, Graph, Node, Source
 from ...compiler.types import TensorType
 
 _MOST_NAMES_SHOWN = 8
+# Unsupported ops have no signature. These save, log, train or clean up, and give no tensor.
+_UNSUPPORTED_EFFECTS = re.compile(
+    r"(Save|Write|Delete|Destroy|(Resource)?SparseApply).*|(Create|Flush|Close)Summary.*"
+    r"|MergeV2Checkpoints|DistributedSave|(Ordered)?MapClear|Abort|ImportEvent|RngSkip|Send"
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ def find_tensor(source: Source, name: str) -> Edge:
 def _gives_tensor(node: Node) -> bool:
     signature = find_signature(node.op)
     if signature is None:
-        return node.op != LITERAL and not node.op.startswith("Save")
+        return node.op != LITERAL and not _UNSUPPORTED_EFFECTS.fullmatch(node.op)
     return bool(signature.results) and not signature.results[0].is_ref
 
 
@@ -54,7 +60,8 @@ def sinks(graph: Graph) -> list[str]:
     unread = [
         node for name, node in graph.nodes.items() if name not in read and _gives_tensor(node)
     ]
-    return [node.name for node in [node for node in unread if node.edges()] or unread]
+    computed = [node for node in unread if node.edges()]
+    return [node.name for node in computed or unread]
 
 
 def _default_outputs(source: Source) -> list[tuple[str, Edge]]:

@@ -107,6 +107,40 @@ def test_with_no_outputs_the_sinks_are_used():
         assert list(gradc.parse(text).outputs) == ["y", "z"]
 
 
+@pytest.mark.parametrize("op", ["SaveV2", "WriteScalarSummary", "MergeV2Checkpoints"])
+def test_an_unsupported_op_that_gives_no_tensor_is_not_a_sink(op):
+    with pytest.warns(gradc.GraphWarning, match="sinks are used: y"):
+        assert list(gradc.parse(GRAPH + node("effect", op, "x")).outputs) == ["y"]
+
+
+def with_unsupported_op_in_a_function(first, second):
+    return (
+        GRAPH
+        + 'node { name: "call" op: "f" input: "x" }'
+        + f"""library {{ function {{
+            signature {{
+                name: "f"
+                input_arg {{ name: "a" type: DT_FLOAT }}
+                output_arg {{ name: "b" type: DT_FLOAT }}
+            }}
+            node_def {{ name: "odd" op: "Odd" input: "a" }}
+            node_def {{ name: "sum" op: "AddV2" input: "odd:{first}:0" input: "odd:{second}:0" }}
+            ret {{ key: "b" value: "sum:z:0" }}
+        }} }}"""
+    )
+
+
+def test_the_one_result_of_an_unsupported_op_in_a_function_can_be_fed():
+    text = with_unsupported_op_in_a_function("left", "left")
+    assert_close(run(gradc.parse(text, {"call/odd": "f32[2]"}, ["call"]), [1, 2])[0], [2, 4])
+
+
+def test_one_input_never_stands_for_two_results_of_an_unsupported_op():
+    text = with_unsupported_op_in_a_function("left", "right")
+    with pytest.raises(gradc.UnsupportedError, match="unsupported op Odd"):
+        gradc.parse(text, {"call/odd": "f32[2]"}, ["call"])
+
+
 def test_all_unsupported_ops_are_listed_at_once():
     text = GRAPH + node("a", "Odd", "y") + node("b", "Odder", "a") + node("d", "Odd", "b")
     with pytest.raises(gradc.UnsupportedError) as raised:

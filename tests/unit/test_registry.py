@@ -5,9 +5,12 @@ from pathlib import Path
 
 from samples import all_samples
 
-from gradc.compiler.signatures import find_signature
+from gradc.compiler.signatures import find_signature, signature_names
 from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES, load_definitions
 from gradc.passes.derivatives import DERIVATIVES, load_rules
+from gradc.passes.importing import supported_ops
+from gradc.passes.importing.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.passes.importing.switches import SWITCH_OPS
 
 load_definitions()
 load_rules()
@@ -43,6 +46,11 @@ def test_every_op_says_how_it_is_differentiated():
 
 def test_every_op_has_a_sample():
     assert sorted(OPS - WITH_FUNCTIONS - {sample.op for sample in all_samples()}) == []
+
+
+def test_the_table_of_signatures_holds_the_supported_ops_and_no_others():
+    structural = {"Const", "LoopCond", *ENTER_OPS, *EXIT_OPS, *NEXT_OPS, *SWITCH_OPS}
+    assert set(signature_names()) == supported_ops() | structural
 
 
 def ignored_attributes(op):

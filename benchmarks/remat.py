@@ -7,6 +7,7 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -87,7 +88,8 @@ def compare(name: str, repeats: int) -> None:
         for type in model.inputs.values()
     ]
     modules = [gradc.grad(model, "trainable", remat=remat) for remat in (False, True)]
-    runs = [Executable(module, opt_level=1) for module in modules]
+    with ThreadPoolExecutor() as pool:  # XLA takes longer to compile them than to run them.
+        runs = list(pool.map(lambda module: Executable(module, opt_level=1), modules))
     pairs = zip(*(map(np.asarray, run(*arguments)) for run in runs), strict=True)
     difference = max(np.abs(a - b).max() / np.abs(a).max() for a, b in pairs)
     # The two take turns, so that a change in the machine's load slows both.

@@ -13,6 +13,7 @@ from ..compiler.module import Module
 from ..passes.arguments import Arguments
 from ..passes.lower import lower
 from ..passes.workspace import with_workspace
+from . import xla
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device
 from .memory import Memory
@@ -41,7 +42,7 @@ class Executable:
         )
         lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])
         executable = executable_for(lowered.as_text(), self._device, quick=quick, cached=cache)
-        self._executable = executable
+        self._executable, self._workspace = executable, buffers
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
         stored = enumerate(module.variables.values(), len(module.inputs))
@@ -57,7 +58,8 @@ class Executable:
 
     def memory(self) -> Memory:
         """XLA's figures for one call."""
-        return xla.memory_of(self._executable)
+        workspace = sum(type.size * type.dtype.itemsize for type in self._workspace)
+        return xla.memory_of(self._executable).with_workspace(workspace)
 
     def _refuse_deleted(self, arguments: Sequence[Any]) -> None:
         for name, value in zip(self._arguments.names, arguments, strict=True):

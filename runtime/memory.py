@@ -17,3 +17,9 @@ class Memory:
     @property
     def total(self) -> int:
         return self.arguments + self.outputs - self.aliased + self.temporaries
+
+    def with_workspace(self, size: int) -> Memory:
+        """Counts as temporaries the workspace, which XLA sees as donated arguments."""
+        return Memory(
+            self.arguments - size, self.outputs - size, self.aliased - size, self.temporaries + size
+        )

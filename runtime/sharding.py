@@ -130,12 +130,14 @@ def _fitted(sharding: NamedSharding, mesh: Mesh, name: str, type: TensorType) ->
 def _partitioned(
     lowered: Lowered, mesh: Mesh, ins: Sequence[NamedSharding], outs: Sequence[NamedSharding | None]
 ) -> Any:
-    main = lowered.legalized.main
+    module, main = lowered.legalized, lowered.legalized.main
+    donated = [place for place, name in enumerate(module.inputs) if name in module.donated]
     function = jax.jit(
         as_traceable(lowered.as_text(), main),
         in_shardings=tuple(ins),
         out_shardings=tuple(outs),
         keep_unused=True,
+        donate_argnums=donated,
     )
     with jax.enable_x64(True), jax.set_mesh(mesh):
         traced = function.lower(*(jax.ShapeDtypeStruct(x.shape, x.dtype) for x in main.params))

@@ -35,7 +35,9 @@ def memory_report(flags: argparse.Namespace) -> str:
     if names := size_names(module):
         advice = "give the inputs' types in numbers, with --input"
         raise Error(f"the memory depends on the size {names[0]!r}; {advice}", Location(module.file))
-    memory = Executable(module, flags.opt_level, fast_math=flags.fast_math).memory()
+    memory = Executable(
+        module, flags.opt_level, fast_math=flags.fast_math, precision=flags.precision
+    ).memory()
     rows = {
         "arguments": memory.arguments,
         "outputs": memory.outputs,

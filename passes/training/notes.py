@@ -10,7 +10,7 @@ from ...compiler.ir import walk
 from ...compiler.module import Module, Role
 
 _STATISTIC = re.compile(r"(moving|running)_(mean|var)")
-_TO_TRAIN = "to train it as TensorFlow would, use the training graph (--training for a Keras model)"
+_TO_TRAIN = "for dropout and batch statistics, use the training graph (--training, for Keras)"
 
 
 def note_what_stays_fixed(module: Module) -> None:
@@ -29,7 +29,7 @@ def note_what_stays_fixed(module: Module) -> None:
         first = fixed_statistics[0]
         _note_inference(f"nothing updates {first.name!r}", first.location)
     elif module.is_for_serving and not module.updated:
-        _note_inference("a serving signature has no dropout", Location(module.file))
+        _note_inference("it is a serving signature", Location(module.file))
     elif norms and not _assigns_floats(module):
         cause = "nothing assigns this batch norm's moving statistics, so the step leaves them"
         advice = "name the ops that update them among the outputs"

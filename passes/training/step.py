@@ -139,6 +139,8 @@ class _Step:
         return replace(slot, new=slot.old + 1)
 
     def _slot(self, parameter: Parameter) -> _Slot:
+        if parameter.role is Role.INPUT:
+            parameter = replace(parameter, role=Role.TRAINABLE)
         return _Slot(parameter, self.old[parameter.name], self.new[parameter.name])
 
     def _add_zeros(self, name: str, type: TensorType) -> _Slot:

@@ -14,6 +14,7 @@ from gradc.compiler.text.printer import print_module
 from gradc.compiler.types import parse_type
 from gradc.lowering import hlo
 from gradc.lowering.builder import Builder
+from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable
 
 
@@ -94,6 +95,23 @@ def test_a_marked_function_has_derivatives_of_any_order_and_prints():
     plain, marked = (gradc.parse(chain(2, mark=mark, step="Sin(h @ w)")) for mark in ("", "@remat"))
     assert is_marked(marked)
     assert_same(derivatives(gradc.parse(print_module(marked))), derivatives(plain))
+
+
+def test_a_marked_loop_body_still_scans_over_its_rows():
+    def module(mark):
+        text = f"""
+            input xs: f64[6, 8]
+            input w: f64[8]
+            def more(t, h) {{ return t < 6 }}
+            {mark} def cell(t, h) {{ return t + 1, Sin(h * w + xs[t]) }}
+            _, h = While([0, w], cond=more, body=cell)
+            output h
+        """
+        return gradc.grad(gradc.parse(text), ["xs", "w"])
+
+    assert is_marked(module("@remat"))
+    assert "scanned=1" in print_module(run_passes(module("@remat"), ["slice-loops"]))
+    assert_same(module("@remat"), module(""))
 
 
 def test_a_traced_function_can_be_marked():

@@ -13,7 +13,6 @@ from ..compiler.module import Module
 from ..passes.arguments import Arguments
 from ..passes.lower import lower
 from ..passes.workspace import with_workspace
-from . import xla
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device
 from .memory import Memory

@@ -196,3 +196,19 @@ def conv(
         dilations=[sweep.dilation for sweep in window],
     )
     return hlo.reshape(y, (*batch, *hlo.squeeze(y, *added).shape[1:]))
+
+
+@legalizes("FusedPadConv2D")
+def fused_pad_conv(
+    x: Value, paddings: Value, filter: Value, *, mode: str, strides: Ints, padding: str
+) -> Value:
+    padded = ops.MirrorPad(x, paddings, mode=mode)
+    return ops.Conv2D(padded, filter, strides=strides, padding=padding)
+
+
+@legalizes("FusedResizeAndPadConv2D")
+def fused_resize_and_pad_conv(
+    x: Value, size: Value, *operands: Value, resize_align_corners: bool, **attrs: Any
+) -> Value:
+    resized = ops.ResizeBilinear(x, size, align_corners=resize_align_corners)
+    return fused_pad_conv(hlo.cast(resized, x.dtype), *operands, **attrs)

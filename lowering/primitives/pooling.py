@@ -53,8 +53,8 @@ def _spell_window(window: Window) -> str:
 
 def _spell_reduce_window(op: Op) -> Spelling:
     body, dtype = op.attrs["body"], op.result.dtype
-    operands = [*op.operands, identity_of(body, dtype)]
-    return Spelling(_spell_window(window_in(op)), [Region(combiner(body, dtype))], operands)
+    regions = [Region(combiner(body, dtype))]
+    return Spelling(_spell_window(window_in(op)), regions, [*op.operands, identity_of(body, dtype)])
 
 
 @primitive("stablehlo.reduce_window", None, _spell_reduce_window)
@@ -93,8 +93,9 @@ def _selector(body: str, dtype: DType) -> Function:
 def _spell_select_and_scatter(op: Op) -> Spelling:
     dtype = op.result.dtype
     regions = [Region(_selector(op.attrs["select"], dtype)), Region(combiner("add", dtype))]
-    operands = [*op.operands, identity_of("add", dtype)]
-    return Spelling(_spell_window(window_in(op)), regions, operands)
+    return Spelling(
+        _spell_window(window_in(op)), regions, [*op.operands, identity_of("add", dtype)]
+    )
 
 
 @primitive("stablehlo.select_and_scatter", None, _spell_select_and_scatter)

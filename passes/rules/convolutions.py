@@ -14,7 +14,7 @@ from ...lowering.primitives.convolution import plan_of, transpose_to_input, tran
 from ..derivatives import Cotangents, expands, reverse_rule
 from .common import conj
 
-expands("Conv")
+expands("Conv", "FusedPadConv2D", "FusedResizeAndPadConv2D")
 
 
 class _Family(NamedTuple):

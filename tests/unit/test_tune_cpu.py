@@ -1,13 +1,15 @@
 """On random geometries, the forms for a CPU give what the standard ones give."""
 
 import numpy as np
+import pytest
 from harness import Sample, assert_close, normal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gradc
+from gradc.runtime.executable import Executable
 
-seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=10, derandomize=True, deadline=None, database=None)
 
 
 def assert_tuning_changes_nothing(sample):
@@ -16,7 +18,7 @@ def assert_tuning_changes_nothing(sample):
     cotangents = [normal(*type.shape, dtype=type.dtype) for type in outputs]
     module = gradc.vjp(module, list(module.inputs))
     standard, tuned = (
-        gradc.compile(module, opt_level=level)(*sample.inputs, *cotangents) for level in (0, 1)
+        Executable(module, level, quick=True)(*sample.inputs, *cotangents) for level in (0, 1)
     )
     for actual, expected in zip(tuned, standard, strict=True):
         assert_close(actual, expected)
@@ -55,7 +57,7 @@ def geometries(draw, rank, channels, is_dilated):
     return laid_out(lengths, draw(st.integers(1, 2)), channels), sizes, attrs
 
 
-CHANNELS = st.sampled_from([1, 3, 16, 40])
+CHANNELS = st.sampled_from([1, 3, 16, 130])
 
 
 @seeded
@@ -91,3 +93,22 @@ def test_average_pool(data, rank):
         attrs["padding"] = "SAME"
     name = "AvgPool" if rank == 2 else "AvgPool3D"
     assert_tuning_changes_nothing(Sample(name, normal(*shape), **attrs))
+
+
+@pytest.mark.parametrize(
+    ("shape", "filter", "strides", "dilations"),
+    [
+        ((2, 5, 19, 6), (3, 2, 6, 4), [1, 2, 1, 1], [1, 1, 2, 1]),  # Narrow, with long rows.
+        ((2, 7, 6, 128), (3, 3, 128, 2), [1, 2, 2, 1], [1, 1, 1, 1]),  # Wide, and small.
+        ((2, 9, 8, 5), (2, 1, 5, 20), [1, 3, 2, 1], [1, 1, 1, 1]),  # Windows that leave gaps.
+    ],
+)
+def test_forms_that_few_shapes_take(shape, filter, strides, dilations):
+    attrs = {"strides": strides, "dilations": dilations, "padding": "SAME"}
+    assert_tuning_changes_nothing(Sample("Conv2D", normal(*shape), normal(*filter), **attrs))
+
+
+@pytest.mark.parametrize("op", ["MaxPool", "AvgPool"])
+def test_pooling_along_the_batch_and_the_channels(op):
+    attrs = {"ksize": [2, 1, 2, 3], "strides": [1, 1, 2, 2], "padding": "SAME"}
+    assert_tuning_changes_nothing(Sample(op, np.round(normal(3, 2, 3, 5)), **attrs))

@@ -32,7 +32,27 @@ def batch_grouped(x, kernel):
     return np.concatenate([convolve(*half, [2], [(0, 2)]) for half in halves], -1)
 
 
+def mirrored(x, filter):
+    return convolve(np.pad(x, MARGINS, "reflect"), filter, [1, 1])
+
+
+MARGINS = [[0, 0], [1, 0], [1, 1], [0, 0]]
+MIRROR = {"mode": "REFLECT", "strides": [1, 1, 1, 1], "padding": "VALID"}
+
 SAMPLES = [
+    Sample(
+        "FusedPadConv2D", normal(1, 2, 3, 2), MARGINS, normal(2, 2, 2, 1), expect=mirrored, **MIRROR
+    ),
+    Sample(
+        "FusedResizeAndPadConv2D",
+        normal(1, 2, 2, 2, dtype=np.float32),
+        [2, 3],
+        MARGINS,
+        normal(2, 2, 2, 1, dtype=np.float32),
+        resize_align_corners=True,
+        expect=lambda x, filter: mirrored(np.insert(x, 1, x.mean(2), 2), filter),
+        **MIRROR,
+    ),
     *family(
         "Conv2D Conv2DBackpropInput Conv2DBackpropFilter"
         " Conv2DBackpropInputV2 Conv2DBackpropFilterV2",

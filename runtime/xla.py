@@ -24,6 +24,7 @@ _CPU_OPTIONS = {
     # Every call faults in the pages of its intermediates, so less memory is also less time.
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
     "xla_cpu_prefer_vector_width": 512,  # A processor with narrower vectors uses its widest.
+    "xla_backend_optimization_level": 1,  # The loops are simple: more only slows compilation.
 }
 _QUICK_OPTIONS = {
     "xla_backend_optimization_level": 0,

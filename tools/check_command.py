@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from ..compiler.errors import printable
 from ..runtime.checking import check_gradients
 from .reading import add_reading_flags
 from .run_command import add_data_flags, read_module_and_data
@@ -40,5 +41,5 @@ def run(flags: argparse.Namespace) -> int:
     )
     for finding in checked.findings:
         report(finding.diagnostic)
-    write_output(f"{checked}\n", None)
+    write_output(f"{printable(str(checked))}\n", None)
     return DONE

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..errors import Error, Location, UnsupportedError
-from ..files import contents_of
+from ..files import contents_of, opened
 from ..limits import check_shape
 from ..other_formats import OPENING_BYTES
 from ..types import TensorType
@@ -146,6 +146,14 @@ def slice_key(key: str, region: Region) -> bytes:
     return b"\0" + key.encode() + b"\0\1" + rank + numbers
 
 
+def _bad_shard(path: Path, cause: str) -> Error:
+    with opened(path) as stream:
+        opening = stream.read(OPENING_BYTES)
+    if opening.isascii():  # Numbers may start like any binary format, but not like a text.
+        refuse_other_format(opening, path)
+    return damaged(path, cause)
+
+
 class _Bundle:
     """An index that tells where in the data shards each tensor's bytes are."""
 
@@ -177,17 +185,14 @@ class _Bundle:
         try:
             with shard.open("rb") as file:
                 if os.fstat(file.fileno()).st_size < entry.offset + entry.size:
-                    refuse_other_format(file.read(OPENING_BYTES), shard)
-                    raise damaged(shard, f"this file is cut short before the end of {key!r}")
+                    raise _bad_shard(shard, f"this file is cut short before the end of {key!r}")
                 file.seek(entry.offset)
                 data = file.read(entry.size)
         except OSError as error:
             message = f"cannot read this shard of the checkpoint: {error.strerror}"
             raise Error(message, Location(str(shard))) from None
         if checksum(data) != entry.crc32c:
-            if entry.offset == 0 and data.isascii():  # Numbers may look like any binary format.
-                refuse_other_format(data, shard)
-            raise damaged(shard, f"{key!r} fails its checksum")
+            raise _bad_shard(shard, f"{key!r} fails its checksum")
         array = array_from_bytes(data, dtype, shape)
         return array.byteswap() if self._header.endianness else array
 

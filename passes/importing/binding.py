@@ -29,10 +29,17 @@ class Bound:
     output_names: tuple[str, ...]
 
 
+def _existing(source: Source, name: str, edge: Edge) -> Edge:
+    if edge.node not in source.graph.nodes:
+        message = f"the file says that {name!r} is node {edge.node!r}, which does not exist"
+        raise Error(message, Location(source.file))
+    return edge
+
+
 def find_tensor(source: Source, name: str) -> Edge:
     for spelling in (name, canonical_name(name)):
         if spelling in source.aliases:
-            return source.aliases[spelling]
+            return _existing(source, name, source.aliases[spelling])
     node, colon, port = name.rpartition(":")
     edge = Edge(node, int(port)) if colon and port.isdecimal() else Edge(name)
     if edge.node not in source.graph.nodes:
@@ -85,6 +92,7 @@ def _named_outputs(source: Source, names: Sequence[str]) -> list[tuple[str, Edge
 
 def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None) -> Bound:
     named = _default_outputs(source) if outputs is None else _named_outputs(source, outputs)
+    named = [(name, _existing(source, name, edge)) for name, edge in named]
     # An op without results, such as a training step, is run for what it does to the variables.
     steps = [edge.node for _, edge in named if _has_no_results(source.graph.nodes[edge.node])]
     named = [(name, edge) for name, edge in named if edge.node not in steps]

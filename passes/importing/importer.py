@@ -55,6 +55,8 @@ def import_source(
             items, results = specializer.run(*specializer.prepared(bound.graph), {})
         except TooMuchWorkError as excess:
             raise located(excess.error, Location(source.file)) from None
+        except Error as error:
+            raise located(error, Location(source.file)) from None
         items = [
             *map(dereferenced, items),
             *(interface.store[each] for each in interface.assigned()),

@@ -43,6 +43,9 @@ def schedule(graph: Graph) -> list[Node]:
             if waiting_for[index] == 0:
                 heapq.heappush(ready, priority[index])
     if len(order) < len(nodes):
+        if missing := sorted(dependents.keys() - graph.nodes.keys()):
+            cause = f"its input {missing[0]!r} does not exist, or is inside a loop or a branch"
+            raise Error(cause, nodes[dependents[missing[0]][0]].location)
         stuck = {node.name: node for node, count in zip(nodes, waiting_for, strict=True) if count}
         raise Error("this node depends on its own result", _on_a_cycle(stuck).location)
     return order

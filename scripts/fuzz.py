@@ -1,0 +1,222 @@
+"""Feeds mutations of the project's own samples to its readers, then to `grad` and `lower`.
+
+    python scripts/fuzz.py --cases 2000 --seed 7
+
+Anything but a result or a `gradc.Error` with a place is a fault. Each kind of fault is printed
+once, with the number of its case, and `--first N --cases 1 --keep FOLDER` writes that case's files.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import collections
+import contextlib
+import faulthandler
+import random
+import re
+import resource
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutations import mutated_bytes, mutated_message, mutated_text
+
+import gradc
+from gradc.compiler.tensorflow.schema import parse_message
+from gradc.compiler.tensorflow.table import read_table
+from gradc.passes.export import to_graph_def
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests" / "unit"))
+
+from model_files import table  # type: ignore[import-not-found]  # noqa: E402
+from sample_model import write_model  # type: ignore[import-not-found]  # noqa: E402
+
+_MEMORY = 2**31  # Bytes.
+_PATIENCE = 10  # Seconds of CPU for one case.
+_INDEX = "variables/variables.index"
+_FUNCTION = re.compile(rb"func\.func @(\w+)")
+_CONTROL_FLOW = """
+input x: f32[2]
+input n: i32[]
+def more(i, y) { return i < n }
+def double(y) { return y * x }
+def negate(y) { return -y }
+def step(i, y) {
+    z = If(Sum(y, [0]) > 0, [y], then_branch=double, else_branch=negate)
+    return i + 1, z
+}
+_, y = While([0, x], cond=more, body=step)
+output y
+"""
+
+Mutation = Callable[[bytes, random.Random], bytes]
+
+
+@dataclass(frozen=True)
+class Sample:
+    files: Mapping[str, bytes]  # The first is the one that is loaded.
+    mutations: Mapping[str, Mutation]  # For each file that may be changed.
+    outputs: tuple[str, ...] = ()
+
+
+class HangError(BaseException):
+    """No handler of gradc's may catch it."""
+
+
+def _single(data: bytes, mutation: Mutation, outputs: tuple[str, ...] = ()) -> Sample:
+    return Sample({"model": data}, {"model": mutation}, outputs)
+
+
+def _as_message(kind: str) -> Mutation:
+    return lambda data, draw: mutated_message(parse_message(kind, data), draw)
+
+
+def _pieces(*patterns: str) -> list[str]:
+    paths = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
+    return [piece for path in paths for piece in path.read_text("utf-8").split("// -----\n")]
+
+
+def _quoted(test: str, mark: str) -> list[str]:
+    """The texts within a unit test that hold the mark."""
+    tree = ast.parse((ROOT / "tests" / "unit" / f"test_{test}.py").read_text("utf-8"))
+    constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    return [each for each in constants if isinstance(each, str) and mark in each]
+
+
+def _modules(programs: list[str]) -> Iterator[gradc.Module]:
+    for program in programs:
+        with contextlib.suppress(gradc.Error):  # Some samples show an error.
+            yield gradc.parse(program)
+
+
+def _graph_defs(modules: list[gradc.Module]) -> Iterator[Sample]:
+    for module in modules:
+        with contextlib.suppress(gradc.Error):
+            for data in dict.fromkeys(to_graph_def(module, frames) for frames in (False, True)):
+                yield _single(data, _as_message("GraphDef"), module.output_names)
+
+
+def _saved_models(folder: Path) -> tuple[Sample, Sample]:
+    """One whose graph is changed, and one whose checkpoint is."""
+    write_model(folder)
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    records = read_table(folder / _INDEX)
+
+    def mutated_index(data: bytes, draw: random.Random) -> bytes:
+        """The checksums are right, so that the records are read."""
+        key = draw.choice(list(records))
+        mutate = _as_message("BundleEntryProto" if key else "BundleHeaderProto")
+        return bytes(table({**records, key: mutate(records[key], draw)}))
+
+    stored: dict[str, Mutation] = dict.fromkeys(list(files)[1:], mutated_bytes)
+    return (
+        Sample(files, {"saved_model.pb": _as_message("SavedModel")}),
+        Sample(files, {**stored, _INDEX: mutated_index}),
+    )
+
+
+def samples(folder: Path) -> dict[str, list[Sample]]:
+    def texts(pieces: list[str]) -> list[Sample]:
+        return [_single(piece.encode(), mutated_text) for piece in pieces]
+
+    programs = [*_pieces("examples/*.txt", "tests/lit/**/*.txt"), *[_CONTROL_FLOW] * 8]
+    programs += [*_quoted("loops", "output "), *_quoted("state", "output ")]
+    modules = list(_modules(programs))
+    saved_model, checkpoint = _saved_models(folder)
+    return {
+        "text": texts(programs),
+        "GraphDef": list(_graph_defs(modules)),
+        "text GraphDef": texts(_pieces("tests/lit/**/*.pbtxt")),
+        "SavedModel": [saved_model],
+        "checkpoint": [checkpoint],
+        "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
+        "StableHLO": texts([gradc.lower(module).as_text() for module in modules[::2]]),
+    }
+
+
+def write_case(sample: Sample, draw: random.Random, folder: Path) -> Path:
+    changed = draw.choice(list(sample.mutations))
+    mutate = mutated_bytes if draw.random() < 0.15 else sample.mutations[changed]
+    for name, data in sample.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(mutate(data, draw) if name == changed else data)
+    return folder / next(iter(sample.files))
+
+
+def outcome_of(path: Path, outputs: tuple[str, ...]) -> str:
+    """How far the file gets. A fault is raised."""
+    try:
+        function = _FUNCTION.search(path.read_bytes())
+        module = gradc.load(path, None, outputs, function[1].decode() if function else None)
+    except gradc.Error as error:
+        if not str(error.location):
+            raise
+        return "refused"
+    with contextlib.suppress(gradc.Error):
+        types = zip(module.parameters, module.main.params, strict=True)
+        wrt = [parameter.name for parameter, param in types if param.dtype.kind == "f"]
+        module = gradc.grad(module, wrt)
+    try:
+        gradc.lower(module).as_text()
+    except gradc.Error:
+        return "loaded"
+    return "lowered"
+
+
+def _hang(*frame: object) -> None:
+    raise HangError(f"no answer in {_PATIENCE} s")
+
+
+def fuzz(seed: int, cases: range, folder: Path) -> int:
+    """The number of kinds of fault."""
+    by_reader = samples(folder / "sample")
+    counts = {reader: collections.Counter[str]() for reader in by_reader}
+    faults = set()
+    for case in cases:
+        draw = random.Random(f"{seed}/{case}")
+        reader = draw.choice(list(by_reader))
+        sample = draw.choice(by_reader[reader])
+        path = write_case(sample, draw, folder)
+        signal.setitimer(signal.ITIMER_PROF, _PATIENCE)
+        try:
+            counts[reader][outcome_of(path, sample.outputs)] += 1
+        except (Exception, HangError) as error:
+            counts[reader]["faulty"] += 1
+            frames = traceback.extract_tb(error.__traceback__)
+            if (kind := (type(error), frames[-1].filename, frames[-1].lineno)) not in faults:
+                faults.add(kind)
+                print(f"case {case} ({reader}): {type(error).__name__}: {error!s:.400}")
+                print("".join(traceback.format_list(frames[-3:])), flush=True)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    for reader, outcomes in counts.items():
+        print(f"{reader:14}", ", ".join(f"{n} {name}" for name, n in sorted(outcomes.items())))
+    return len(faults)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Fuzz gradc's readers.")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first case")
+    parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--keep", type=Path, help="a folder for the files of the latest case")
+    flags = parser.parse_args()
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
+    signal.signal(signal.SIGPROF, _hang)
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = range(flags.first, flags.first + flags.cases)
+        return 1 if fuzz(flags.seed, cases, flags.keep or Path(scratch)) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -96,13 +96,12 @@ def main() -> int:
     for name, module in _gradients(folder):
         start = time.perf_counter()
         try:
-            memory = compiled(module, sharding, flags.precision).memory_analysis()
+            compiled(module, sharding, flags.precision)
         except RuntimeError as error:
             rejected += 1
             print(f"{name:18} rejected: {str(error).splitlines()[0]}", flush=True)
             continue
-        seconds, megabytes = time.perf_counter() - start, memory.temp_size_in_bytes / 2**20
-        print(f"{name:18} {seconds:6.1f} s {megabytes:8.1f} MiB of temporaries", flush=True)
+        print(f"{name:18} compiled in {time.perf_counter() - start:.1f} s", flush=True)
     return int(rejected > 0)
 
 

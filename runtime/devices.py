@@ -44,8 +44,15 @@ def checked_argument(name: str, value: Any, type: TensorType) -> Any:
     if isinstance(value, jax.core.Tracer):
         raise Error(f"{name!r} is traced by JAX; use gradc.as_jax in place of gradc.compile")
     if isinstance(value, jax.Array) and (value.dtype, value.shape) == type:
+        refuse_deleted(name, value)
         return value
     return checked_array(name, value, type)
+
+
+def refuse_deleted(name: str, value: Any) -> None:
+    if isinstance(value, jax.Array) and value.is_deleted():
+        advice = "pass the array that that call returned"
+        raise Error(f"{name!r} was donated to an earlier call, or deleted; {advice}")
 
 
 def could_not_run(error: Exception) -> Error:

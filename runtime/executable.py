@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -13,8 +13,9 @@ from ..compiler.module import Module
 from ..passes.arguments import Arguments
 from ..passes.lower import lower
 from ..passes.workspace import with_workspace
+from . import xla
 from .compiling import executable_for
-from .devices import checked_argument, could_not_run, find_device
+from .devices import checked_argument, could_not_run, find_device, refuse_deleted
 from .memory import Memory
 from .resizable import for_any_sizes
 from .sharding import ShardedExecutable, Shardings
@@ -52,19 +53,15 @@ class Executable:
         try:
             return self._run(self._arguments.in_order(inputs, named, self._stored))
         except (ValueError, RuntimeError) as error:
-            self._refuse_deleted(self._arguments.in_order(inputs, named, self._stored))
+            given = self._arguments.in_order(inputs, named, self._stored)
+            for name, value in zip(self._arguments.names, given, strict=True):
+                refuse_deleted(name, value)
             raise could_not_run(error) from error
 
     def memory(self) -> Memory:
         """XLA's figures for one call."""
         workspace = sum(type.size * type.dtype.itemsize for type in self._workspace)
         return xla.memory_of(self._executable).with_workspace(workspace)
-
-    def _refuse_deleted(self, arguments: Sequence[Any]) -> None:
-        for name, value in zip(self._arguments.names, arguments, strict=True):
-            if isinstance(value, jax.Array) and value.is_deleted():
-                advice = "pass the array that that call returned"
-                raise Error(f"{name!r} was donated to an earlier call, or deleted; {advice}")
 
     def _on_device(self, index: int, value: Any) -> Any:
         value = checked_argument(self._arguments.names[index], value, self._types[index])

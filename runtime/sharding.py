@@ -42,8 +42,11 @@ class ShardedExecutable:
             _fitted(each or NamedSharding(mesh, PartitionSpec()), mesh, name, type)
             for each, name, type in zip(ins, self._arguments.names, self._types, strict=True)
         ]
+        # A step's state comes back as it went in, so that it can keep its buffers.
+        pairs = zip(module.inputs, self._shardings, strict=False)
+        donated = {name: sharding for name, sharding in pairs if name in module.donated}
         outs = [
-            each and _fitted(each, mesh, name, result.type)
+            _fitted(each, mesh, name, result.type) if each else donated.get(name)
             for each, name, result in zip(outs, results, module.main.results, strict=False)
         ]
         lowered = lower(module, target=mesh.devices.flat[0].platform, **lowering)
@@ -128,7 +131,10 @@ def _fitted(sharding: NamedSharding, mesh: Mesh, name: str, type: TensorType) ->
 
 
 def _partitioned(
-    lowered: Lowered, mesh: Mesh, ins: Sequence[NamedSharding], outs: Sequence[NamedSharding | None]
+    lowered: Lowered,
+    mesh: Mesh,
+    ins: Sequence[NamedSharding],
+    outs: Sequence[NamedSharding | None],
 ) -> Any:
     module, main = lowered.legalized, lowered.legalized.main
     donated = [place for place, name in enumerate(module.inputs) if name in module.donated]

@@ -101,6 +101,20 @@ def test_weights_and_results_can_be_split_too(devices):
     assert_close(executable(X, gradient)[0], np.tanh(X @ np.asarray(gradient)), 1e-4)
 
 
+def test_a_training_step_keeps_its_state_on_the_mesh(split):
+    program = "input x: f32[8, 4]\nparam w: f32[4, 6]\nloss = Sum(Tanh(x @ w), [0, 1])\noutput loss"
+    step = gradc.train_step(gradc.parse(program), optimizer="sgd")
+    executable = gradc.compile(step, in_shardings={"x": split})
+    first, seed, _ = executable(W, 0, 0.1, X)
+    second, *_ = executable(first, seed, 0.1, X)
+    expected = W
+    for _ in range(2):
+        expected = expected - 0.1 * X.T @ (1 - np.tanh(X @ expected) ** 2)
+    assert_close(second, expected)
+    with pytest.raises(gradc.Error, match="'w' was donated to an earlier call"):
+        executable(first, seed, 0.1, X)
+
+
 def test_a_named_batch_is_checked_at_each_size(split):
     double = gradc.compile(gradc.parse("input x: f32[b]\ny = x + x\noutput y"), in_shardings=split)
     assert_close(double(X[:, 0])[0], 2 * X[:, 0])

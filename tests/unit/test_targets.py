@@ -43,9 +43,7 @@ def test_every_f32_product_is_computed_in_f32(target, batch):
 @pytest.mark.parametrize(("precision", "word"), [("tf32", "HIGH"), ("bf16", "DEFAULT")])
 def test_less_precision_can_be_allowed(shell, precision, word):
     text = shell(f"gradc - --target tpu --precision {precision}", PRODUCTS.format(batch=2)).out
-    assert {each for line in products(text) for each in re.findall(r"HIGH\\w*|DEFAULT", line)} == {
-        word
-    }
+    assert set(re.findall(r"HIGH\w*|DEFAULT", text)) == {word}
 
 
 def test_an_unknown_precision_is_refused():

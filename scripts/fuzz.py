@@ -96,6 +96,12 @@ def _modules(programs: list[str]) -> Iterator[gradc.Module]:
             yield gradc.parse(program)
 
 
+def _lowered(modules: list[gradc.Module]) -> Iterator[str]:
+    for module in modules:
+        with contextlib.suppress(gradc.Error):
+            yield gradc.lower(module).as_text()
+
+
 def _graph_defs(modules: list[gradc.Module]) -> Iterator[Sample]:
     for module in modules:
         with contextlib.suppress(gradc.Error):
@@ -138,7 +144,7 @@ def samples(folder: Path) -> dict[str, list[Sample]]:
         "SavedModel": [saved_model],
         "checkpoint": [checkpoint],
         "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
-        "StableHLO": texts([gradc.lower(module).as_text() for module in modules[::2]]),
+        "StableHLO": texts(list(_lowered(modules[::2]))),
     }
 
 

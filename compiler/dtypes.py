@@ -95,6 +95,11 @@ def accumulator(dtype: DType) -> DType:
     return F32 if dtype in (F16, BF16) else dtype
 
 
+def for_indexing(dtype: DType) -> DType:
+    """The dtype in which indices of `dtype` can be compared with any size."""
+    return I32 if dtype.itemsize < 4 else dtype
+
+
 def lowest(dtype: DType) -> float:
     """The identity of `maximum`."""
     if dtype == BOOL:

@@ -265,3 +265,8 @@ def needed_ops(ops: Sequence[Op], results: Sequence[Value]) -> tuple[Op, ...]:
             for operand in op.operands:
                 live.add(operand.op)
     return tuple(reversed(kept))
+
+
+def values_read(ops: Sequence[Op], results: Sequence[Value]) -> set[Value]:
+    """The operands of the ops, and the results."""
+    return {*results, *(operand for op in ops for operand in op.operands)}

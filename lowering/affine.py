@@ -13,7 +13,7 @@ import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
-from ..compiler.ir import Op, Value, needed_ops
+from ..compiler.ir import Op, Value, needed_ops, values_read
 from ..compiler.sizes import surely_at_most
 from .folding import flattened, known_sizes
 from .registry import PRIMITIVES
@@ -106,7 +106,7 @@ def _look_through(value: Value, depth: int, seen: dict[Value, Array]) -> Array |
         steps = needed_ops(function.ops, [target])
     if depth == 0 or not all(map(_is_understood, steps)):
         return None
-    read = {target, *(operand for step in steps for operand in step.operands)}
+    read = values_read(steps, [target])
     pairs = zip(params, op.operands, strict=True)
     arrays = {param: _describe(x, depth - 1, seen) for param, x in pairs if param in read}
     for step in steps:

@@ -77,8 +77,7 @@ class Builder(Block):
             # An inner op's message starts with its name, and a legalization's own with a verb.
             inner = error.message.split()[0].rstrip(":")
             is_sentence = inner == "the" or inner in LEGALIZATIONS or inner in PRIMITIVES
-            if not (name == "@" and is_sentence):
-                error.rephrase(f"{name}{': ' if is_sentence else ' '}{error.message}")
+            error.rephrase(f"{name}{': ' if is_sentence else ' '}{error.message}")
             raise
         except (ValueError, TypeError, LookupError, ArithmeticError) as error:
             # Malformed attributes and ranks that no explicit check foresaw end up here.

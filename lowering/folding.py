@@ -15,7 +15,16 @@ from ..compiler import dtypes
 from ..compiler.block import Block
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
-from ..compiler.ir import PENDING, Function, Op, Pending, Value, map_functions, needed_ops
+from ..compiler.ir import (
+    PENDING,
+    Function,
+    Op,
+    Pending,
+    Value,
+    map_functions,
+    needed_ops,
+    values_read,
+)
 from ..compiler.sizes import is_static, is_symbolic, surely_at_most
 from ..compiler.types import Tensor
 from .folding_sizes import EVALUATORS, evaluate_sizes, holds_sizes
@@ -57,7 +66,7 @@ def operands_read(op: Op) -> Sequence[Value]:
     if op.expansion is None:
         return op.operands
     function = flattened(op.expansion)
-    read = {*function.results, *(operand for step in function.ops for operand in step.operands)}
+    read = values_read(function.ops, function.results)
     return [x for x, param in zip(op.operands, function.params, strict=True) if param in read]
 
 
@@ -123,7 +132,7 @@ def _contents(value: Value) -> Generator[Value, None, Array | Pending | None]:
         function = flattened(op.expansion)
         target = function.results[op.results.index(value)]
         steps = needed_ops(function.ops, [target])
-        read = {target, *(operand for step in steps for operand in step.operands)}
+        read = values_read(steps, [target])
         pairs = zip(function.params, op.operands, strict=True)
         inputs = {param: operand for param, operand in pairs if param in read}
     known = {}

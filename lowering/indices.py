@@ -42,8 +42,7 @@ def along_leading_axes(x: Value, shape: Ints) -> Value:
 
 def in_range(indices: Value, sizes: Ints) -> Value:
     """Whether each point lies inside a tensor whose indexed axes have these sizes."""
-    if indices.dtype.itemsize < 4:
-        indices = hlo.cast(indices, dtypes.I32)
+    indices = hlo.widen_indices(indices)
     below = hlo.less(indices, hlo.sizes(sizes, indices.dtype))
     return hlo.reduce_all(hlo.and_(hlo.greater_equal(indices, 0), below), [-1])
 

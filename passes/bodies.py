@@ -49,6 +49,7 @@ def useful_in_loop(
 
 
 def or_zero(value: Value | None, like: Value) -> Value:
+    """Unlike `or_zeros`, it does not read `like`, so a nested function does not capture it."""
     return hlo.zeros_like(like) if value is None else value
 
 

@@ -55,9 +55,8 @@ class Derivative:
     reverse: ReverseRule | None = None
     forward: ForwardRule | None = None
     zeros: Zeros = Zeros.MIXED
-    broadcasts: bool = (
-        False  # Whether cotangents still have to be summed to their operands' shapes.
-    )
+    # Whether cotangents still have to be summed to their operands' shapes.
+    broadcasts: bool = False
     reason: str = ""
 
 

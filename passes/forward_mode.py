@@ -59,7 +59,7 @@ def _push_op(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
         operands = distinct(op.operands)
         forward, ys = inline_expansion(op, operands)
         wanted_ys = [y for y, is_needed in zip(ys, needed, strict=True) if is_needed]
-        return _spread(push_forward(forward, operands, tangents, wanted_ys), needed)
+        return _at_places(push_forward(forward, operands, tangents, wanted_ys), needed)
     return transpose_rule(op, tangents, needed)
 
 
@@ -69,13 +69,13 @@ def transpose_rule(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
     ]
     builder = current()
     start = len(builder.ops)
-    cotangents = apply_rule(op, _spread(probes, needed), [each is not None for each in tangents])
+    cotangents = apply_rule(op, _at_places(probes, needed), [each is not None for each in tangents])
     pairs = [(ct, dx) for ct, dx in zip(cotangents, tangents, strict=True) if ct is not None]
     ys, dys = [ct for ct, _ in pairs], [dx for _, dx in pairs]
-    return _spread(pull_back(builder.ops[start:], probes, ys, dys), needed)
+    return _at_places(pull_back(builder.ops[start:], probes, ys, dys), needed)
 
 
-def _spread(values: Seeds, present: Sequence[bool]) -> Seeds:
-    """The values at the places that are present, and None at the others."""
+def _at_places(values: Seeds, places: Sequence[bool]) -> Seeds:
+    """The values in turn at the places that are marked, and None at the others."""
     remaining = iter(values)
-    return [next(remaining) if is_present else None for is_present in present]
+    return [next(remaining) if is_marked else None for is_marked in places]

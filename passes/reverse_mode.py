@@ -12,6 +12,7 @@ from ..compiler.source import REMAT
 from ..lowering import hlo, ops
 from ..lowering.builder import current
 from ..lowering.primitives.reductions import broadcast_axes
+from ..lowering.shortcuts import reshape
 from .derivatives import (
     Cotangents,
     Derivative,
@@ -218,9 +219,7 @@ def unbroadcast(cotangent: Value, operand: Value) -> Value:
         return cotangent
     if axes := broadcast_axes(operand.shape, cotangent.shape):
         cotangent = ops.Sum(cotangent, axes)
-    if cotangent.shape == operand.shape:
-        return cotangent
-    return ops.Reshape(cotangent, hlo.sizes(operand.shape))
+    return reshape(cotangent, operand.shape)
 
 
 def or_zeros(cotangent: Value | None, like: Value) -> Value:

@@ -192,7 +192,8 @@ def _guessed(declared: Declared, size: int, rank: int) -> TensorType:
     shape = declared.shape
     if shape is None:
         shape = () if declared.dtype == dtypes.BOOL else (-1, -1, -1, 1)[:rank]
-    sizes = [known if known >= 0 else size if axis else 1 for axis, known in enumerate(shape)]
+    guesses = [1, *[size] * len(shape)]
+    sizes = [known if known >= 0 else guesses[axis] for axis, known in enumerate(shape)]
     return TensorType(declared.dtype, tuple(sizes))
 
 

@@ -133,10 +133,11 @@ def _dynamic_update(op: Op, operands: Sequence[Value], size: int) -> Sequence[Va
 
 def _dot(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
     (x, y), (has_x, has_y) = operands, map(_is_mapped, op.operands, operands)
-    attrs = {
-        name: _shifted(axes) if (has_x if name.startswith("lhs") else has_y) else axes
-        for name, axes in op.attrs.items()
-    }
+    attrs = dict(op.attrs)
+    for name, axes in op.attrs.items():
+        is_mapped = has_x if name.startswith("lhs") else has_y
+        if is_mapped:
+            attrs[name] = _shifted(axes)
     if has_x and has_y:
         attrs |= {name: (0, *attrs[name]) for name in ("lhs_batch", "rhs_batch")}
         return [hlo.dot_general(x, y, **attrs)]

@@ -10,9 +10,9 @@ from ..compiler import dtypes
 from ..compiler.ir import Function, Value, call
 from ..compiler.module import anonymous_module
 from ..compiler.types import TensorType
-from ..lowering import ops
 from ..lowering.builder import Builder
 from ..lowering.primitives.control import types_of
+from ..lowering.shortcuts import conj
 from ..passes.lower import emit
 from ..passes.pipeline import Options, pipeline, run_passes
 from ..passes.vectorize import vectorize, with_rows
@@ -91,13 +91,9 @@ class Graph(Program):
     def _transpose(self, wrt: Places, seeded: Places) -> Program:
         with Builder() as builder:  # JAX transposes, where gradc takes the adjoint.
             xs, ys = self._inlined(builder, wrt, seeded)
-            seeds = [_conjugate(builder.parameter(y.type)) for y in ys]
+            seeds = [conj(builder.parameter(y.type)) for y in ys]
             adjoints = call("grad", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
-            return Graph(builder.finish([_conjugate(each) for each in adjoints]))
-
-
-def _conjugate(value: Value) -> Value:
-    return ops.Conj(value) if dtypes.is_complex(value.dtype) else value
+            return Graph(builder.finish([conj(each) for each in adjoints]))
 
 
 class _Mapped(Program):

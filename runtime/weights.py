@@ -45,7 +45,7 @@ def read_weights(path: Path) -> dict[str, Array]:
             "this is not a safetensors file" + (f": {description}" if description else ""), where
         )
     try:
-        tensors = safetensors.deserialize(contents)
+        tensors = safetensors.deserialize(contents)  # type: ignore[no-untyped-call]
         with safetensors.safe_open(path, "numpy") as file:
             version = (file.metadata() or {}).get(_VERSION_KEY, str(FORMAT_VERSION))
     except (safetensors.SafetensorError, OSError) as error:

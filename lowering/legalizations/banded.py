@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
+from ..approximations import epsilon
 from ..linalg.matrices import (
     as_column,
     as_row,
-    conj,
-    epsilon,
     largest_magnitude,
     one_if_zero,
     phase,
@@ -24,6 +23,7 @@ from ..linalg.matrices import (
 )
 from ..registry import legalizes
 from ..shapes import require_shape
+from ..shortcuts import conj
 from .solvers import broadcast_system
 
 

@@ -13,13 +13,12 @@ from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
+from ..approximations import epsilon
 from ..linalg import householder, jacobi, lu, schur
 from ..linalg.matrices import (
     adjoint,
     as_row,
-    conj,
     diagonal,
-    epsilon,
     halved_lower,
     hermitian_from_lower,
     identity_like,
@@ -34,6 +33,7 @@ from ..primitives.sorting import argsort
 from ..primitives.triangular import cholesky, triangular_solve
 from ..registry import legalizes
 from ..shapes import require_shape
+from ..shortcuts import conj
 
 
 def _cast_all(values: Sequence[Value], dtype: DType) -> list[Value]:

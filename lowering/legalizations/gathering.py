@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
@@ -53,8 +52,7 @@ def one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *, 
     require_rank(off_value, "off_value", 0)
     axis = axis_in(axis, indices.rank + 1)
     shape = checked_shape((*indices.shape[:axis], static_int(depth), *indices.shape[axis:]))
-    if indices.dtype.itemsize < 4:
-        indices = hlo.cast(indices, dtypes.I32)
+    indices = hlo.widen_indices(indices)
     spread = hlo.broadcast_in_dim(indices, shape, other_axes([axis], len(shape)))
     return hlo.select(hlo.equal(spread, hlo.iota(indices.dtype, shape, axis)), on_value, off_value)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.limits import checked_result_count
@@ -15,6 +14,7 @@ from .. import hlo, ops
 from ..folding import known, static, static_int, static_ints
 from ..registry import legalizes
 from ..shapes import axes_in, axis_in, require_rank, require_shape
+from ..shortcuts import conj
 
 
 @legalizes("Reshape")
@@ -52,8 +52,7 @@ def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
 
 @legalizes("ConjugateTranspose")
 def conjugate_transpose(x: Value, perm: Value) -> Value:
-    transposed = ops.Transpose(x, perm)
-    return ops.Conj(transposed) if dtypes.is_complex(x.dtype) else transposed
+    return conj(ops.Transpose(x, perm))
 
 
 @legalizes("Transpose")

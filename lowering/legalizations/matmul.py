@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import string
 
-from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import ANY_RANK, broadcast_shapes, require_rank, require_shape
+from ..shortcuts import conj
 from .einsum import Labelled, contract
 
 
@@ -40,9 +40,7 @@ def _labelled_matrices(x: Value, rows_and_columns: str, adjoint: bool) -> Labell
     batch = string.ascii_letters[: x.rank - 2][::-1]  # Lined up from the last, as in broadcasting.
     if not adjoint:
         return Labelled(x, batch + rows_and_columns)
-    return Labelled(
-        ops.Conj(x) if dtypes.is_complex(x.dtype) else x, batch + rows_and_columns[::-1]
-    )
+    return Labelled(conj(x), batch + rows_and_columns[::-1])
 
 
 @legalizes("BatchMatMul", broadcasts=False)

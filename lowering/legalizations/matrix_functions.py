@@ -10,9 +10,9 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo
+from ..approximations import epsilon
 from ..linalg.matrices import (
     adjoint,
-    epsilon,
     identity_like,
     largest_magnitude,
     require_square,

@@ -52,7 +52,7 @@ class _Bounds(NamedTuple):
 
 
 def _element(vector: Value, index: int) -> Value:
-    wide = hlo.cast(vector, dtypes.I32) if vector.dtype.itemsize < 4 else vector
+    wide = hlo.widen_indices(vector)
     return hlo.reshape(hlo.slice_axis(wide, 0, index, index + 1), ())
 
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
+from ..approximations import epsilon
 from ..linalg import lu, matrices
 from ..linalg.matrices import (
     as_row,
-    epsilon,
     identity_like,
     require_matrices,
     require_square,

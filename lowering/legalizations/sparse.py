@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import format_shape
@@ -11,6 +10,7 @@ from ..folding import known, static_ints
 from ..indices import check_constant_indices
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
+from ..shortcuts import conj
 
 
 def _check_sparse(indices: Value, values: Value, shape: Value, rank: int) -> None:
@@ -39,7 +39,7 @@ def sparse_dense_matmul(
     rows, columns = ops.Unpack(a_indices, num=2, axis=1)
     if adjoint_a:
         shape, rows, columns = shape[::-1], columns, rows
-        a_values = ops.Conj(a_values) if dtypes.is_complex(b.dtype) else a_values
+        a_values = conj(a_values)
     if adjoint_b:
         b = ops.ConjugateTranspose(b, [1, 0])
     if shape[1] != b.shape[0]:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from ...compiler.ir import Value
 from .. import hlo
+from ..shortcuts import conj
 from .matrices import (
     adjoint,
     as_column,
     as_row,
-    conj,
     identity_like,
     norms,
     one_if_zero,

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 from ...compiler.ir import Value
 from .. import hlo, ops
+from ..approximations import epsilon
 from ..legalizations.reductions import squared_magnitude
 from ..primitives.sorting import argsort
+from ..shortcuts import conj
 from .householder import qr
 from .matrices import (
     adjoint,
     as_column,
     as_row,
-    conj,
     diagonal,
-    epsilon,
     identity_like,
     normalized,
     norms,

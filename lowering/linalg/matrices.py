@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Operand, Value
 from ...compiler.types import Ints
 from .. import hlo, ops
 from ..shapes import ANY_RANK, require_rank
+from ..shortcuts import conj
 
 
 def require_matrices(a: Value, name: str = "input") -> None:
@@ -26,14 +25,6 @@ def require_system(matrix: Value, rhs: Value) -> None:
     require_matrices(matrix, "matrix")
     if matrix.shape[:-1] != rhs.shape[:-1]:
         raise Error(f"needs the same batch axes and number of rows in {matrix.type} and {rhs.type}")
-
-
-def epsilon(a: Value) -> float:
-    return float(np.finfo(a.dtype).eps)
-
-
-def conj(a: Value) -> Value:
-    return ops.Conj(a) if dtypes.is_complex(a.dtype) else a
 
 
 def real_part(a: Value) -> Value:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo, ops
+from ..approximations import epsilon
+from ..shortcuts import conj
 from .householder import hessenberg
 from .matrices import (
     adjoint,
     as_column,
     as_matrix,
     as_row,
-    conj,
     diagonal,
-    epsilon,
     identity_like,
     normalized,
     norms,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
-from ...compiler.ir import Function, Op, Operand, Value
+from ...compiler.ir import Function, Op, Operand, Value, values_read
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder, Traced, as_value, constant, trace
 from ..registry import Region, Spelling
@@ -107,7 +107,7 @@ def optimization_barrier(values: Sequence[Value]) -> list[TensorType]:
 
 def _captures_read(traced: Traced) -> list[Value]:
     function, captured = traced
-    read = {*function.results, *(operand for op in function.ops for operand in op.operands)}
+    read = values_read(function.ops, function.results)
     params = function.params[len(function.params) - len(captured) :]
     return [value for value, param in zip(captured, params, strict=True) if param in read]
 

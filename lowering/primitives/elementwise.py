@@ -269,6 +269,10 @@ def widen(x: Value) -> Value:
     return cast(x, dtypes.accumulator(x.dtype))
 
 
+def widen_indices(indices: Value) -> Value:
+    return cast(indices, dtypes.for_indexing(indices.dtype))
+
+
 def clamp(x: Operand, low: Operand, high: Operand) -> Value:
     return minimum(maximum(x, low), high)
 

@@ -18,7 +18,7 @@ from ..registry import Region, Spelling
 from ..shapes import at_axes, axes_in, other_axes
 from .definition import mlir_attributes, primitive
 from .elementwise import cast, widen
-from .layout import expand_dims, reshape
+from .layout import expand_dims
 
 # The bodies that reductions, windows and scatters may have, by the name of their one op.
 COMBINERS: dict[str, np.ufunc] = {
@@ -89,11 +89,6 @@ def broadcast_axes(shape: Ints, target: Ints) -> list[int]:
     """The axes of `target` along which a tensor of `shape` was repeated to reach it."""
     padded = (1,) * (len(target) - len(shape)) + tuple(shape)
     return [axis for axis, size in enumerate(target) if padded[axis] != size]
-
-
-def sum_to(x: Value, shape: Ints) -> Value:
-    """The transpose of broadcasting from `shape`."""
-    return reshape(reduce_sum(x, broadcast_axes(shape, x.shape)), shape)
 
 
 def _dot_arrays(

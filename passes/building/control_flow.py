@@ -20,7 +20,9 @@ from .tracing import Tracer
 
 def values_of(given: Any, like: Sequence[Value] = ()) -> list[Value]:
     """The members of a sequence, or the one value. Literals take the dtypes of `like`."""
-    members = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    if given is None:
+        return []
+    members = given if isinstance(given, list | tuple) else [given]
     hints = [each.dtype for each in like] if len(like) == len(members) else [None] * len(members)
     pairs = zip(members, hints, strict=True)
     return [each if isinstance(each, Value) else constant(each, dtype) for each, dtype in pairs]

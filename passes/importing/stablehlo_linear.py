@@ -10,9 +10,10 @@ from ...compiler.ir import Value
 from ...compiler.types import Ints
 from ...lowering import hlo
 from ...lowering.folding import static_sizes
-from ...lowering.linalg.matrices import adjoint, conj
+from ...lowering.linalg.matrices import adjoint
 from ...lowering.primitives import convolution, fourier, triangular
 from ...lowering.shapes import other_axes
+from ...lowering.shortcuts import conj
 from .stablehlo_nodes import Read, converts
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value, call
 from ...lowering import ops
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
-from .common import conj
 
 expands("TanhGrad", "SigmoidGrad", "EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad")
 

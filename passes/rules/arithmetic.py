@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, expands, selective_rule
-from .common import as_dtype_of, conj, where
+from .common import as_dtype_of, where
 
 expands("ReciprocalGrad", "InvGrad", "SqrtGrad", "RsqrtGrad", "ClipByValue")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo
 from ...lowering.legalizations.banded import adjoint_bands, shifted
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, expands, reverse_rule
-from .common import conj
 
 expands("BandedTriangularSolve", "TridiagonalSolve", "TridiagonalMatMul")
 

@@ -10,8 +10,9 @@ from ...compiler import dtypes
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.legalizations.batch_norm import Channels
+from ...lowering.shortcuts import cast
 from ..derivatives import Cotangents, NoDerivative, Seeds, expands, reverse_rule
-from .common import cast, total
+from .common import total
 
 expands("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 expands("BatchNormWithGlobalNormalizationGrad")

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...compiler import dtypes
 from ...compiler.ir import Op, Operand, Value
 from ...lowering import hlo, ops
-
-
-def conj(x: Value) -> Value:
-    """The conjugate, with no op for a real value."""
-    return ops.Conj(x) if dtypes.is_complex(x.dtype) else x
-
-
-def cast(x: Value, dtype: dtypes.DType) -> Value:
-    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
+from ...lowering.shortcuts import cast
 
 
 def as_dtype_of(dy: Value, x: Value) -> Value:
@@ -25,10 +16,6 @@ def as_dtype_of(dy: Value, x: Value) -> Value:
 def where(condition: Operand, dy: Value) -> Value:
     """`dy` where the condition holds, and 0 elsewhere."""
     return ops.SelectV2(condition, dy, 0)
-
-
-def reshaped_like(dy: Value, x: Value) -> Value:
-    return dy if dy.shape == x.shape else ops.Reshape(dy, hlo.sizes(x.shape))
 
 
 def total(terms: Iterable[Value | None]) -> Value | None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import ops
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
-from .common import as_dtype_of, conj
+from .common import as_dtype_of
 
 expands("Angle")
 

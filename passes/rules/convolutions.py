@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo
 from ...lowering.primitives.convolution import plan_of, transpose_to_input, transpose_to_kernel
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, expands, reverse_rule
-from .common import conj
 
 expands("Conv", "FusedPadConv2D", "FusedResizeAndPadConv2D")
 

@@ -26,9 +26,9 @@ from ...lowering.linalg.matrices import (
     with_diagonal,
 )
 from ...lowering.primitives.triangular import triangular_solve
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, expands, reverse_rule
 from ..reverse_mode import or_zeros, pull_back_through
-from .common import conj
 
 expands("Cholesky", "BatchCholesky", "CholeskyGrad", "BatchCholeskyGrad", "Qr", "Svd", "BatchSvd")
 expands("SelfAdjointEig", "SelfAdjointEigV2", "BatchSelfAdjointEig", "BatchSelfAdjointEigV2", "Eig")

@@ -6,9 +6,9 @@ from ...compiler import dtypes
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.linalg.matrices import adjoint, as_matrix, real_part, with_diagonal
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, reverse_rule
 from ..reverse_mode import or_zeros
-from .common import conj
 
 
 def _small_cofactors(a: Value) -> Value:

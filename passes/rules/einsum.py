@@ -5,19 +5,15 @@ from __future__ import annotations
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.legalizations.einsum import Labelled, parse_equation
+from ...lowering.shortcuts import conj, reshape
 from ..derivatives import Cotangents, reverse_rule
-from .common import conj
-
-
-def _reshaped(x: Value, shape: list[int]) -> Value:
-    return x if list(x.shape) == shape else ops.Reshape(x, hlo.sizes(shape))
 
 
 def _without_stretched_axes(x: Labelled, result: Labelled) -> Labelled:
     """Drops the axes that were broadcast, since named labels have to agree in size."""
     sizes = x.sizes
     labels = "".join(a for a in x.labels if result.sizes.get(a, sizes[a]) == sizes[a])
-    return Labelled(_reshaped(x.value, [sizes[label] for label in labels]), labels)
+    return Labelled(reshape(x.value, [sizes[label] for label in labels]), labels)
 
 
 def _cotangent(x: Labelled, factors: list[Labelled]) -> Value:
@@ -42,5 +38,5 @@ def einsum_grad(op: Op, dy: Value) -> Cotangents:
     for index, x in enumerate(operands):
         others = operands[:index] + operands[index + 1 :]
         dx = _cotangent(x, [seed, *(Labelled(conj(y), labels) for y, labels in others)])
-        cotangents.append(_reshaped(dx, list(op.operands[index].shape)))
+        cotangents.append(reshape(dx, op.operands[index].shape))
     return cotangents

@@ -9,6 +9,7 @@ from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.folding import static_int
 from ...lowering.shapes import at_axes, axis_in, inverse_permutation, other_axes
+from ...lowering.shortcuts import cast
 from ..derivatives import Cotangents, Zeros, reverse_rule, zero
 
 zero("InvertPermutation", "UnravelIndex")
@@ -33,7 +34,7 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
     along = axis_in(static_int(axis[0]), params.rank) if axis else 0
     batch = op.attrs.get("batch_dims", 0)
     batch += indices.rank if batch < 0 else 0
-    ids = ops.Cast(indices, DstT=dtypes.I32) if indices.dtype.itemsize < 4 else indices
+    ids = cast(indices, dtypes.for_indexing(indices.dtype))
     if batch:
         ids = _numbered_across_batch(ids, batch, params.shape[along])
     # Segments are summed along the leading axes, so the axes of the indices go first.
@@ -50,8 +51,7 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
 @reverse_rule("GatherNd", zeros=Zeros.KEPT)
 def gather_nd_grad(op: Op, dy: Value) -> Cotangents:
     params, indices = op.operands
-    if indices.dtype.itemsize < 4:
-        indices = ops.Cast(indices, DstT=dtypes.I32)
+    indices = cast(indices, dtypes.for_indexing(indices.dtype))
     return [ops.ScatterNd(indices, dy, hlo.sizes(params.shape, indices.dtype), **op.attrs)]
 
 

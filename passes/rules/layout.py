@@ -9,16 +9,16 @@ from ...lowering import hlo, ops
 from ...lowering.folding import static_int, static_ints
 from ...lowering.legalizations.layout import interleaved
 from ...lowering.shapes import axis_in, inverse_permutation
+from ...lowering.shortcuts import reshape
 from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, expands, reverse_rule
 from ..reverse_mode import or_zeros
-from .common import reshaped_like
 
 expands("ConjugateTranspose", "ParallelConcat")
 
 
 @reverse_rule("Reshape", "ExpandDims", "Squeeze", "stablehlo.reshape", zeros=Zeros.KEPT)
 def reshape_grad(op: Op, dy: Value) -> Cotangents:
-    return [reshaped_like(dy, op.operands[0])]
+    return [reshape(dy, op.operands[0].shape)]
 
 
 @reverse_rule("Transpose", zeros=Zeros.KEPT)

@@ -6,9 +6,9 @@ import math
 
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
+from ...lowering.shortcuts import conj, reshape
 from ..derivatives import Cotangents, expands, reverse_rule
 from ..reverse_mode import unbroadcast
-from .common import conj, reshaped_like
 
 expands("BatchMatMulV3", "SparseMatMul", "Cross")
 
@@ -43,7 +43,7 @@ def batch_matmul_grad(op: Op, dz: Value) -> Cotangents:
     if not adj_x and x.rank > 2 and all(size == 1 for size in y.shape[:-2]):
         # One matrix serves the whole batch, so one long product does the sum over the batch too.
         left, right = map(_stacked_rows, (dz, x) if adj_y else (x, dz))
-        return [dx, reshaped_like(ops.MatMul(conj(left), right, transpose_a=True), y)]
+        return [dx, reshape(ops.MatMul(conj(left), right, transpose_a=True), y.shape)]
     if adj_y:
         dy = ops.BatchMatMulV2(dz, x, adj_x=True, adj_y=adj_x)
     else:

@@ -13,9 +13,9 @@ from ...lowering import hlo
 from ...lowering.indices import as_points
 from ...lowering.primitives.sorting import sort
 from ...lowering.shapes import at_axes, inverse_permutation, other_axes
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, Zeros, reverse_rule, zero
 from ..reverse_mode import or_zeros, pull_back_through
-from .common import conj
 
 zero("stablehlo.iota", "stablehlo.bitcast_convert")
 
@@ -50,11 +50,15 @@ def slice_grad(op: Op, dy: Value) -> Cotangents:
     return [hlo.pad(dy, starts, high, gaps)]
 
 
+def _surely_added(padding: Ints) -> list[int]:
+    return [amount if surely_at_most(0, amount) else 0 for amount in padding]
+
+
 @reverse_rule("stablehlo.pad", zeros=Zeros.KEPT)
 def pad_grad(op: Op, dy: Value) -> Cotangents:
     x, low, high, gaps = op.operands[0], op.attrs["low"], op.attrs["high"], op.attrs["interior"]
     # A slice takes off what is known to have been added. The opposite padding undoes the rest.
-    before, after = ([x if surely_at_most(0, x) else 0 for x in edge] for edge in (low, high))
+    before, after = _surely_added(low), _surely_added(high)
     restored = hlo.pad(dy, [*map(operator.sub, before, low)], [*map(operator.sub, after, high)])
     limits = [size - each for size, each in zip(restored.shape, after, strict=True)]
     dx = hlo.slice(restored, before, limits, [gap + 1 for gap in gaps])
@@ -122,13 +126,8 @@ def _indexed_sizes(x: Value, indices: Value, batch_dims: int) -> Value:
     return hlo.sizes(x.shape[batch_dims : batch_dims + indices.shape[-1]], indices.dtype)
 
 
-def _as_signed(indices: Value) -> Value:
-    """Indices in a dtype that can hold any size."""
-    return hlo.cast(indices, dtypes.I32 if indices.dtype.itemsize < 4 else indices.dtype)
-
-
 def _clamped(x: Value, indices: Value, batch_dims: int) -> Value:
-    indices = _as_signed(indices)
+    indices = hlo.widen_indices(indices)
     return hlo.clamp(indices, 0, hlo.subtract(_indexed_sizes(x, indices, batch_dims), 1))
 
 
@@ -182,7 +181,7 @@ def scatter_grad(op: Op, dy: Value) -> Cotangents:
     def read(source: Value) -> Value:
         return hlo.gather(source, indices, batch_dims)
 
-    in_range = hlo.equal(_as_signed(indices), _clamped(x, indices, batch_dims))
+    in_range = hlo.equal(hlo.widen_indices(indices), _clamped(x, indices, batch_dims))
     lands = hlo.reduce_all(in_range, [-1])
     if body == "add":
         return [dy, None, hlo.select(spread(lands, values), read(dy), 0)]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...compiler import dtypes
-from ...compiler.dtypes import DType
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.folding import static_ints
 from ...lowering.legalizations.reductions import reduced_count
 from ...lowering.shapes import axes_in
+from ...lowering.shortcuts import cast
 from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
 
 expands("Prod", "EuclideanNorm")
@@ -30,13 +30,9 @@ def sum_grad(op: Op, dy: Value) -> Cotangents:
     return [spread_over_reduced_axes(op, dy)]
 
 
-def _cast(x: Value, dtype: DType) -> Value:
-    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
-
-
 def _shared_among(dy: Value, count: Value) -> Value:
     """`dy / count`, where the count has a wider dtype if half precision could not hold it."""
-    return _cast(_cast(dy, count.dtype) / count, dy.dtype)
+    return cast(cast(dy, count.dtype) / count, dy.dtype)
 
 
 @reverse_rule("Mean", zeros=Zeros.KEPT)
@@ -56,7 +52,7 @@ def extreme_grad(op: Op, dy: Value) -> Cotangents:
     is_extreme = ops.Equal(x, spread_over_reduced_axes(op, op.result))
     ties = ops.Cast(is_extreme, DstT=dtypes.accumulator(x.dtype))
     share = _shared_among(dy, ops.Sum(ties, axes, keep_dims=op.attrs["keep_dims"]))
-    return [spread_over_reduced_axes(op, share) * _cast(ties, x.dtype)]
+    return [spread_over_reduced_axes(op, share) * cast(ties, x.dtype)]
 
 
 @reverse_rule("L2Loss")

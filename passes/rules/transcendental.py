@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import ops
+from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, elementwise_rule
-from .common import conj
 
 
 @elementwise_rule("Exp", "stablehlo.exponential")

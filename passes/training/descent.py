@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
-from ..rules.common import cast
+from ...lowering.shortcuts import cast
 
 
 def descended(

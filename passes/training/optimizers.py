@@ -15,7 +15,7 @@ from ...compiler.errors import Error, suggestion
 from ...compiler.ir import Value
 from ...compiler.types import TensorType
 from ...lowering import ops
-from ..rules.common import cast
+from ...lowering.shortcuts import cast
 
 Named: TypeAlias = Mapping[str, Value]
 

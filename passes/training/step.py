@@ -15,8 +15,8 @@ from ...compiler.ir import Value
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
 from ...compiler.types import TensorType
 from ...lowering.builder import Builder
+from ...lowering.shortcuts import cast
 from ..pipeline import run_passes, with_prerequisites
-from ..rules.common import cast
 from ..transforms import Extension
 from ..zero_gradients import warn_of_zero_gradients
 from .descent import descended

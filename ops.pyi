@@ -1614,6 +1614,30 @@ def FusedBatchNormV3(x: Operand, scale: Operand, offset: Operand, mean: Operand,
     data_format is one of 'NHWC', 'NCHW', 'NDHWC', 'NCDHW'.
     """
 
+def FusedPadConv2D(input: Operand, paddings: Operand, filter: Operand, /, *, mode: str, strides: Sequence[int], padding: str) -> Value:
+    """TensorFlow's FusedPadConv2D.
+
+    Operands: input (T), paddings (i32), filter (T).
+    Attributes: mode (string, required), strides (list(int), required), padding (string,
+        required).
+    Results: output (T).
+    T is one of f16, bf16, f32, f64.
+    mode is one of 'REFLECT', 'SYMMETRIC'.
+    padding is one of 'SAME', 'VALID'.
+    """
+
+def FusedResizeAndPadConv2D(input: Operand, size: Operand, paddings: Operand, filter: Operand, /, *, resize_align_corners: bool = ..., mode: str, strides: Sequence[int], padding: str) -> Value:
+    """TensorFlow's FusedResizeAndPadConv2D.
+
+    Operands: input (T), size (i32), paddings (i32), filter (T).
+    Attributes: resize_align_corners (bool, default False), mode (string, required), strides
+        (list(int), required), padding (string, required).
+    Results: output (T).
+    T is one of f16, f32, f64.
+    mode is one of 'REFLECT', 'SYMMETRIC'.
+    padding is one of 'SAME', 'VALID'.
+    """
+
 def Gather(params: Operand, indices: Operand, /, *, validate_indices: bool = ...) -> Value:
     """TensorFlow's Gather.
 

@@ -5,6 +5,7 @@ It writes digits_loss.png and digits.safetensors to the current folder.
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -31,7 +32,8 @@ def train(images: np.ndarray, labels: np.ndarray) -> tuple[dict[str, np.ndarray]
     batches = batches.reshape(-1, BATCH)
     rates = np.linspace(PEAK_RATE, 0, len(batches), dtype=np.float32)
 
-    state, losses = [step.initial[name] for name in step.donated], []
+    state: list[Any] = [step.initial[name] for name in step.donated]
+    losses = []
     progress = tqdm(batches, "training", unit="step")
     for rows, rate in zip(progress, rates, strict=True):
         *state, loss = run(*state, rate, images[rows], labels[rows])

@@ -104,7 +104,19 @@ def _what_else(data: bytes) -> str:
     if _EXPORTED.search(data):
         advice = "write its mlir_module_serialized to a file instead"
         return f"the file is a serialized jax.export.Exported; {advice}"
+    if stray := _stray_character(data):
+        return stray
     return "the file is neither text nor a GraphDef, MetaGraph or SavedModel; is it cut short?"
+
+
+def _stray_character(data: bytes) -> str | None:
+    """Where a file that is text but for a few control characters has the first."""
+    text = data[:_PIECE].decode(_encoding(data), "replace")
+    found = _CONTROL_CHARACTERS.search(text)
+    if found is None or len(_CONTROL_CHARACTERS.findall(text)) > len(text) // 50:
+        return None
+    line = text.count("\n", 0, found.start()) + 1
+    return f"line {line} holds the control character {found[0]!r}; remove it"
 
 
 @collector_paused()

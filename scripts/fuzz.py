@@ -21,15 +21,17 @@ import sys
 import tempfile
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from mutations import mutated_bytes, mutated_message, mutated_text
 
 import gradc
 from gradc.compiler.tensorflow.schema import parse_message
 from gradc.compiler.tensorflow.table import read_table
+from gradc.compiler.text.printer import print_module
 from gradc.passes.export import to_graph_def
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -37,6 +39,7 @@ sys.path.append(str(ROOT / "tests" / "unit"))
 
 from model_files import table  # type: ignore[import-not-found]  # noqa: E402
 from sample_model import write_model  # type: ignore[import-not-found]  # noqa: E402
+from samples import all_samples  # type: ignore[import-not-found]  # noqa: E402
 
 _MEMORY = 2**31  # Bytes.
 _PATIENCE = 10  # Seconds of CPU for one case.
@@ -56,6 +59,7 @@ _, y = While([0, x], cond=more, body=step)
 output y
 """
 
+T = TypeVar("T")
 Mutation = Callable[[bytes, random.Random], bytes]
 
 
@@ -90,16 +94,10 @@ def _quoted(test: str, mark: str) -> list[str]:
     return [each for each in constants if isinstance(each, str) and mark in each]
 
 
-def _modules(programs: list[str]) -> Iterator[gradc.Module]:
-    for program in programs:
+def _accepted(step: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+    for item in items:
         with contextlib.suppress(gradc.Error):  # Some samples show an error.
-            yield gradc.parse(program)
-
-
-def _lowered(modules: list[gradc.Module]) -> Iterator[str]:
-    for module in modules:
-        with contextlib.suppress(gradc.Error):
-            yield gradc.lower(module).as_text()
+            yield step(item)
 
 
 def _graph_defs(modules: list[gradc.Module]) -> Iterator[Sample]:
@@ -129,22 +127,23 @@ def _saved_models(folder: Path) -> tuple[Sample, Sample]:
     )
 
 
-def samples(folder: Path) -> dict[str, list[Sample]]:
+def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
     def texts(pieces: list[str]) -> list[Sample]:
         return [_single(piece.encode(), mutated_text) for piece in pieces]
 
     programs = [*_pieces("examples/*.txt", "tests/lit/**/*.txt"), *[_CONTROL_FLOW] * 8]
     programs += [*_quoted("loops", "output "), *_quoted("state", "output ")]
-    modules = list(_modules(programs))
+    modules = list(_accepted(gradc.parse, programs))
     saved_model, checkpoint = _saved_models(folder)
     return {
         "text": texts(programs),
+        "every op": texts(list(_accepted(lambda op: print_module(op.module()), all_samples()))),
         "GraphDef": list(_graph_defs(modules)),
         "text GraphDef": texts(_pieces("tests/lit/**/*.pbtxt")),
         "SavedModel": [saved_model],
         "checkpoint": [checkpoint],
         "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
-        "StableHLO": texts(list(_lowered(modules[::2]))),
+        "StableHLO": texts([each.as_text() for each in _accepted(gradc.lower, modules[::2])]),
     }
 
 
@@ -181,14 +180,14 @@ def _hang(*frame: object) -> None:
     raise HangError(f"no answer in {_PATIENCE} s")
 
 
-def fuzz(seed: int, cases: range, folder: Path) -> int:
+def fuzz(seed: int, cases: range, only: str | None, folder: Path) -> int:
     """The number of kinds of fault."""
-    by_reader = samples(folder / "sample")
+    by_reader = samples_by_reader(folder / "sample")
     counts = {reader: collections.Counter[str]() for reader in by_reader}
     faults = set()
     for case in cases:
         draw = random.Random(f"{seed}/{case}")
-        reader = draw.choice(list(by_reader))
+        reader = only or draw.choice(list(by_reader))
         sample = draw.choice(by_reader[reader])
         path = write_case(sample, draw, folder)
         signal.setitimer(signal.ITIMER_PROF, _PATIENCE)
@@ -200,6 +199,7 @@ def fuzz(seed: int, cases: range, folder: Path) -> int:
             if (kind := (type(error), frames[-1].filename, frames[-1].lineno)) not in faults:
                 faults.add(kind)
                 print(f"case {case} ({reader}): {type(error).__name__}: {error!s:.400}")
+                print(path.read_text(errors="replace") if reader == "every op" else "", end="")
                 print("".join(traceback.format_list(frames[-3:])), flush=True)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
@@ -213,6 +213,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first case")
     parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--only", metavar="KIND", help="one row of the summary, such as GraphDef")
     parser.add_argument("--keep", type=Path, help="a folder for the files of the latest case")
     flags = parser.parse_args()
     faulthandler.enable()
@@ -221,7 +222,7 @@ def main() -> int:
     signal.signal(signal.SIGPROF, _hang)
     with tempfile.TemporaryDirectory() as scratch:
         cases = range(flags.first, flags.first + flags.cases)
-        return 1 if fuzz(flags.seed, cases, flags.keep or Path(scratch)) else 0
+        return 1 if fuzz(flags.seed, cases, flags.only, flags.keep or Path(scratch)) else 0
 
 
 if __name__ == "__main__":

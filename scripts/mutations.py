@@ -11,7 +11,7 @@ from typing import Any
 _INTEGERS = (0, 1, 2, 3, 5, 7, 20, -1, -2, 65, 70_000, 2**31 - 1, -(2**31), 2**40, 2**63 - 1)
 _NUMBERS = (*map(str, _INTEGERS), "0.5", "1e999", "9" * 30, "?", "[]", "[[1]]", "true", '""')
 _DTYPES = ("f16", "bf16", "f32", "f64", "i1", "i8", "i32", "i64", "u8", "bool", "c64")
-_COMMENT = re.compile(r"^\s*(# |//).*\n", re.MULTILINE)
+_COMMENT = re.compile(r"^\s*(# |//).*\n|  # .*", re.MULTILINE)
 _TOKEN = re.compile(r'(?<=[\dx?])x|[%@]?[^\W\d][\w.]*|%\d+|\d+(?:\.\d+)?|"[^"\n]*"|\s+|.')
 
 
@@ -52,9 +52,12 @@ def _with_token_changed(text: str, draw: random.Random) -> str:
     if draw.random() < 0.15:
         tokens[draw.randrange(len(tokens))] = draw.choice(("", draw.choice(tokens)))
         return "".join(tokens)
-    index = draw.choice(words)
+    numbers = [index for index in words if tokens[index].isdecimal() or tokens[index - 1] == "="]
+    index = draw.choice(numbers if numbers and draw.random() < 0.5 else words)
     kind = _kind(tokens[index])
     alike = [token for token in tokens if _kind(token) == kind]
+    if tokens[index - 1] in ("=", "[") and draw.random() < 0.3:  # An attribute of another kind.
+        kind = draw.choice(("0", "0", "dtype"))
     tokens[index] = draw.choice({"0": _NUMBERS, "dtype": _DTYPES}.get(kind, alike))
     return "".join(tokens)
 

@@ -16,6 +16,7 @@ _PRODUCER = re.compile(rb"ML\xefR.StableHLO_v([\d.]+)\0", re.DOTALL)
 _PLACE = re.compile(r'loc\("-":(\d+):(\d+)\)')
 # Strings, comments and arrows match too, so that the brackets in them do not.
 _BRACKETS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|//.*|->|([(\[{<])|([)\]}>])')
+_CONVOLUTION_AXES = re.compile(r"(?:dim_numbers\s*=|hlo\.conv<)(?:[\sx>-]*+\[[^\]]*+\]?){1,3}")
 # Passes that turn other dialects and retired ops into today's StableHLO, by what calls for them.
 _UPGRADES = {
     r"vhlo\.": "stablehlo-deserialize",
@@ -42,23 +43,28 @@ class Places:
         return Location(self.file, line, int(place[2]), 1, self._lines[line - 1], "", function)
 
 
-def _require_shallow(text: str, file: str) -> None:
-    """MLIR's parser recurses without a limit, and would overflow the process's stack."""
+def _place_of(match: re.Match[str], file: str) -> Location:
+    text, start = match.string, match.start()
+    return Location(file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
+
+
+def _require_safe(text: str, file: str) -> None:
+    """MLIR's parser recurses without a limit, and makes a list as long as an axis's number."""
+    for match in _CONVOLUTION_AXES.finditer(text):
+        if re.search(r"\d{3}|0x", match[0]):
+            raise Error("a convolution has no axis with so high a number", _place_of(match, file))
     depth = 0
     for match in _BRACKETS.finditer(text):
         if match.lastindex == 2:
             depth = max(depth - 1, 0)
         elif match.lastindex == 1 and (depth := depth + 1) > DEEPEST_BRACKETS:
-            start = match.start()
-            place = Location(
-                file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
-            )
-            raise Error(past_limit("brackets are nested too deeply", DEEPEST_BRACKETS), place)
+            cause = past_limit("brackets are nested too deeply", DEEPEST_BRACKETS)
+            raise Error(cause, _place_of(match, file))
 
 
 def parse_module(contents: str | bytes, places: Places) -> Any:
     if isinstance(contents, str):
-        _require_shallow(contents, places.file)
+        _require_safe(contents, places.file)
     context = new_context()
     _sdy.register_dialect(context)
     try:

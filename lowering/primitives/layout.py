@@ -32,6 +32,8 @@ def _build_const(operands: Sequence[Value], attrs: Attrs) -> Sequence[Value]:
     if operands or "value" not in attrs or attrs.keys() - {"value", "dtype", "shape"}:
         raise Error("takes a value, and perhaps a dtype and a shape")
     value = attrs["value"]
+    if not isinstance(value, Tensor) and not isinstance(attrs.get("dtype"), np.dtype | None):
+        raise Error(f"needs a dtype such as f32, not {attrs['dtype']!r}")
     array = value.array if isinstance(value, Tensor) else literals.typed(value, attrs.get("dtype"))
     if (shape := attrs.get("shape")) is not None:
         array = np.broadcast_to(array, shape) if array.ndim == 0 else array.reshape(shape)

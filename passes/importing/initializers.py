@@ -30,9 +30,13 @@ def initial_value(interface: Interface, value: Value) -> Array:
 def _run(function: Function, arguments: Sequence[Array], trips: Iterator[int]) -> list[Array]:
     """All loops draw on `trips`, so that nested ones do not multiply the limit."""
     arrays = dict(zip(function.params, arguments, strict=True))
+    last_reader = {operand: op for op in function.ops for operand in op.operands}
     for op in function.ops:
         results = _run_op(op, [arrays[operand] for operand in op.operands], trips)
         arrays.update(zip(op.results, results, strict=True))
+        for operand in {*op.operands} - {*function.results}:
+            if last_reader[operand] is op:
+                del arrays[operand]  # Drawing random numbers takes hundreds of steps.
     return [arrays[result] for result in function.results]
 
 

@@ -24,6 +24,10 @@ class Block:
         self.params.append(param)
         return param
 
+    def parameters_for(self, function: Function) -> dict[Value, Value]:
+        """A new parameter for each of the function's, with its type and name."""
+        return {param: self.parameter(param.type, param.name) for param in function.params}
+
     def local(self, value: Value) -> Value:
         """The value itself if it is this block's, or else the parameter that captures it."""
         if value.scope is self:

@@ -47,7 +47,7 @@ def flattened(expansion: Function) -> Function:
     """The expansion with its own ops expanded, down to primitives."""
     if expansion not in _flattened:
         block = Block()
-        values = {param: block.parameter(param.type, param.name) for param in expansion.params}
+        values = block.parameters_for(expansion)
         for op in expansion.ops:
             block.location = op.location
             operands = [values[operand] for operand in op.operands]

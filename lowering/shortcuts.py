@@ -19,3 +19,8 @@ def cast(x: Value, dtype: DType) -> Value:
 
 def reshape(x: Value, shape: Ints) -> Value:
     return x if x.shape == tuple(shape) else ops.Reshape(x, hlo.sizes(shape))
+
+
+def transpose(x: Value, permutation: Ints) -> Value:
+    is_in_order = list(permutation) == sorted(permutation)
+    return x if is_in_order else ops.Transpose(x, hlo.sizes(permutation))

@@ -1,4 +1,4 @@
-"""The one way in which passes change a function: by building a new one, op by op."""
+"""How passes change a function: by building a new one, op by op."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _rewrite_ops(
     function: Function, visit: Visitor, rewritten: Callable[[Function], Function]
 ) -> Function:
     with Builder() as builder:
-        values = {param: builder.parameter(param.type, param.name) for param in function.params}
+        values = builder.parameters_for(function)
         for op in function.ops:
             builder.location = op.location
             operands = [values[operand] for operand in op.operands]

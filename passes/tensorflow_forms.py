@@ -17,6 +17,7 @@ from ..compiler.types import Ints
 from ..lowering import ops
 from ..lowering.builder import current
 from ..lowering.shapes import at_axes, other_axes
+from ..lowering.shortcuts import cast, reshape, transpose
 from .rewriting import rewrite
 
 # Takes the primitive's operands and attributes, and gives None where it has no form for them.
@@ -134,16 +135,8 @@ def _ints(numbers: Any) -> Value:
     return current().constant(np.asarray(numbers, dtypes.I32))
 
 
-def _reshape(x: Value, shape: Ints) -> Value:
-    return x if x.shape == tuple(shape) else ops.Reshape(x, _ints(shape))
-
-
-def _transpose(x: Value, permutation: Ints) -> Value:
-    return x if list(permutation) == sorted(permutation) else ops.Transpose(x, _ints(permutation))
-
-
-_form("reshape")(_reshape)
-_form("transpose")(_transpose)
+_form("reshape")(reshape)
+_form("transpose")(transpose)
 _form("compare")(lambda x, y, direction: call(_COMPARISONS[direction], x, y))
 _form("convert")(lambda x, dtype: ops.Cast(x, DstT=dtype))
 _form("bitcast_convert")(lambda x, dtype: ops.Bitcast(x, type=dtype))
@@ -169,16 +162,15 @@ def _broadcast(x: Value, shape: Ints, broadcast_dimensions: Ints) -> Value:
     if x.rank == 0:
         return ops.Fill(_ints(shape), x)
     sizes = dict(zip(broadcast_dimensions, x.shape, strict=True))
-    ordered = _transpose(x, np.argsort(broadcast_dimensions).tolist())
-    aligned = _reshape(ordered, [sizes.get(axis, 1) for axis in range(len(shape))])
+    ordered = transpose(x, np.argsort(broadcast_dimensions).tolist())
+    aligned = reshape(ordered, [sizes.get(axis, 1) for axis in range(len(shape))])
     return aligned if aligned.shape == tuple(shape) else ops.BroadcastTo(aligned, _ints(shape))
 
 
 @_form("iota")
 def _iota(dtype: DType, shape: Ints, iota_dimension: int) -> Value:
     counted = ops.Range(0, shape[iota_dimension], 1)
-    typed = counted if dtype == counted.dtype else ops.Cast(counted, DstT=dtype)
-    return _broadcast(typed, shape, [iota_dimension])
+    return _broadcast(cast(counted, dtype), shape, [iota_dimension])
 
 
 @_form("slice")
@@ -193,9 +185,9 @@ def _pad(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> Value:
         if between and x.shape[axis] > 1:
             # Every element gets the padding after it, and the last one's is cut off below.
             before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
-            spread = _reshape(x, [math.prod(before) * size, 1, math.prod(after)])
+            spread = reshape(x, [math.prod(before) * size, 1, math.prod(after)])
             spread = ops.PadV2(spread, _ints([[0, 0], [0, between], [0, 0]]), fill)
-            x = _reshape(spread, [*before, size * (between + 1), *after])
+            x = reshape(spread, [*before, size * (between + 1), *after])
             ends[axis][1] -= between
     padded = ops.PadV2(x, _ints(np.maximum(ends, 0)), fill)
     starts, cuts = np.maximum(np.negative(ends), 0).T
@@ -222,15 +214,15 @@ def _dot(
     rhs_batch: Ints,
 ) -> Value:
     def as_matrices(operand: Value, *groups: Ints) -> Value:
-        ordered = _transpose(operand, [axis for axes in groups for axis in axes])
-        return _reshape(ordered, [math.prod(at_axes(operand.shape, axes)) for axes in groups])
+        ordered = transpose(operand, [axis for axes in groups for axis in axes])
+        return reshape(ordered, [math.prod(at_axes(operand.shape, axes)) for axes in groups])
 
     rows = other_axes([*lhs_batch, *lhs_contracting], x.rank)
     columns = other_axes([*rhs_batch, *rhs_contracting], y.rank)
     left = as_matrices(x, lhs_batch, rows, lhs_contracting)
     right = as_matrices(y, rhs_batch, rhs_contracting, columns)
     shape = at_axes(x.shape, [*lhs_batch, *rows]) + at_axes(y.shape, columns)
-    return _reshape(ops.BatchMatMul(left, right), shape)
+    return reshape(ops.BatchMatMul(left, right), shape)
 
 
 def _clamped(indices: Value, highest: Ints) -> Value:
@@ -279,11 +271,10 @@ def _scatter(x: Value, indices: Value, values: Value, body: str, batch_dims: int
     depth = coordinates.shape[-1]
     if body not in _SCATTERS or depth == 0:
         return None
-    coordinates = _reshape(coordinates, [coordinates.size // depth, depth])
-    values = _reshape(values, [coordinates.shape[0], *x.shape[depth:]])
-    is_inside = ops.All(
-        (coordinates >= 0) & (coordinates < list(x.shape[:depth])), [1], keep_dims=True
-    )
+    coordinates = reshape(coordinates, [coordinates.size // depth, depth])
+    values = reshape(values, [coordinates.shape[0], *x.shape[depth:]])
+    is_in_range = (coordinates >= 0) & (coordinates < list(x.shape[:depth]))
+    is_inside = ops.All(is_in_range, [1], keep_dims=True)
     places = ops.SelectV2(is_inside, coordinates, [x.shape[0]] + [0] * (depth - 1))
     padded = ops.Pad(x, _ints([[0, 1]] + [[0, 0]] * (x.rank - 1)))
     (written,) = call(f"TensorScatter{_SCATTERS[body]}", padded, places, values)

@@ -1,4 +1,7 @@
-"""`grad`, `vjp` and `jvp` of a module. Each adds one op, which `differentiate` expands."""
+"""Extends a module with derivatives: `grad`, `vjp`, `jvp`, and the `Extension` that they share.
+
+Each adds one op, which `differentiate` expands.
+"""
 
 from __future__ import annotations
 
@@ -99,9 +102,8 @@ class Extension:
 
     def _matching(self, pattern: str, params: dict[str, Value]) -> list[tuple[str, Value]]:
         if pattern == "trainable":
-            names = [
-                n for n, param in params.items() if self.parameters[param].role is Role.TRAINABLE
-            ]
+            roles = {name: self.parameters[param].role for name, param in params.items()}
+            names = [name for name, role in roles.items() if role is Role.TRAINABLE]
         else:
             names = [name for name in params if fnmatch.fnmatchcase(name, canonical_name(pattern))]
         return [(name, params[name]) for name in names if dtypes.is_inexact(params[name].dtype)]

@@ -44,7 +44,7 @@ def constant_bytes(module: Module) -> int:
 def _taking(function: Function, weights: Sequence[Op]) -> Function:
     """The function with a further parameter in place of each of the constants."""
     with Builder() as builder:
-        values = {param: builder.parameter(param.type, param.name) for param in function.params}
+        values = builder.parameters_for(function)
         values |= {op.result: builder.parameter(op.result.type, op.result.name) for op in weights}
         for op in function.ops:
             if _is_weight(op):

@@ -15,6 +15,7 @@ from ..compiler.source import Edge, Node, Source
 from ..compiler.tensorflow.variables import StoredVariables
 from ..compiler.types import format_declared
 from ..passes import survey
+from ..passes.attempts import Attempt, best_attempt
 from .memory import add_memory_flags, memory_report, refuse_memory_flags
 from .reading import add_reading_flags, read_source
 from .terminal import DONE, write_output
@@ -41,7 +42,7 @@ def run(flags: argparse.Namespace) -> int:
         entered(whole, next(iter(whole.entries))) if whole.entries and not whole.entry else whole
     )
     outputs = survey.likely_outputs(source)
-    attempt = survey.best_attempt(source, outputs)
+    attempt = best_attempt(source, outputs)
     likely = "" if source.entry or source.format == "text" else "likely "
     sections: dict[str, Sequence[Row]] = {
         "signatures": list(_signatures(source)),
@@ -96,7 +97,7 @@ def _inputs(source: Source) -> Iterator[Row]:
         yield name, _type(source.graph.nodes[edge.node], edge.port)
 
 
-def _outputs(source: Source, outputs: Mapping[str, Edge], attempt: survey.Attempt) -> Iterator[Row]:
+def _outputs(source: Source, outputs: Mapping[str, Edge], attempt: Attempt) -> Iterator[Row]:
     types = attempt.outcome.outputs if isinstance(attempt.outcome, Module) else {}
     for name, edge in outputs.items():
         node = source.graph.nodes.get(edge.node)
@@ -148,7 +149,7 @@ def _unsupported(source: Source, outputs: Mapping[str, Edge]) -> list[Row]:
 
 
 def _command(
-    flags: argparse.Namespace, whole: Source, source: Source, attempt: survey.Attempt
+    flags: argparse.Namespace, whole: Source, source: Source, attempt: Attempt
 ) -> list[str]:
     words = ["gradc", flags.file]
     if flags.signature or source.entry != whole.entry:

@@ -9,14 +9,10 @@ from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.folding import static_int
 from ...lowering.shapes import at_axes, axis_in, inverse_permutation, other_axes
-from ...lowering.shortcuts import cast
+from ...lowering.shortcuts import cast, transpose
 from ..derivatives import Cotangents, Zeros, reverse_rule, zero
 
 zero("InvertPermutation", "UnravelIndex")
-
-
-def _transposed(x: Value, permutation: list[int]) -> Value:
-    return x if permutation == sorted(permutation) else ops.Transpose(x, permutation)
 
 
 def _numbered_across_batch(indices: Value, batch: int, size: int) -> Value:
@@ -39,13 +35,13 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
         ids = _numbered_across_batch(ids, batch, params.shape[along])
     # Segments are summed along the leading axes, so the axes of the indices go first.
     points = [*range(batch), *range(along, along + indices.rank - batch)]
-    rows = _transposed(dy, [*points, *other_axes(points, dy.rank)])
+    rows = transpose(dy, [*points, *other_axes(points, dy.rank)])
     indexed = [*range(batch), along]
     sums = ops.UnsortedSegmentSum(rows, ids, hlo.sizes(math.prod(at_axes(params.shape, indexed))))
     order = [*indexed, *other_axes(indexed, params.rank)]
     if batch:
         sums = ops.Reshape(sums, hlo.sizes(at_axes(params.shape, order)))
-    return [_transposed(sums, list(inverse_permutation(order)))]
+    return [transpose(sums, inverse_permutation(order))]
 
 
 @reverse_rule("GatherNd", zeros=Zeros.KEPT)

@@ -41,12 +41,10 @@ def reverse_grad(op: Op, dy: Value) -> Cotangents:
 @reverse_rule("stablehlo.slice", zeros=Zeros.KEPT)
 def slice_grad(op: Op, dy: Value) -> Cotangents:
     starts, gaps = op.attrs["start_indices"], [stride - 1 for stride in op.attrs["strides"]]
-    high = [
-        whole - start - taken - (max(taken - 1, 0) * gap if gap else 0)
-        for whole, start, taken, gap in zip(
-            op.operands[0].shape, starts, dy.shape, gaps, strict=True
-        )
-    ]
+    high = []
+    for whole, start, taken, gap in zip(op.operands[0].shape, starts, dy.shape, gaps, strict=True):
+        skipped = max(taken - 1, 0) * gap if gap else 0
+        high.append(whole - start - taken - skipped)
     return [hlo.pad(dy, starts, high, gaps)]
 
 

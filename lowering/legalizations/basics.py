@@ -93,9 +93,8 @@ def bitcast(x: Value, *, type: DType) -> Value:
     parts = hlo.stack([hlo.real(x), hlo.imag(x)], -1) if dtypes.is_complex(x.dtype) else x
     octets, part_type = hlo.bitcast(parts, dtypes.U8), dtypes.real_part(type)
     if not dtypes.is_complex(type):
-        return hlo.bitcast(
-            hlo.reshape(octets, (*shape, type.itemsize) if type.itemsize > 1 else shape), type
-        )
+        octets_shape = (*shape, type.itemsize) if type.itemsize > 1 else shape
+        return hlo.bitcast(hlo.reshape(octets, octets_shape), type)
     pairs = hlo.bitcast(hlo.reshape(octets, (*shape, 2, part_type.itemsize)), part_type)
     return hlo.squeeze(hlo.complex(*hlo.split(pairs, -1, [1, 1])), -1)
 
@@ -128,8 +127,10 @@ def _range_length(start: Value, limit: Value, delta: Value) -> int:
             raise NotConstantError("needs a constant", limit if known(limit) is None else start)
         if may_ascend(0, distance * int(step)):
             return -(-distance // int(step))
-    elif 0 <= (steps := float((static(limit)[()] - static(start)[()]) / step)) < math.inf:
-        return math.ceil(steps)
+    else:
+        steps = float((static(limit)[()] - static(start)[()]) / step)
+        if 0 <= steps < math.inf:
+            return math.ceil(steps)
     raise Error(f"cannot reach its limit from its start in steps of {step}")
 
 

@@ -78,10 +78,8 @@ def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value
     count = value.shape[axis_in(axis, value.rank)]
     if num not in (None, count):
         raise Error(f"cannot take {num} tensors from axis {axis} of {value.type}")
-    return [
-        hlo.squeeze(part, axis)
-        for part in hlo.split(value, axis, [1] * checked_result_count(int(count)))
-    ]
+    lengths = [1] * checked_result_count(int(count))
+    return [hlo.squeeze(part, axis) for part in hlo.split(value, axis, lengths)]
 
 
 @legalizes("ConcatV2")
@@ -107,9 +105,8 @@ def split(split_dim: Value, value: Value, *, num_split: int) -> Sequence[Value]:
     axis = axis_in(static_int(split_dim), value.rank)
     if value.shape[axis] % num_split != 0:
         raise Error(f"cannot split axis {axis} of {value.type} into {num_split} equal parts")
-    return hlo.split(
-        value, axis, [value.shape[axis] // num_split] * checked_result_count(num_split)
-    )
+    lengths = [value.shape[axis] // num_split] * checked_result_count(num_split)
+    return hlo.split(value, axis, lengths)
 
 
 @legalizes("SplitV")

@@ -105,7 +105,8 @@ def _range(
     start, stop = bounds.starts[position], bounds.stops[position]
     start_varies = not open_start and start.constant is None
     if not start_varies and (open_stop or stop.constant is not None):
-        first, last = None if open_start else start.constant, None if open_stop else stop.constant
+        first = None if open_start else start.constant
+        last = None if open_stop else stop.constant
         return _constant_range(first, last, stride, size)
     distance = (stop - start).constant
     if open_start or open_stop or distance is None:
@@ -245,9 +246,8 @@ def slice_(x: Value, begin: Value, size: Value) -> Value:
     require_shape(begin, "begin", [x.rank])
     require_shape(size, "size", [x.rank])
     runs = []
-    for axis, (start, length) in enumerate(
-        zip(affine_elements(begin), static_ints(size), strict=True)
-    ):
+    starts, lengths = affine_elements(begin), static_ints(size)
+    for axis, (start, length) in enumerate(zip(starts, lengths, strict=True)):
         if length == -1 and start.constant is None:
             raise NotConstantError("needs a constant operand", begin)
         first = 0 if start.constant is None else start.constant

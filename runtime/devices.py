@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import jax
@@ -30,7 +31,7 @@ def find_device(device: Any = None) -> Any:
 def _missing(platform: str | None, reason: str) -> str:
     if platform not in _EXTRAS:
         return f"JAX has no {platform or 'device'} to run on: {reason}"
-    allowed = jax.config.jax_platforms
+    allowed = os.environ.get("JAX_PLATFORMS")
     limit = f" with JAX_PLATFORMS={allowed}" if allowed else ""
     command = f'pip install ".[{_EXTRAS[platform]}]"'
     return (

@@ -35,7 +35,7 @@ _QUICK_OPTIONS = {
 
 
 def default_device() -> Any:
-    chosen = jax.config.jax_default_device  # A device, a platform's name or None.
+    chosen = config.default_device.value  # A device, a platform's name or None.
     return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
 
 

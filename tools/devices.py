@@ -58,7 +58,8 @@ def on_devices(flags: argparse.Namespace, command: Callable[[], int]) -> int:
         xla.ask_for_cpu_devices(flags.data_parallel // (flags.processes or 1))
     if not flags.coordinator:
         return command()
-    join(*flags.coordinator, processes=flags.processes, process_id=flags.process_id)
+    host, port = flags.coordinator
+    join(host, port, flags.processes, flags.process_id)
     if (status := guarded(command)) != DONE:
         # In an orderly exit JAX would wait for the others, which are waiting for this one.
         sys.stderr.flush()

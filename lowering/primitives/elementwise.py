@@ -192,7 +192,8 @@ def _spell_compare(op: Op) -> Spelling:
     elementwise=True,
 )
 def _compare(x: Value, y: Value, direction: str) -> TensorType:
-    if x.type != y.type or direction not in _COMPARISONS:
+    directions = ("EQ", "NE") if dtypes.is_complex(x.dtype) else _COMPARISONS
+    if x.type != y.type or direction not in directions:
         raise Error(f"cannot compare {x.type} and {y.type} in direction {direction!r}")
     return TensorType(dtypes.BOOL, x.shape)
 

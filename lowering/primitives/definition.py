@@ -7,9 +7,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
+import numpy as np
+
 from ...compiler.errors import Error
-from ...compiler.ir import Attrs, Op, Value
+from ...compiler.ir import Attrs, Function, Op, Value
 from ...compiler.limits import check_shape
+from ...compiler.sizes import is_symbolic
 from ...compiler.types import TensorType
 from ..builder import as_value, current
 from ..expansions import frozen
@@ -41,6 +44,29 @@ def spell_attrs(op: Op) -> Spelling:
     return Spelling(mlir_attributes(**attrs))
 
 
+def _is_int(value: Any) -> bool:
+    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return is_symbolic(value) or (is_whole and -(2**63) <= value < 2**63)
+
+
+# By the annotation of a type rule's parameter.
+_KINDS: dict[str, Callable[[Any], bool]] = {
+    "int": _is_int,
+    "Ints": lambda value: isinstance(value, tuple) and all(map(_is_int, value)),
+    "bool": lambda value: isinstance(value, bool | np.bool_),
+    "str": lambda value: isinstance(value, str),
+    "DType": lambda value: isinstance(value, np.dtype),
+    "Function": lambda value: isinstance(value, Function),
+}
+
+
+def _check_kind(key: str, value: Any, annotation: str) -> None:
+    """A program may give a primitive any attribute, and the emitter writes it as it is."""
+    if annotation in _KINDS and not _KINDS[annotation](frozen(value)):
+        kind = "list(int)" if annotation == "Ints" else annotation.lower()
+        raise Error(f"needs a value of kind {kind} for attribute {key!r}, not {value!r:.60}")
+
+
 def primitive_with_results(
     name: str,
     evaluate: Callable[..., Any] | None = None,
@@ -62,6 +88,7 @@ def primitive_with_results(
         }
         is_list = [each.annotation != "Value" for each in parameters if "Value" in each.annotation]
         operand_count = len(is_list)
+        annotations = {each.name: each.annotation for each in parameters}
 
         @functools.wraps(rule)
         def build(*args: P.args, **kwargs: P.kwargs) -> Sequence[Value]:
@@ -86,6 +113,8 @@ def primitive_with_results(
                 grouped[start:end] = [grouped[start:end]]
             if len(grouped) != operand_count:
                 raise Error(f"takes the operands {', '.join(names[:operand_count])}")
+            for key, value in attrs.items():
+                _check_kind(key, value, annotations.get(key, ""))
             return build(*grouped, **attrs)
 
         PRIMITIVES[name] = Primitive(build_flat, evaluate, spell, elementwise)

@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from model_files import call, declaration, encoded, function, graph, node, signature
+
+import gradc
 
 
 @pytest.mark.slow
@@ -14,3 +17,48 @@ def test_no_mutation_crashes_or_hangs():
     assert done.returncode == 0, done.stdout + done.stderr
     # Each reader's mutations get all the way through at times, and are refused at others.
     assert done.stdout.count(" lowered") == done.stdout.count(" refused") == 8
+
+
+X = declaration("x", "Placeholder", 2)
+AGAIN = function("again", ["a"], [call("inner", "again", "a")], ["inner:output:0"])
+CONVOLUTION = """
+func.func @main(%x: tensor<1x2x1xf32>) {
+  %y = stablehlo.convolution(%x, %x) dim_numbers = [b, 0, f]x[2147483647, i, o]->[b, 0, f]
+}"""
+
+
+def graph_def(*nodes):
+    return encoded("GraphDef", **graph([X, *nodes], [AGAIN]))
+
+
+def with_signature(inputs, outputs):
+    signatures = {"serving_default": signature(inputs, outputs)}
+    return encoded(
+        "MetaGraphDef", graph_def=graph([X, node("y", "Exp", "x")]), signature_def=signatures
+    )
+
+
+def program(expression):
+    return f"input x: f32[2,3]\ny = {expression}\noutput y".encode()
+
+
+DAMAGED = {
+    "node 'y': error: this node depends on its own result": graph_def(node("y", "Exp", "y")),
+    "node 'y': error: its input 'z' does not exist": graph_def(node("y", "Exp", "z")),
+    "node 'x': error: two nodes have this name": graph_def(X),
+    "node 'inner' in function 'again': error: .* calls itself": graph_def(call("y", "again", "x")),
+    "node 'y': error: Exit takes 1 operand, but was given 0": graph_def(node("y", "Exit")),
+    "'y' is node 'z', which does not exist": with_signature({"x": "x:0"}, {"y": "z:0"}),
+    ":2:5: error: Const needs a dtype": program('Const(1, dtype="string")'),
+    ":2:5: .* kind list.int. for attribute 'dimensions'": program(
+        'stablehlo.reduce(x, dimensions=[0.5], body="add")'
+    ),
+    ":3:38: error: a convolution has no axis": CONVOLUTION.encode(),
+    "line 102 holds the control character": b"\n" * 100 + program("x\0"),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGED)
+def test_damage_is_refused_with_its_place_and_cause(message):
+    with pytest.raises(gradc.Error, match=message):
+        gradc.load(DAMAGED[message], outputs=["y"])

@@ -31,8 +31,7 @@ def _outline(function: Function) -> Any:
 
 def _merger(function: Function) -> Visitor:
     # Every op is pure: state and random draws are operands by the time that passes run.
-    seen: dict[Hashable, Iterable, Sequence
-from typing import Any[Value]] = {}
+    seen: dict[Hashable, Sequence[Value]] = {}
 
     def merge(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
         key = (op.name, *operands, *_settings(op))

@@ -79,6 +79,8 @@ class Builder(Block):
             is_sentence = inner == "the" or inner in LEGALIZATIONS or inner in PRIMITIVES
             error.rephrase(f"{name}{': ' if is_sentence else ' '}{error.message}")
             raise
+        except MemoryError:
+            raise Error(f"{name} needs more memory than there is to be compiled") from None
         except (ValueError, TypeError, LookupError, ArithmeticError) as error:
             # Malformed attributes and ranks that no explicit check foresaw end up here.
             types = ", ".join(str(each.type) for each in operands if isinstance(each, Value))

@@ -199,7 +199,6 @@ def fuzz(seed: int, cases: range, only: str | None, folder: Path) -> int:
             if (kind := (type(error), frames[-1].filename, frames[-1].lineno)) not in faults:
                 faults.add(kind)
                 print(f"case {case} ({reader}): {type(error).__name__}: {error!s:.400}")
-                print(path.read_text(errors="replace") if reader == "every op" else "", end="")
                 print("".join(traceback.format_list(frames[-3:])), flush=True)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)

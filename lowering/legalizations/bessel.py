@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
 from ..approximations import (
@@ -17,6 +18,7 @@ from ..approximations import (
 )
 from ..registry import legalizes
 
+_HIGHEST_ORDER = 100  # Each derivative raises the order by one.
 _TAYLOR_RADIUS, _TAYLOR_TERMS = 4, 18
 
 
@@ -108,6 +110,8 @@ def _taylor_series(square: Value, order: int) -> Value:
 @widened
 def bessel_over_power(x: Value, *, kind: str, order: int) -> Value:
     """J, I or Ie of a positive order, over x^order. Derivatives need it, and it is smooth at 0."""
+    if not 0 < order <= _HIGHEST_ORDER:
+        raise Error(f"needs an order from 1 to {_HIGHEST_ORDER}, not {order}")
     square = -x * x if kind == "J" else x * x
     near = _taylor_series(square, order)
     if kind == "Ie":

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
+from ..shapes import require_shape
 
 legalizes("gradc.read_at")(hlo.read_at)
-legalizes("gradc.write_at")(hlo.write_at)
+
+
+@legalizes("gradc.write_at")
+def write_at(x: Value, index: Value, item: Value) -> Value:
+    require_shape(item, "item", x.shape[1:])
+    return hlo.write_at(x, index, item)

@@ -12,6 +12,8 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.limits import LONGEST_RESIZED_AXIS, past_limit
+from ...compiler.sizes import surely_less
 from ...compiler.types import Ints, Shape
 from .. import hlo, resampling
 from ..folding import static_ints
@@ -70,6 +72,9 @@ def _grids(source: Ints, target: Ints, align_corners: bool, half_pixel: bool) ->
     """The grid of each axis whose size changes."""
     if align_corners and half_pixel:
         raise Error("cannot have both align_corners and half_pixel_centers")
+    for old, new in zip(source, target, strict=True):
+        if old != new and any(surely_less(LONGEST_RESIZED_AXIS, size) for size in (old, new)):
+            raise Error(past_limit(f"resizes {old} pixels to {new}", LONGEST_RESIZED_AXIS))
     pairs = enumerate(zip(source, target, strict=True), 1)
     return {
         axis: Grid(old, new, align_corners, half_pixel) for axis, (old, new) in pairs if old != new

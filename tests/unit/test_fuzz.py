@@ -53,6 +53,11 @@ DAMAGED = {
     ":2:5: .* kind list.int. for attribute 'dimensions'": program(
         'stablehlo.reduce(x, dimensions=[0.5], body="add")'
     ),
+    "needs operand 'item' to have shape": program("gradc.write_at(x, 0, x[0, :2])"),
+    "needs an order from 1 to 100": program('gradc.bessel_over_power(x, kind="J", order=70000)'),
+    "resizes 2 pixels to 2000000000": program(
+        "ResizeBilinear(Reshape(x, [1, 2, 3, 1]), [2000000000, 1])"
+    ),
     ":3:38: error: a convolution has no axis": CONVOLUTION.encode(),
     "line 102 holds the control character": b"\n" * 100 + program("x\0"),
 }

@@ -197,9 +197,9 @@ def find_signature(name: str) -> Signature | None:
     entry = _table().get(name)
     if entry is None:
         return None
-    attributes = {
-        key: Attribute(key, **{**facts, "allowed": tuple(facts.get("allowed", "").split())})
-        for key, facts in entry["attrs"].items()
-    }
+    attributes = {}
+    for key, facts in entry["attrs"].items():
+        allowed = tuple(facts.get("allowed", "").split())
+        attributes[key] = Attribute(key, **{**facts, "allowed": allowed})
     operands, results = (tuple(Argument(*each) for each in entry[side]) for side in ("in", "out"))
     return Signature(name, operands, results, attributes)

@@ -34,9 +34,11 @@ def holds_sizes(array: object) -> bool:
 
 
 def _each(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *arrays, **attrs: np.frompyfunc(
-        functools.partial(function, **attrs), len(arrays), 1
-    )(*arrays)
+    def on_arrays(*arrays: Array, **attrs: Any) -> Any:
+        elementwise = np.frompyfunc(functools.partial(function, **attrs), len(arrays), 1)
+        return elementwise(*arrays)
+
+    return on_arrays
 
 
 def _truncated(x: int, y: int) -> int:

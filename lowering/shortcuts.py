@@ -24,3 +24,7 @@ def reshape(x: Value, shape: Ints) -> Value:
 def transpose(x: Value, permutation: Ints) -> Value:
     is_in_order = list(permutation) == sorted(permutation)
     return x if is_in_order else ops.Transpose(x, hlo.sizes(permutation))
+
+
+def broadcast_to(x: Value, shape: Ints) -> Value:
+    return x if x.shape == tuple(shape) else ops.BroadcastTo(x, hlo.sizes(shape))

@@ -17,7 +17,7 @@ from ..compiler.types import Ints
 from ..lowering import ops
 from ..lowering.builder import current
 from ..lowering.shapes import at_axes, other_axes
-from ..lowering.shortcuts import cast, reshape, transpose
+from ..lowering.shortcuts import broadcast_to, cast, reshape, transpose
 from .rewriting import rewrite
 
 # Takes the primitive's operands and attributes, and gives None where it has no form for them.
@@ -164,7 +164,7 @@ def _broadcast(x: Value, shape: Ints, broadcast_dimensions: Ints) -> Value:
     sizes = dict(zip(broadcast_dimensions, x.shape, strict=True))
     ordered = transpose(x, np.argsort(broadcast_dimensions).tolist())
     aligned = reshape(ordered, [sizes.get(axis, 1) for axis in range(len(shape))])
-    return aligned if aligned.shape == tuple(shape) else ops.BroadcastTo(aligned, _ints(shape))
+    return broadcast_to(aligned, shape)
 
 
 @_form("iota")

@@ -58,10 +58,10 @@ def export(text: str, main: Function, target: str | None) -> jax.export.Exported
     targets = sorted(set(re.findall(r"custom_call @([\w.$]+)", text)))
     allowed = [jax.export.DisabledSafetyCheck.custom_call(each) for each in targets]
     names = names_in([param.shape for param in main.params])
-    sizes: dict[str, Any] = dict(
-        zip(names, jax.export.symbolic_shape(",".join(names)), strict=True)
-    )
+    symbols = jax.export.symbolic_shape(",".join(names))
+    sizes: dict[str, Any] = dict(zip(names, symbols, strict=True))
     with jax.enable_x64(True):  # For this thread and this call: 64-bit types stay 64-bit.
-        return jax.export.export(
-            jax.jit(as_traceable(text, main)), platforms=_PLATFORMS[target], disabled_checks=allowed
-        )(*(jax.ShapeDtypeStruct(substituted(x.shape, sizes), x.dtype) for x in main.params))
+        jitted = jax.jit(as_traceable(text, main))
+        exporter = jax.export.export(jitted, platforms=_PLATFORMS[target], disabled_checks=allowed)
+        types = [jax.ShapeDtypeStruct(substituted(x.shape, sizes), x.dtype) for x in main.params]
+        return exporter(*types)

@@ -41,11 +41,10 @@ def read_weights(path: Path) -> dict[str, Array]:
     where, contents = Location(str(path)), contents_of(path)
     if not is_safetensors(contents):
         description = other_format(contents)
-        raise Error(
-            "this is not a safetensors file" + (f": {description}" if description else ""), where
-        )
+        detail = f": {description}" if description else ""
+        raise Error(f"this is not a safetensors file{detail}", where)
     try:
-        tensors = safetensors.deserialize(contents)  # type: ignore[no-untyped-call]
+        tensors = safetensors.deserialize(contents)
         with safetensors.safe_open(path, "numpy") as file:
             version = (file.metadata() or {}).get(_VERSION_KEY, str(FORMAT_VERSION))
     except (safetensors.SafetensorError, OSError) as error:

@@ -37,10 +37,9 @@ def run(flags: argparse.Namespace) -> int:
         write_output(memory_report(flags), None)
         return DONE
     refuse_memory_flags(flags)
-    whole = read_source(flags)
-    source = (
-        entered(whole, next(iter(whole.entries))) if whole.entries and not whole.entry else whole
-    )
+    source = whole = read_source(flags)
+    if whole.entries and not whole.entry:
+        source = entered(whole, next(iter(whole.entries)))
     outputs = survey.likely_outputs(source)
     attempt = best_attempt(source, outputs)
     likely = "" if source.entry or source.format == "text" else "likely "

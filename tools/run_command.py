@@ -124,12 +124,11 @@ def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, Tenso
 def _with_bf16_restored(module: Module, arrays: Mapping[str, Array]) -> dict[str, Array]:
     """An .npz file holds f32 where a module takes bf16."""
     narrow = {canonical_name(n) for n, type in module.inputs.items() if type.dtype == dtypes.BF16}
-    return {
-        name: array.astype(dtypes.BF16)
-        if canonical_name(name) in narrow and array.dtype == dtypes.F32
-        else array
-        for name, array in arrays.items()
-    }
+    restored = dict(arrays)
+    for name, array in arrays.items():
+        if canonical_name(name) in narrow and array.dtype == dtypes.F32:
+            restored[name] = array.astype(dtypes.BF16)
+    return restored
 
 
 def _described(name: str, array: Array) -> str:

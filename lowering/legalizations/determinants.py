@@ -59,9 +59,8 @@ def _triangular_adjugate(upper: Value) -> Value:
     def border(k: Value, adjugate: Value, det: Value) -> Sequence[Value]:
         column = hlo.read_at(upper, k, -1)
         pivot = as_column(hlo.read_at(column, k, -1))
-        added = hlo.select(
-            hlo.equal(places, k), det, -hlo.reduce_sum(adjugate * as_row(column), [-1])
-        )
+        is_diagonal = hlo.equal(places, k)
+        added = hlo.select(is_diagonal, det, -hlo.reduce_sum(adjugate * as_row(column), [-1]))
         return [hlo.write_at(adjugate * as_column(pivot), k, added, -1), det * pivot]
 
     start = [hlo.zeros_like(upper), hlo.full((*upper.shape[:-2], 1), 1, upper.dtype)]

@@ -89,9 +89,8 @@ def zeta(s: Value, q: Value) -> Value:
     positive, mirrored, excess = positive_zeta(s, ops.Pack(starts))
     sign = (-1) ** s  # NaN unless s is whole.
     result = hlo.select(q < 0, positive + sign * mirrored - sign * excess, positive)
-    result = hlo.select(
-        _is_pole(q), hlo.select(sign > 0, math.inf, hlo.full_like(q, math.nan)), result
-    )
+    at_pole = hlo.select(sign > 0, math.inf, hlo.full_like(q, math.nan))
+    result = hlo.select(_is_pole(q), at_pole, result)
     return hlo.select(hlo.equal(s, 1), math.inf, hlo.select(s < 1, math.nan, result))
 
 

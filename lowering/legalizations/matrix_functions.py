@@ -67,9 +67,8 @@ def _logarithm(a: Value) -> Value:
     # log(1 + x) is the integral of x / (1 + s x) for s from 0 to 1.
     points, weights = np.polynomial.legendre.leggauss(_QUADRATURE_POINTS)
     shape = (-1,) + (1,) * t.rank
-    s, ds = (
-        hlo.constant((each / 2).reshape(shape).astype(t.dtype)) for each in (points + 1, weights)
-    )
+    s = hlo.constant(((points + 1) / 2).reshape(shape).astype(t.dtype))
+    ds = hlo.constant((weights / 2).reshape(shape).astype(t.dtype))
     x = root - one
     integral = hlo.reduce_sum(triangular_solve(one + s * x, ds * x, lower=False), [0])
     log = with_diagonal(integral * hlo.cast(2**count, t.dtype), hlo.log(t))

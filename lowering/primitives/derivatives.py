@@ -28,9 +28,10 @@ def split_operands(operands: Sequence[Any], attrs: Attrs) -> Request:
 
 
 def _seed(given: Any, like: Value) -> Value:
-    seed = (
-        given if isinstance(given, Value) else broadcast_to(as_value(given, like.dtype), like.shape)
-    )
+    if isinstance(given, Value):
+        seed = given
+    else:
+        seed = broadcast_to(as_value(given, like.dtype), like.shape)
     if seed.type != like.type:
         raise Error(f"needs a seed of type {like.type} for a tensor of that type, not {seed.type}")
     return seed

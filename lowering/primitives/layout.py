@@ -145,10 +145,10 @@ def concatenate(values: Sequence[Value], dimension: int) -> TensorType | Value:
         is_alike = value.dtype == first.dtype and value.rank == first.rank
         if not is_alike or with_size(value.shape, dimension, 0) != common:
             raise Error(f"cannot join {first.type} and {value.type} along axis {dimension}")
+    if len(values) == 1:
+        return first
     total = sum(value.shape[dimension] for value in values)
-    return (
-        first if len(values) == 1 else TensorType(first.dtype, with_size(common, dimension, total))
-    )
+    return TensorType(first.dtype, with_size(common, dimension, total))
 
 
 def _iota_array(dtype: DType, shape: Ints, iota_dimension: int) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
+from ...lowering.shortcuts import broadcast_to
 from ..derivatives import Cotangents, reverse_rule
 from .common import total
 
@@ -33,10 +34,7 @@ def log_softmax_grad(op: Op, dy: Value) -> Cotangents:
 @reverse_rule("SoftmaxCrossEntropyWithLogits", broadcasts=True)
 def cross_entropy_grad(op: Op, dloss: Value | None, dbackprop: Value | None) -> Cotangents:
     backprop = op.results[1]
-    logits, labels = (
-        each if each.shape == backprop.shape else ops.BroadcastTo(each, hlo.sizes(backprop.shape))
-        for each in op.operands
-    )
+    logits, labels = (broadcast_to(each, backprop.shape) for each in op.operands)
     probabilities = ops.Softmax(logits)
     dlogits, dlabels = [], []
     if dloss is not None:

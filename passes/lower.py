@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..compiler.ir import Function, needed_ops
+from ..compiler.errors import Error
+from ..compiler.ir import Function, needed_ops, walk
+from ..compiler.mlir.context import ir
 from ..compiler.module import Module, require_module
 from ..compiler.stages import collector_paused, stage
 from ..lowering import mlir
@@ -51,7 +53,21 @@ def emit(
             donated=donated,
         )
     with stage("verify"):
-        return Lowered(mlir.parse_stablehlo(text), module, target, locations)
+        return Lowered(_verified(text, module.main), module, target, locations)
+
+
+def _verified(text: str, main: Function) -> Any:
+    try:
+        return mlir.parse_stablehlo(text)
+    except ir.MLIRError as error:
+        # Such an op is emitted as the program spelled it. Any other rejection is gradc's fault.
+        opaque = next((op for op in walk(main) if op.name == "gradc.opaque"), None)
+        if opaque is None:
+            raise
+        cause = "".join(each.message for each in error.error_diagnostics[:1])
+        raise Error(
+            f"MLIR rejects this or a later gradc.opaque: {cause}", opaque.location
+        ) from None
 
 
 def without_unreturned_state(module: Module) -> Module:

@@ -183,7 +183,7 @@ def _hang(*frame: object) -> None:
 def fuzz(seed: int, cases: range, only: str | None, folder: Path) -> int:
     """The number of kinds of fault."""
     by_reader = samples_by_reader(folder / "sample")
-    counts = {reader: collections.Counter[str]() for reader in by_reader}
+    counts = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
     faults = set()
     for case in cases:
         draw = random.Random(f"{seed}/{case}")

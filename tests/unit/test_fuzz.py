@@ -67,3 +67,9 @@ DAMAGED = {
 def test_damage_is_refused_with_its_place_and_cause(message):
     with pytest.raises(gradc.Error, match=message):
         gradc.load(DAMAGED[message], outputs=["y"])
+
+
+def test_an_opaque_op_that_mlir_rejects():
+    text = program('gradc.opaque(x, mlir_op="", element_types=[f32], shapes=[[2]], attributes="")')
+    with pytest.raises(gradc.Error, match=":2:5: error: MLIR rejects"):
+        gradc.lower(gradc.load(text))

@@ -5,6 +5,7 @@ import pytest
 from harness import assert_close, normal
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special
 
 import gradc
 from gradc.passes.pipeline import run_passes
@@ -88,7 +89,7 @@ input count: i32[]
 def more(t, h) {{ return t < {count} }}
 def step(t, h) {{ return t + 1, Tanh(({terms}) / 4) }}
 _, h = While([0, u], cond=more, body=step)
-dxs, dw, du, db = grad(h, [xs, w, u, b])
+dxs, dw, du, db = grad([h, xs, w, b], [xs, w, u, b])
 output h, dxs, dw, du, db
 """
 TERMS = [
@@ -142,3 +143,12 @@ def test_arrange_products(data, batch, summed):
         output z, dx, dy
     """)
     assert_same_results(module)
+
+
+def test_erfc_for_a_cpu_keeps_its_digits_in_the_tail():
+    x = np.array([*np.linspace(-6, 9, 3001), 0, 30, np.inf, -np.inf, np.nan], np.float32)
+    module = gradc.parse(f"input x: f32[{x.size}]\ny = Erfc(x)\noutput y")
+    assert "erfc" not in gradc.lower(module, target="cpu").as_text()
+    actual, expected = gradc.compile(module)(x)[0], special.erfc(x.astype(np.float64))
+    np.testing.assert_allclose(actual[x < 2], expected[x < 2], rtol=8e-7)
+    np.testing.assert_allclose(actual, expected, rtol=5e-6, atol=1e-38)

@@ -69,7 +69,9 @@ class Factor:
 
 def _transposed(x: Value) -> Value:
     # XLA would fold the transpose into a product, and so keep that from the fast library.
-    return _opaque(hlo.move_axis(_opaque(x), -1, -2))
+    moved = hlo.move_axis(_opaque(x), -1, -2)
+    # Without the new axis, it treats the transpose as a view, which each user then copies.
+    return hlo.squeeze(_opaque(hlo.expand_dims(moved, 0)), 0)
 
 
 def _product(x: Factor, y: Factor) -> Value:

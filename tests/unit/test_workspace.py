@@ -34,7 +34,7 @@ def check(step, seed):
 
 
 @pytest.mark.parametrize(
-    ("rows", "target", "count"), [(4096, "cpu", 1), (64, "cpu", 0), (4096, "gpu", 0)]
+    ("rows", "target", "count"), [(4096, "cpu", 2), (64, "cpu", 0), (4096, "gpu", 0)]
 )
 def test_only_large_intermediates_on_a_cpu_are_kept(rows, target, count):
     lowered, buffers = with_workspace(gradc.lower(least_squares(rows), target=target))

@@ -82,7 +82,7 @@ class AllTrips:
         if op.name == "stablehlo.gather":
             return hlo.gather(self.steady[op.operands[0]], self.stack(op.operands[1]))
         if op.name == "stablehlo.dot_general":
-            return self._stacked_product(*op.operands, **op.attrs)
+            return self._stacked_product(op.operands[0], op.operands[1], **op.attrs)
         changes = _ATTRIBUTES.get(op.name, {})
         changed = {name: change(op.attrs[name], self.length) for name, change in changes.items()}
         type = TensorType(op.result.dtype, (self.length, *op.result.shape))

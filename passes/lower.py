@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..compiler.errors import Error
+from ..compiler import dtypes
+from ..compiler.errors import Error, UnsupportedError
 from ..compiler.ir import Function, needed_ops, walk
 from ..compiler.mlir.context import ir
 from ..compiler.module import Module, require_module
@@ -78,6 +79,13 @@ def without_unreturned_state(module: Module) -> Module:
     return replace(module, main=main, updated=())
 
 
+def _refuse_c128(function: Function) -> None:
+    """The TPU compiler aborts the whole process on some of these ops."""
+    for op in walk(function):
+        if any(result.dtype == dtypes.C128 for result in op.results):
+            raise UnsupportedError("a TPU cannot compute in c128; use c64", op.location)
+
+
 @collector_paused()
 def lower(
     module: Module,
@@ -96,4 +104,7 @@ def lower(
     """
     require_module(module)
     passes = pipeline(Options(target, opt_level, fast_math, precision))
-    return emit(run_passes(without_unreturned_state(module), passes), target, precision, locations)
+    legalized = run_passes(without_unreturned_state(module), passes)
+    if target == "tpu":
+        _refuse_c128(legalized.main)
+    return emit(legalized, target, precision, locations)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error, UnsupportedError
-from ...compiler.ir import Function, Op, Value, needed_ops
+from ...compiler.ir import Function, Op, Value, needed_ops, values_read
 from ...compiler.limits import LARGEST_COMPUTED, MOST_INITIALIZER_TRIPS, past_limit
 from ...compiler.sizes import surely_less
 from ...compiler.types import is_splat
@@ -20,7 +20,7 @@ from .interface import Interface
 def initial_value(interface: Interface, value: Value) -> Array:
     stored = {p: each.value for p, each in interface.parameters.items() if each.value is not None}
     steps = needed_ops(interface.builder.ops, [value])
-    read = {value, *(operand for op in steps for operand in op.operands)}
+    read = values_read(steps, [value])
     if missing := [p.name for p in interface.parameters if p in read and p not in stored]:
         raise Error(f"an initializer cannot read {missing[0]}, which has no value yet")
     function = flattened(Function(tuple(stored), steps, (value,)))

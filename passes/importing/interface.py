@@ -10,7 +10,7 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error
-from ...compiler.ir import Function, Value
+from ...compiler.ir import Value, needed_ops, values_read
 from ...compiler.limits import check_shape
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
 from ...compiler.sizes import named, surely_less
@@ -112,7 +112,8 @@ class Interface:
         updates = {
             each.initial: value for each, value in assigned if isinstance(each.initial, Value)
         }
-        used = _used(self.builder.finish([*outputs, *new_values])) | updates.keys()
+        returned = [*outputs, *new_values]
+        used = values_read(needed_ops(self.builder.ops, returned), returned) | updates.keys()
         if self._seed is not None and self._seed in used:
             updates[self._seed] = self._seed + 1
         declared = [self._by_node[node] for node in self.bound.graph.params]
@@ -126,7 +127,3 @@ class Interface:
             tuple(self.parameters[param].name for param in updated),
             file=self.source.file,
         )
-
-
-def _used(function: Function) -> set[Value]:
-    return {*function.results, *(operand for op in function.ops for operand in op.operands)}

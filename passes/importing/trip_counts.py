@@ -9,7 +9,7 @@ import numpy as np
 
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
-from ...compiler.ir import Function, Op, Value, needed_ops
+from ...compiler.ir import Function, Op, Value, needed_ops, values_read
 from ...compiler.sizes import is_symbolic, surely_at_most
 from ...lowering.folding import evaluate_ops, flattened, known
 from .bounds import known_int, tightest, uncopied, upper_bound
@@ -166,5 +166,5 @@ def _run(
 
 
 def _params_read(function: Function, results: Sequence[Value]) -> set[int]:
-    read = {*results, *(each for op in needed_ops(function.ops, results) for each in op.operands)}
+    read = values_read(needed_ops(function.ops, results), results)
     return {index for index, param in enumerate(function.params) if param in read}

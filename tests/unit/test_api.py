@@ -114,3 +114,9 @@ def test_every_package_is_installed():
     folders = {file.parent for layer in layers for file in (ROOT / layer).rglob("*.py")}
     found = {".".join(["gradc", *folder.relative_to(ROOT).parts]) for folder in folders}
     assert set(listed) == {"gradc", *found}
+
+
+def test_c128_is_refused_for_a_tpu():
+    module = gradc.parse("input x: f32[]\ny = Cast(x, DstT=c128)\noutput y")
+    with pytest.raises(gradc.UnsupportedError, match="2:5: error: a TPU cannot compute in c128"):
+        gradc.lower(module, target="tpu")

@@ -9,7 +9,10 @@ import functools
 from collections.abc import Sequence
 
 from ..compiler import dtypes
+from ..compiler.errors import Error
 from ..compiler.ir import Operand, Value, call
+from ..compiler.limits import MOST_TAPS, past_limit
+from ..compiler.sizes import surely_less
 from ..compiler.types import Ints, TensorType
 from . import hlo
 from .primitives.reductions import identity_of
@@ -30,6 +33,8 @@ def along(axis: int, sweep: Sweep, rank: int) -> list[Sweep]:
 
 def taps_along(x: Value, axis: int, sweep: Sweep, fill: Operand | None = None) -> list[Value]:
     """What each tap sees at every stop."""
+    if surely_less(MOST_TAPS, sweep.size):
+        raise Error(past_limit(f"would unroll a window of {sweep.size} along an axis", MOST_TAPS))
     reach = sweep.reach(x.shape[axis])
     if reach == 0:
         return [hlo.slice_axis(x, axis, 0, 0)] * sweep.size

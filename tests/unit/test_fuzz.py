@@ -58,6 +58,10 @@ DAMAGED = {
     "resizes 2 pixels to 2000000000": program(
         "ResizeBilinear(Reshape(x, [1, 2, 3, 1]), [2000000000, 1])"
     ),
+    "would unroll a window of 70000": program(
+        "MaxPoolWithArgmax(Reshape(x, [1, 2, 3, 1]), ksize=[1, 1, 70000, 1], "
+        'strides=[1, 1, 1, 1], padding="SAME")[0]'
+    ),
     ":3:38: error: a convolution has no axis": CONVOLUTION.encode(),
     "line 102 holds the control character": b"\n" * 100 + program("x\0"),
 }

@@ -51,4 +51,4 @@ def tune(function: Function, target: str) -> Function:
             values.update(zip(step.results, results, strict=True))
         return [values[result] for result in op.expansion.results]
 
-    return rewrite(function, visit)
+    return rewrite(function, visit) if has_tunings(function) else function

@@ -1,5 +1,6 @@
 """No op is left half defined: each has a derivative, a sample, its attributes and its entry."""
 
+import importlib
 import runpy
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from gradc.passes.importing import supported_ops
 from gradc.passes.importing.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
 from gradc.passes.importing.switches import SWITCH_OPS
 
+importlib.import_module("gradc.runtime.jax_ops")  # It defines its op on first use.
 load_definitions()
 load_rules()
 # `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
@@ -24,6 +26,7 @@ WITH_FUNCTIONS = {
     "gradc.sort_by",
     "gradc.loop_vjp",
     "gradc.remat",
+    "gradc.jax",
     "gradc.custom_gradient",
 }
 

@@ -15,6 +15,7 @@ from ...compiler.ir import Value, call
 from ...lowering import hlo, ops
 from ...lowering.folding import known
 from ...lowering.primitives.foreign import reduce_precision
+from ...lowering.shortcuts import conj
 from .stablehlo_nodes import CONVERTERS, Read, converts
 
 _PRIMITIVES = """
@@ -151,7 +152,7 @@ def round_to_format(op: Read, x: Value) -> Value:
 
 @converts("chlo.conj")
 def conjugate(op: Read, x: Value) -> Value:
-    return ops.Conj(x) if dtypes.is_complex(x.dtype) else x
+    return conj(x)
 
 
 @converts("chlo.is_pos_inf", "chlo.is_neg_inf")

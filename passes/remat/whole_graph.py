@@ -30,7 +30,7 @@ def rematerialize(function: Function) -> Function:
     plan = _Plan(function)
     by_last_op = {segment[-1]: segment for segment in plan.segments()}
     with Builder() as builder:
-        values = {param: builder.parameter(param.type, param.name) for param in function.params}
+        values = builder.parameters_for(function)
         copies: dict[Op, Op] = {}
         for op in function.ops:
             builder.location = op.location

@@ -39,7 +39,7 @@ class _Split:
 def _split(op: Op, seeded: Sequence[int], useful: Sequence[int]) -> _Split:
     body, carried = op.attrs["body"], op.attrs["carried"]
     with Builder() as builder:
-        params = [builder.parameter(param.type, param.name) for param in body.params]
+        params = list(builder.parameters_for(body).values())
         results = builder.inline(body, params)
         forward = list(builder.ops)
         seeds = [Value(results[index].type, builder, None) for index in seeded]

@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 from .compiler.errors import Error, GraphWarning, UnsupportedError
 from .compiler.module import Module
-from .passes.jacobians import hessian, jacobian
-from .passes.loading import load, parse
-from .passes.transforms import grad, jvp, vjp
+from .frontends.loading import load, parse
 from .runtime.lowered import lower
+from .transforms.gradients import grad, jvp, vjp
+from .transforms.jacobians import hessian, jacobian
 
 if TYPE_CHECKING:
     from . import ops
+    from .backends.stablehlo.lower_into import lower_into
     from .compiler.ir import Value
-    from .passes.building.tracing import trace
-    from .passes.extending import custom_gradient, register_gradient, register_op, register_pass
-    from .passes.lower_into import lower_into
-    from .passes.remat.decorator import remat
+    from .extending import custom_gradient, register_gradient, register_op, register_pass
+    from .frontends.python.remat_decorator import remat
+    from .frontends.python.tracing import trace
     from .passes.rewriting import rewrite
-    from .passes.training import train_step
     from .runtime.checking import check_gradients
     from .runtime.executable import compile
     from .runtime.jax_function import as_jax
     from .runtime.jax_ops import from_jax
     from .runtime.tape import ForwardAccumulator, GradientTape
+    from .training import train_step
 
 __version__ = "0.1.0"
 __all__ = [
@@ -68,16 +68,16 @@ _LAZY = {
     "ForwardAccumulator": ".runtime.tape",
     "GradientTape": ".runtime.tape",
     "Value": ".compiler.ir",
-    "custom_gradient": ".passes.extending",
+    "custom_gradient": ".extending",
     "from_jax": ".runtime.jax_ops",
-    "lower_into": ".passes.lower_into",
-    "register_gradient": ".passes.extending",
-    "register_op": ".passes.extending",
-    "register_pass": ".passes.extending",
-    "remat": ".passes.remat.decorator",
+    "lower_into": ".backends.stablehlo.lower_into",
+    "register_gradient": ".extending",
+    "register_op": ".extending",
+    "register_pass": ".extending",
+    "remat": ".frontends.python.remat_decorator",
     "rewrite": ".passes.rewriting",
-    "trace": ".passes.building.tracing",
-    "train_step": ".passes.training",
+    "trace": ".frontends.python.tracing",
+    "train_step": ".training",
     "as_jax": ".runtime.jax_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",

@@ -12,7 +12,7 @@ from typing import Any
 
 from .compiler.errors import suggestion
 from .compiler.ir import ACTIVE_MAKER
-from .passes.building import builders, control_flow
+from .frontends.python import builders, control_flow
 
 
 def _usable_anywhere(build: Callable[..., Any]) -> Callable[..., Any]:

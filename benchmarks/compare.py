@@ -165,8 +165,8 @@ def main() -> None:
     if importlib.util.find_spec("tensorflow") is None:
         sys.exit("The comparison needs gradc's `bench` extra; `make bench` installs it.")
     # The others' bytecode was compiled when they were installed.
-    for package in ("compiler", "lowering", "passes", "runtime"):
-        compileall.compile_dir(Path(gradc.__file__).with_name(package), quiet=1)
+    for package in Path(gradc.__file__).parent.glob("*/__init__.py"):
+        compileall.compile_dir(package.parent, quiet=1)
     results: dict[str, Any] = {"hardware": hardware, "versions": _versions(), "workloads": {}}
     names = [name for name in flags.only if name != "loops"]
     with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..compiler.errors import Error, UnsupportedError
-from ..compiler.mlir.context import collected_errors, ir, new_context, run_passes, stablehlo
+from ..compiler.mlir_context import collected_errors, ir, new_context, run_passes, stablehlo
 
 
 def default_version() -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..compiler.mlir.context import ir, new_context, run_passes
+from ..compiler.mlir_context import ir, new_context, run_passes
 
 
 def parse_stablehlo(text: str) -> Any:

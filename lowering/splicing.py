@@ -10,7 +10,7 @@ import numpy as np
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, UnsupportedError
-from ..compiler.mlir.context import ir, register_dialects
+from ..compiler.mlir_context import ir, register_dialects
 from ..compiler.types import TensorType
 from .emitter import mlir_type
 

@@ -12,7 +12,7 @@ from ..lowering.builder import current
 from ..lowering.registry import PRIMITIVES
 from ..lowering.targets.products import Factor, computed_once, fastest
 from .cse import eliminate_common_subexpressions
-from .hoist_invariants import hoist_invariants
+from .loops.hoist_invariants import hoist_invariants
 from .matching import made_by
 from .rewriting import Visitor, rewrite_with, use_counts
 

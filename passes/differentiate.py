@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..autodiff.forward_mode import push_forward
+from ..autodiff.reverse_mode import or_zeros, pull_back
 from ..compiler.ir import Function, Op, Value
 from ..lowering import ops
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
-from .forward_mode import push_forward
-from .remat.marking import without_marks
-from .reverse_mode import or_zeros, pull_back
+from .remat_regions import without_marks
 from .rewriting import Visitor, contains, rewrite_with
 
 _DERIVATIVE_OPS = ("grad", "jvp")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Op, Value
-from ..compiler.source import CUSTOM_GRADIENT
+from ..frontends.source.graph import CUSTOM_GRADIENT
 from ..lowering.primitives.foreign import stop_gradient
 from .rewriting import Visitor, contains, rewrite_with
 

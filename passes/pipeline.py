@@ -11,23 +11,23 @@ from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
 from ..lowering.precision import PRECISIONS
 from .arrange_products import arrange_products
-from .batch_loops import batch_loops
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
 from .fast_math import fast_math
 from .fix_sizes import size_names
 from .fold_constants import fold_constants
 from .fold_multipliers import fold_multipliers
-from .hoist_invariants import hoist_invariants
 from .legalize import legalize
-from .lower_loops import checkpoint_loops, lower_loops
+from .loops.batch_loops import batch_loops
+from .loops.hoist_invariants import hoist_invariants
+from .loops.lower_loops import checkpoint_loops, lower_loops
+from .loops.prune_loops import prune_loops
+from .loops.slice_loops import slice_loops
+from .loops.update_in_place import update_in_place
 from .mark_stops import mark_stops
-from .prune_loops import prune_loops
 from .simplify import simplify
-from .slice_loops import slice_loops
 from .space_to_depth import space_to_depth
 from .tune import tune_for_cpu
-from .update_in_place import update_in_place
 
 TARGETS = ("cpu", "gpu", "tpu")
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..backends.stablehlo.lower import without_unreturned_state
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Diagnostic, Error, note, warn
@@ -19,7 +20,6 @@ from ..compiler.signatures import find_signature
 from ..lowering.folding import operands_read
 from ..passes.arguments import Arguments
 from ..passes.fix_sizes import with_example_sizes
-from ..passes.lower import without_unreturned_state
 from ..passes.pipeline import run_passes, with_prerequisites
 from .executable import Executable
 

@@ -19,10 +19,10 @@ from ..compiler.errors import Error
 from ..compiler.ir import ACTIVE_MAKER, Attrs, Function, Operand, Value
 from ..compiler.module import Module, Parameter
 from ..compiler.types import TensorType
+from ..frontends.python.hosts import NOT_GIVEN, Host
 from ..lowering.builder import Builder, current
 from ..lowering.folding import NotConstantError
 from ..lowering.legalizations.custom_gradients import with_gradient
-from ..passes.building.hosts import NOT_GIVEN, Host
 from ..passes.pipeline import run_passes, with_prerequisites
 from .tensors import Tensor, compute
 

@@ -8,11 +8,10 @@ from typing import Any
 
 import jax
 
+from ..backends.stablehlo.lower import lower
 from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..passes.arguments import Arguments
-from ..passes.lower import lower
-from ..passes.workspace import with_workspace
 from . import xla
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device, refuse_deleted
@@ -20,6 +19,7 @@ from .memory import Memory
 from .resizable import for_any_sizes
 from .sharding import ShardedExecutable, Shardings
 from .workspace import dispatcher
+from .workspace_plan import with_workspace
 
 
 class Executable:

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 
+from ..backends.stablehlo.lower import without_unreturned_state
 from ..compiler import literals
 from ..compiler.dtypes import DType
 from ..compiler.errors import Error
@@ -17,7 +18,6 @@ from ..compiler.types import TensorType
 from ..lowering import ops
 from ..lowering.builder import Builder
 from ..passes.arguments import Arguments, checked_array, wrong_type
-from ..passes.lower import without_unreturned_state
 from . import xla
 from .jax_primitive import bind
 from .programs import Graph, Program

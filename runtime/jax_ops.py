@@ -13,16 +13,16 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from ..autodiff.derivatives import Cotangents, reverse_rule
+from ..autodiff.reverse_mode import or_zeros
 from ..compiler import dtypes
 from ..compiler.errors import Error
 from ..compiler.ir import ACTIVE_MAKER, Op, Operand, Value, call
+from ..extending import finished_expansion
+from ..frontends.loading import parse
 from ..lowering.builder import current
 from ..lowering.expansions import frozen
 from ..lowering.registry import legalizes
-from ..passes.derivatives import Cotangents, reverse_rule
-from ..passes.extending import finished_expansion
-from ..passes.loading import parse
-from ..passes.reverse_mode import or_zeros
 from .eager import Eager
 
 _OP = "gradc.jax"

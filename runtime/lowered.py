@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ParamSpec
 
-from ..passes import lower as lowering
+from ..backends.stablehlo import lower as lowering
 
 if TYPE_CHECKING:
     import jax

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from ..backends.stablehlo.lower import emit
 from ..compiler import dtypes
 from ..compiler.ir import Function, Value, call
 from ..compiler.module import anonymous_module
@@ -13,7 +14,6 @@ from ..compiler.types import TensorType
 from ..lowering.builder import Builder
 from ..lowering.primitives.control import types_of
 from ..lowering.shortcuts import conj
-from ..passes.lower import emit
 from ..passes.pipeline import Options, pipeline, run_passes
 from ..passes.vectorize import vectorize, with_rows
 

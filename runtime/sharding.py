@@ -9,11 +9,11 @@ from typing import Any
 import jax
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
+from ..backends.stablehlo.lower import Lowered, lower
 from ..compiler.errors import Error, counted, suggestion
 from ..compiler.module import Module, canonical_name
 from ..compiler.types import TensorType
 from ..passes.arguments import Arguments
-from ..passes.lower import Lowered, lower
 from . import xla
 from .devices import checked_argument, could_not_run
 from .exporting import as_traceable

@@ -10,15 +10,15 @@ from typing import Any, Self
 import jax
 import numpy as np
 
+from ..autodiff.derivatives import Seeds
+from ..autodiff.forward_mode import push_forward
+from ..autodiff.reverse_mode import or_zeros, pull_back
 from ..compiler import dtypes
 from ..compiler.errors import Error
 from ..compiler.ir import Op, Value
 from ..compiler.module import Parameter, Role, unique_name
 from ..lowering import ops
 from ..lowering.builder import current
-from ..passes.derivatives import Seeds
-from ..passes.forward_mode import push_forward
-from ..passes.reverse_mode import or_zeros, pull_back
 from .eager import Eager, Recorder, Step, TensorReader, current_eager, running_at_once
 from .tensors import Tensor
 

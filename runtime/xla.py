@@ -21,7 +21,7 @@ from ..compiler.types import TensorType
 from .memory import Memory
 
 _CPU_OPTIONS = {
-    # Each op runs as soon as it can, which is the order that `passes/workspace.py` counts on.
+    # Each op runs as soon as it can, which is the order that `workspace_plan.py` counts on.
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_CONCURRENCY_OPTIMIZED",
     "xla_cpu_prefer_vector_width": 512,  # A processor with narrower vectors uses its widest.
     "xla_backend_optimization_level": 1,  # The loops are simple: more only slows compilation.

@@ -24,9 +24,10 @@ from typing import Any
 import numpy as np
 
 import gradc
-from gradc.compiler import dtypes, formats
+from gradc.compiler import dtypes
 from gradc.compiler.dtypes import Array
-from gradc.passes.loading import module_from
+from gradc.frontends import formats
+from gradc.frontends.loading import module_from
 from gradc.runtime.executable import Executable
 
 _GRADIENT_SLACK = 10  # Times the tolerance of the values.

@@ -29,10 +29,10 @@ from typing import Any, TypeVar
 from mutations import mutated_bytes, mutated_message, mutated_text
 
 import gradc
-from gradc.compiler.tensorflow.schema import parse_message
-from gradc.compiler.tensorflow.table import read_table
-from gradc.compiler.text.printer import print_module
-from gradc.passes.export import to_graph_def
+from gradc.backends.graphdef.export import to_graph_def
+from gradc.frontends.tensorflow.schema import parse_message
+from gradc.frontends.tensorflow.table import read_table
+from gradc.frontends.text.printer import print_module
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests" / "unit"))

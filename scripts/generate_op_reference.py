@@ -20,7 +20,7 @@ from gradc.compiler.ir import Op, call
 from gradc.compiler.signatures import find_signature
 from gradc.lowering.builder import Builder
 from gradc.lowering.folding import known
-from gradc.passes.reference import CONSTANT_OPERANDS, Entry, all_entries
+from gradc.reports.reference import CONSTANT_OPERANDS, Entry, all_entries
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "ops.md"

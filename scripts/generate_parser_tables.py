@@ -1,4 +1,4 @@
-"""Writes compiler/text/tables.json. Run it after a change to the grammar, or a release of lark.
+"""Writes frontends/text/tables.json. Run it after a change to the grammar, or a release of lark.
 
 python scripts/generate_parser_tables.py
 """
@@ -8,8 +8,8 @@ from __future__ import annotations
 import json
 
 from gradc.compiler.files import write_whole
-from gradc.compiler.text.syntax import JoinBracketedLines
-from gradc.compiler.text.tables import TABLES, built_parser, tables_of
+from gradc.frontends.text.syntax import JoinBracketedLines
+from gradc.frontends.text.tables import TABLES, built_parser, tables_of
 
 if __name__ == "__main__":
     tables = tables_of(built_parser(JoinBracketedLines()))

@@ -14,10 +14,10 @@ from typing import Any
 from tensorflow.python.framework import op_def_registry
 
 from gradc.compiler import dtypes
-from gradc.compiler.tensorflow.data_types import dtype_from_enum
-from gradc.passes.importing import supported_ops
-from gradc.passes.importing.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
-from gradc.passes.importing.switches import SWITCH_OPS
+from gradc.frontends.importer import supported_ops
+from gradc.frontends.importer.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.frontends.importer.switches import SWITCH_OPS
+from gradc.frontends.tensorflow.data_types import dtype_from_enum
 
 TABLE = Path(__file__).parents[1] / "compiler" / "signatures.json"
 # A graph may hold these too, though they have neither a legalization nor a handler.

@@ -16,7 +16,7 @@ from gradc.compiler.signatures import (
     find_signature,
     signature_names,
 )
-from gradc.passes.building.builders import builder_names, documentation
+from gradc.frontends.python.builders import builder_names, documentation
 
 ROOT = Path(__file__).parents[1]
 HEADER = """\
@@ -38,14 +38,14 @@ from collections.abc import Sequence
 
 from .compiler.dtypes import DType
 from .compiler.ir import Operand, Value
-from .passes.building.builders import constant as constant
-from .passes.building.builders import grad as grad
-from .passes.building.builders import jvp as jvp
-from .passes.building.builders import variable as variable
-from .passes.building.control_flow import case as case
-from .passes.building.control_flow import cond as cond
-from .passes.building.control_flow import scan as scan
-from .passes.building.control_flow import while_loop as while_loop
+from .frontends.python.builders import constant as constant
+from .frontends.python.builders import grad as grad
+from .frontends.python.builders import jvp as jvp
+from .frontends.python.builders import variable as variable
+from .frontends.python.control_flow import case as case
+from .frontends.python.control_flow import cond as cond
+from .frontends.python.control_flow import scan as scan
+from .frontends.python.control_flow import while_loop as while_loop
 
 def __getattr__(name: str) -> typing.Callable[..., typing.Any]: ...  # Ops from register_op.
 """

@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
+from ..backends.stablehlo.lower import Lowered, lower
 from ..compiler.errors import Error
 from ..compiler.ir import walk
 from ..compiler.module import Module, Role
 from ..compiler.stages import stage
-from ..compiler.text.printer import print_module
+from ..frontends.text.printer import print_module
 from ..lowering import mlir
 from ..passes.fix_sizes import require_numbers
-from ..passes.lower import Lowered, lower
 from ..passes.pipeline import TARGETS, run_passes, with_added
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
@@ -75,13 +75,13 @@ def _optimized_hlo(module: Module, flags: argparse.Namespace) -> str:
 
 
 def _graphdef(module: Module, flags: argparse.Namespace) -> bytes:
-    from ..passes.export import to_graph_def
+    from ..backends.graphdef.export import to_graph_def
 
     return to_graph_def(module, flags.v1_control_flow)
 
 
 def _dot(module: Module, flags: argparse.Namespace) -> str:
-    from ..passes.drawing import to_dot
+    from ..reports.drawing import to_dot
 
     return to_dot(run_passes(module, with_added(["differentiate"])))
 

@@ -9,15 +9,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..compiler import formats
-from ..compiler.entries import entered, is_typed
+from ..backends.stablehlo.lower import emit, without_unreturned_state
 from ..compiler.errors import Diagnostic, Error, GraphWarning
 from ..compiler.files import contents_of
 from ..compiler.module import Module
-from ..compiler.source import Source
-from ..compiler.text.printer import print_module
+from ..frontends import formats
+from ..frontends.source.entries import entered, is_typed
+from ..frontends.source.graph import Source
+from ..frontends.text.printer import print_module
 from ..lowering import mlir
-from ..passes.lower import emit, without_unreturned_state
 from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
 from .expectations import mismatches
 from .plugins import add_plugin_flag, load_plugins

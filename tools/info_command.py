@@ -8,14 +8,14 @@ import shlex
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..compiler.entries import entered
 from ..compiler.errors import Error, counted, printable
 from ..compiler.module import Module
-from ..compiler.source import Edge, Node, Source
-from ..compiler.tensorflow.variables import StoredVariables
 from ..compiler.types import format_declared
-from ..passes import survey
-from ..passes.attempts import Attempt, best_attempt
+from ..frontends.source.entries import entered
+from ..frontends.source.graph import Edge, Node, Source
+from ..frontends.tensorflow.variables import StoredVariables
+from ..reports import survey
+from ..reports.attempts import Attempt, best_attempt
 from .memory import add_memory_flags, memory_report, refuse_memory_flags
 from .reading import add_reading_flags, read_source
 from .terminal import DONE, write_output

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..passes.reference import Entry, all_entries, describe
+from ..reports.reference import Entry, all_entries, describe
 from .terminal import DONE, write_output
 
 

@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..compiler import formats
-from ..compiler.calls import with_paths
-from ..compiler.entries import Choices
 from ..compiler.errors import Error
 from ..compiler.module import Module
-from ..compiler.source import Source
 from ..compiler.types import parse_type
-from ..passes.loading import module_from
+from ..frontends import formats
+from ..frontends.loading import module_from
+from ..frontends.source.calls import with_paths
+from ..frontends.source.entries import Choices
+from ..frontends.source.graph import Source
 
 STANDARD_INPUT = "<stdin>"
 

@@ -14,11 +14,11 @@ from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location, counted, located, printable, warn
 from ..compiler.module import Module, canonical_name
 from ..compiler.sizes import is_static
-from ..compiler.source import Source
 from ..compiler.stages import stage
 from ..compiler.types import TensorType
+from ..frontends.importer.binding import find_tensor, input_names
+from ..frontends.source.graph import Source
 from ..passes.fix_sizes import with_example_sizes
-from ..passes.importing.binding import find_tensor, input_names
 from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
 from ..runtime.devices import could_not_run
 from ..runtime.executable import compile

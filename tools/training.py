@@ -12,8 +12,8 @@ import numpy as np
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
 from ..compiler.module import Module, canonical_name
-from ..passes.training import train_step
-from ..passes.training.optimizers import OPTIMIZERS, Adam, Momentum
+from ..training import train_step
+from ..training.optimizers import OPTIMIZERS, Adam, Momentum
 
 _NUMBERS = {
     "momentum": f"the decay of momentum's trace (default: {Momentum.momentum})",

@@ -7,7 +7,7 @@ import argparse
 from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..lowering.precision import PRECISIONS
-from ..passes.transforms import grad, rematerialized
+from ..transforms.gradients import grad, rematerialized
 from .training import add_optimizer_flags, as_step, refuse_optimizer_flags
 
 

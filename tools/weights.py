@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..compiler.errors import Error, Location, counted, located, warn
 from ..compiler.module import Module, Role
-from ..passes.weights import constant_bytes, freeze, hoist_weights, with_values
+from ..transforms.weights import constant_bytes, freeze, hoist_weights, with_values
 
 _MOST_INLINE_BYTES = 2**20
 _SMALLEST_MENTIONED = 2  # Elements. A seed or a step counter is no reason for a note.

@@ -8,8 +8,8 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
-from ...compiler.source import STOP_MARK
 from ...compiler.types import Ints, TensorType
+from ...frontends.source.graph import STOP_MARK
 from ..registry import Region, Spelling
 from ..shapes import axis_in, checked_shape
 from .control import require_types, types_of

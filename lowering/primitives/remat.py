@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...compiler.ir import Function, Value
-from ...compiler.source import REMAT
 from ...compiler.types import TensorType
+from ...frontends.source.graph import REMAT
 from .control import require_types, types_of
 from .definition import primitive_with_results
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...autodiff.conventions import convention_of
+from ...autodiff.derivatives import Kind, derivative_of
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import UnsupportedError
@@ -14,8 +16,6 @@ from ...compiler.ir import Function, Op, Value, nested_functions, walk
 from ...compiler.types import Tensor
 from ...lowering.builder import Builder
 from ...lowering.folding import known
-from ...passes.conventions import convention_of
-from ...passes.derivatives import Kind, derivative_of
 from .differences import Comparison, Mismatch
 from .findings import Finding, Verdict
 from .probe import Probe, WideExecutable, build_probe

@@ -16,13 +16,13 @@ from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
 from ...passes.arguments import checked_array
 from ...passes.fix_sizes import shape_of, with_example_sizes
-from ...passes.transforms import Extension
-from ...passes.widen import wide_dtype
+from ...transforms.gradients import Extension
 from ..data import random_arrays
 from .blame import Search, describe, first_nan
 from .differences import Comparison, Mismatch
 from .findings import Finding, GradientReport, Verdict
 from .probe import Probe, build_probe
+from .widen import wide_dtype
 
 
 class _Subject(NamedTuple):

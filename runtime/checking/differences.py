@@ -10,10 +10,10 @@ import numpy as np
 
 from ...compiler.dtypes import Array
 from ...compiler.types import TensorType
-from ...passes.widen import wide_dtype
 from ..data import random_arrays
 from .findings import Verdict
 from .probe import Level, Probe
+from .widen import wide_dtype
 
 # The later ones are for what the first leaves open: a larger step beats rounding, and a smaller
 # one stays clear of a kink nearby.

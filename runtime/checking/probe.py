@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...autodiff.derivatives import derivative_of, load_rules
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.ir import Function, Value, call, walk
 from ...compiler.module import Module, Parameter
 from ...lowering.builder import Builder
-from ...passes.derivatives import derivative_of, load_rules
 from ...passes.pipeline import Options, pipeline, run_passes
-from ...passes.widen import widen
 from .. import xla
 from ..executable import Executable
+from .widen import widen
 
 # With fewer elements than this in the mean tensor, compiling takes far longer than running.
 _SMALL = 50_000

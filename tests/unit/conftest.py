@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from gradc.passes.derivatives import DERIVATIVES, load_rules
+from gradc.autodiff.derivatives import DERIVATIVES, load_rules
 from gradc.tools import gradc, gradc_opt
 
 os.environ["GRADC_CACHE_MB"] = "0"  # No test may touch the user's cache of executables.

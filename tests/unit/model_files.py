@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gradc.compiler.source import Closure
-from gradc.compiler.tensorflow.data_types import enum_from_dtype
-from gradc.compiler.tensorflow.encoding import ShapeAttribute, attribute_fields
-from gradc.compiler.tensorflow.schema import new_message
-from gradc.compiler.tensorflow.table import MAGIC, checksum
+from gradc.backends.graphdef.encoding import ShapeAttribute, attribute_fields
+from gradc.frontends.source.graph import Closure
+from gradc.frontends.tensorflow.data_types import enum_from_dtype
+from gradc.frontends.tensorflow.schema import new_message
+from gradc.frontends.tensorflow.table import MAGIC, checksum
 
 F32 = np.dtype(np.float32)
 FLOAT, STRING, RESOURCE = 1, 7, 20

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import gradc
+from gradc.autodiff.derivatives import DERIVATIVES, load_rules
 from gradc.lowering import ops
-from gradc.passes.derivatives import DERIVATIVES, load_rules
 from gradc.runtime.checking import Verdict
 
 CHAIN = """\

@@ -19,8 +19,8 @@ from model_files import (
 )
 
 import gradc
-from gradc.compiler.tensorflow.checkpoint import open_checkpoint, slice_key
-from gradc.compiler.tensorflow.table import read_table
+from gradc.frontends.tensorflow.checkpoint import open_checkpoint, slice_key
+from gradc.frontends.tensorflow.table import read_table
 from gradc.tools.gradc import main
 
 X, W, B = np.float32([1, 2]), np.float32([3, 4]), np.float32([5, 6])

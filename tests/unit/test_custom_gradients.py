@@ -5,7 +5,7 @@ import pytest
 from harness import assert_close, run
 
 import gradc
-from gradc.compiler.text.printer import print_module
+from gradc.frontends.text.printer import print_module
 
 X = np.float32([1, 2])
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import gradc
-from gradc.passes.drawing import to_dot
 from gradc.passes.pipeline import run_passes
+from gradc.reports.drawing import to_dot
 from gradc.tools.gradc import main
 
 

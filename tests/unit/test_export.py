@@ -6,8 +6,8 @@ from harness import assert_close, normal, run
 from samples import all_samples
 
 import gradc
-from gradc.compiler.tensorflow.schema import parse_message
-from gradc.passes.export import to_graph_def
+from gradc.backends.graphdef.export import to_graph_def
+from gradc.frontends.tensorflow.schema import parse_message
 from gradc.tools.gradc import main
 
 PROGRAMS = {

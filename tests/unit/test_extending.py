@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 import gradc
 from gradc import from_jax, ops
+from gradc.autodiff.derivatives import DERIVATIVES, load_rules
+from gradc.frontends.importer import supported_ops
 from gradc.lowering.registry import LEGALIZATIONS
-from gradc.passes.derivatives import DERIVATIVES, load_rules
-from gradc.passes.importing import supported_ops
 from gradc.passes.pipeline import ADDED_PASSES, PASSES
 from gradc.runtime.executable import Executable
 from gradc.tools import gradc as gradc_command

@@ -8,7 +8,7 @@ import pytest
 from harness import assert_close, run
 
 import gradc
-from gradc.compiler.text.printer import print_module
+from gradc.frontends.text.printer import print_module
 
 HEADER = "input x: f64[2, 3]\ninput i: i32[2]\n"
 X = np.arange(1.0, 7.0).reshape(2, 3)

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import gradc
-from gradc.compiler import formats, limits
+from gradc.compiler import limits
 from gradc.compiler.types import is_splat
+from gradc.frontends import formats
 
 SCALAR = "input x: f32[]\n"
 HUGE = "[1000000,1000000]"

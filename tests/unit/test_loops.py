@@ -6,7 +6,7 @@ from harness import assert_close, normal, run
 
 import gradc
 from gradc.compiler.ir import walk
-from gradc.compiler.text.printer import print_module
+from gradc.frontends.text.printer import print_module
 from gradc.passes.pipeline import run_passes
 
 POWER = """

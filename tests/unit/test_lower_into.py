@@ -11,7 +11,7 @@ from jaxlib.mlir import ir
 from numpy.testing import assert_allclose
 
 import gradc
-from gradc.compiler.mlir.context import new_context
+from gradc.compiler.mlir_context import new_context
 from gradc.runtime import xla
 
 HOST = """

@@ -5,10 +5,10 @@ from harness import assert_close
 from samples import all_samples
 
 import gradc
+from gradc.autodiff.conventions import convention_of
+from gradc.autodiff.derivatives import DERIVATIVES, Kind, load_rules
 from gradc.compiler import dtypes
 from gradc.lowering.folding import known
-from gradc.passes.conventions import convention_of
-from gradc.passes.derivatives import DERIVATIVES, Kind, load_rules
 from gradc.passes.differentiate import differentiate
 
 load_rules()

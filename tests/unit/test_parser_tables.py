@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from gradc.compiler.text import tables
-from gradc.compiler.text.syntax import JoinBracketedLines
+from gradc.frontends.text import tables
+from gradc.frontends.text.syntax import JoinBracketedLines
 
 EXAMPLE = (Path(__file__).parents[2] / "examples" / "classifier.txt").read_text()
 

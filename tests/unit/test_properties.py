@@ -8,7 +8,7 @@ from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
 import gradc
-from gradc.compiler.text.printer import print_module
+from gradc.frontends.text.printer import print_module
 from gradc.lowering import mlir
 from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable

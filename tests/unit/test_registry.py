@@ -6,12 +6,12 @@ from pathlib import Path
 
 from samples import all_samples
 
+from gradc.autodiff.derivatives import DERIVATIVES, load_rules
 from gradc.compiler.signatures import find_signature, signature_names
+from gradc.frontends.importer import supported_ops
+from gradc.frontends.importer.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.frontends.importer.switches import SWITCH_OPS
 from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES, load_definitions
-from gradc.passes.derivatives import DERIVATIVES, load_rules
-from gradc.passes.importing import supported_ops
-from gradc.passes.importing.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
-from gradc.passes.importing.switches import SWITCH_OPS
 
 importlib.import_module("gradc.runtime.jax_ops")  # It defines its op on first use.
 load_definitions()

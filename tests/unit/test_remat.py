@@ -10,8 +10,8 @@ from harness import assert_close, normal, run
 import gradc
 from gradc import ops
 from gradc.compiler.module import Module, Parameter
-from gradc.compiler.text.printer import print_module
 from gradc.compiler.types import parse_type
+from gradc.frontends.text.printer import print_module
 from gradc.lowering import hlo
 from gradc.lowering.builder import Builder
 from gradc.passes.pipeline import run_passes

@@ -13,7 +13,7 @@ from model_files import (
 from sample_model import SHIFT, W, X, write_model
 
 import gradc
-from gradc.compiler.tensorflow.schema import new_message
+from gradc.frontends.tensorflow.schema import new_message
 from gradc.tools.gradc import main
 
 

@@ -8,8 +8,8 @@ from harness import assert_close
 
 import gradc
 from gradc.compiler import dtypes
-from gradc.compiler.mlir.stablehlo_dialect import read_stablehlo
 from gradc.compiler.module import Module
+from gradc.frontends.stablehlo.dialect import read_stablehlo
 from gradc.lowering.builder import Builder
 
 NAMED = gradc.lower(gradc.parse("input x: f32[2]\ninput w: f32[2]\ny = x * w\noutput y")).as_text()

@@ -11,8 +11,8 @@ from harness import assert_close, normal, run
 
 import gradc
 from gradc.compiler.sizes import substituted
-from gradc.compiler.text.printer import print_module
 from gradc.compiler.types import TensorType
+from gradc.frontends.text.printer import print_module
 from gradc.passes.pipeline import run_passes, with_prerequisites
 from gradc.runtime.data import random_arrays
 from gradc.runtime.resizable import for_any_sizes

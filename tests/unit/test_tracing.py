@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gradc
 from gradc import ops
+from gradc.backends.graphdef.export import to_graph_def
 from gradc.lowering.mlir import parse_stablehlo
-from gradc.passes.export import to_graph_def
 from gradc.runtime.executable import Executable
 
 X = np.array([1.0, 2.0, 3.0], np.float32)

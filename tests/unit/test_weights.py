@@ -11,8 +11,8 @@ import safetensors.numpy
 from harness import assert_close
 
 import gradc
-from gradc.passes.weights import freeze, hoist_weights
 from gradc.runtime.weights import read_weights, write_weights
+from gradc.transforms.weights import freeze, hoist_weights
 
 TABLE = np.arange(1100, dtype=np.float32) % 7
 X = np.ones(1100, np.float32)

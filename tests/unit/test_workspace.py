@@ -7,7 +7,7 @@ import pytest
 from harness import assert_close, normal
 
 import gradc
-from gradc.passes.workspace import with_workspace
+from gradc.runtime.workspace_plan import with_workspace
 
 PROGRAM = """
 input x: f64[{rows}, 2]

@@ -1,0 +1,1 @@
+"""The writers: a folder for each output format."""

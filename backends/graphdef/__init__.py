@@ -1,0 +1,1 @@
+"""Writes a module as a GraphDef that TensorFlow runs."""

@@ -1,0 +1,1 @@
+"""Lowers a module to StableHLO, as text or into another program's MLIR."""

@@ -1,0 +1,105 @@
+"""Makes a module from a source, and reports everything that stands in the way at once."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+
+from ...compiler.errors import (
+    Error,
+    Location,
+    UnsupportedError,
+    combined,
+    located,
+    suggestion,
+)
+from ...compiler.ir import Value
+from ...compiler.module import Module
+from ...compiler.stages import collector_paused
+from ...compiler.types import TensorType
+from ...lowering.registry import LEGALIZATIONS, PRIMITIVES, import_submodules, load_definitions
+from ..source.graph import Edge, Source
+from .binding import bind
+from .fed_sizes import with_fed_sizes
+from .interface import Interface
+from .specializer import HANDLERS, Results, Specializer
+from .symbols import Failed, dereferenced, failure_among, origins, tensor_of
+from .workload import TooMuchWorkError
+
+_MOST_ERRORS = 100
+
+
+@functools.cache
+def _load_handlers() -> None:
+    load_definitions()
+    import_submodules(__package__)
+
+
+def supported_ops() -> set[str]:
+    """The names of the TensorFlow ops that a graph may hold."""
+    _load_handlers()
+    return {name for name in (*LEGALIZATIONS, *HANDLERS) if name[0].isupper()}
+
+
+@collector_paused()
+def import_source(
+    source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None
+) -> Module:
+    _load_handlers()
+    source = with_fed_sizes(source, inputs)
+    bound = bind(source, inputs, outputs)
+    interface = Interface(source, bound)
+    specializer = Specializer(source, interface)
+    with interface.builder:
+        try:
+            items, results = specializer.run(*specializer.prepared(bound.graph), {})
+        except TooMuchWorkError as excess:
+            raise located(excess.error, Location(source.file)) from None
+        except Error as error:
+            raise located(error, Location(source.file)) from None
+        items = [
+            *map(dereferenced, items),
+            *(interface.store[each] for each in interface.assigned()),
+        ]
+        declared = [results[name] for name in bound.graph.params]
+        if failure := failure_among([*declared, *items, *specializer.failed_statements]):
+            raise _report(failure, Location(source.file))
+        _name_values(source, results)
+        try:
+            values = [tensor_of(item) for item in items]
+        except Error as error:
+            raise located(error, Location(source.file)) from None
+        count = len(bound.output_names)
+        return interface.finish(values[:count], values[count:])
+
+
+def _report(failure: Failed, file: Location) -> Error:
+    unsupported: dict[str, dict[Location, None]] = {}
+    others = {}
+    for origin in origins(failure):
+        assert origin.error is not None
+        if origin.unsupported_op:
+            unsupported.setdefault(origin.unsupported_op, {})[origin.error.location] = None
+        else:
+            others[origin.error.diagnostics[0]] = located(origin.error, file)
+    errors: list[Error] = []
+    for op, places in unsupported.items():
+        first = next(iter(places))
+        uses = f" (used {len(places)} times)" if len(places) > 1 else ""
+        hint = suggestion(op, [*supported_ops(), *PRIMITIVES]) if first.line else ""
+        errors.append(UnsupportedError(f"unsupported op {op}{uses}{hint}", first))
+    errors += list(others.values())[:_MOST_ERRORS]
+    return combined(sorted(errors, key=lambda error: error.location.line))
+
+
+def _name_values(source: Source, results: Mapping[str, Results]) -> None:
+    """Names let `wrt` choose any value, and keep the printed graph readable."""
+    named = dict(source.aliases)
+    valid = {node: items for node, items in results.items() if not isinstance(items, Failed)}
+    if source.format != "text":
+        for node, items in valid.items():
+            named.update({str(Edge(node, port)): Edge(node, port) for port in range(len(items))})
+    for name, (node, port) in named.items():
+        for item in valid.get(node, ())[port : port + 1]:
+            if isinstance(item, Value) and not item.name:
+                item.name = name

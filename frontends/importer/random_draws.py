@@ -1,0 +1,48 @@
+"""Handlers for the stateful random ops.
+
+Each becomes a stateless op whose seed is the module's seed and the number of draws so far. So no
+two draws are merged, and a backward pass that repeats an op gets the same numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler import dtypes
+from ...compiler.ir import Attrs, Operand, Value, call
+from ...lowering import ops
+from ..source.graph import Node
+from .specializer import Specializer, handles
+from .symbols import Item, operand_of, tensor_of
+
+# The stateless op, and the place of the seed among its operands.
+_STATELESS = {
+    "RandomUniform": ("StatelessRandomUniform", 1),
+    "RandomUniformInt": ("StatelessRandomUniformInt", 1),
+    "RandomStandardNormal": ("StatelessRandomNormal", 1),
+    "TruncatedNormal": ("StatelessTruncatedNormal", 1),
+    "Multinomial": ("StatelessMultinomial", 2),
+}
+RANDOM_OPS = (*_STATELESS, "RandomShuffle")
+
+
+def _next_seed(specializer: Specializer) -> Value:
+    interface = specializer.interface
+    draws = tensor_of(specializer.store[interface.draws])
+    specializer.store[interface.draws] = draws + 1
+    return ops.Pack([interface.seed(), ops.Cast(draws, DstT=dtypes.I64)])
+
+
+@handles(*RANDOM_OPS)
+def draw(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    operands = [tensor_of(inputs[0]), *map(operand_of, inputs[1:])]
+    return drawn(node.op, operands, node.attrs, _next_seed(specializer))
+
+
+def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> Sequence[Value]:
+    """The results of a stateful random op, from its stateless form."""
+    if name == "RandomShuffle":
+        return [ops.StatelessShuffle(operands[0], *ops.StatelessRandomGetKeyCounterAlg(seed))]
+    stateless, place = _STATELESS[name]
+    attrs = {key: value for key, value in attrs.items() if key not in ("seed", "seed2")}
+    return call(stateless, *operands[:place], seed, *operands[place:], **attrs)

@@ -1,0 +1,256 @@
+"""Gives a source graph its types, shapes and constants in one forward sweep.
+
+Most nodes become one op of the typed IR. A structural node, such as a call, a loop or an
+assignment, has a handler instead, and its results may be symbols.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
+from ...compiler.ir import Function, Value, call
+from ...compiler.limits import DEEPEST_CALL, past_limit
+from ...compiler.sizes import names_in
+from ...compiler.types import fits
+from ...lowering.builder import Builder, as_value, current
+from ...lowering.folding import NotConstantError
+from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
+from ...passes.remat_regions import marked_call
+from ..source.graph import Closure, Edge, Graph, Node, Source, Unreadable
+from .binding import pruned
+from .functionalize import functionalize
+from .interface import Interface, declared_type
+from .schedule import may_write, schedule
+from .symbols import (
+    Failed,
+    FailureError,
+    Item,
+    Literal,
+    Reference,
+    Resource,
+    Store,
+    dereferenced,
+    failure_among,
+    operand_of,
+    resource_of,
+    tensor_of,
+)
+from .workload import Workload
+
+Results: TypeAlias = Sequence[Item] | Failed
+Handler: TypeAlias = Callable[["Specializer", Node, Sequence[Item]], Sequence[Item]]
+H = TypeVar("H", bound=Handler)
+
+HANDLERS: dict[str, Handler] = {}
+# For a kind of symbol, the handler of any ordinary op that is given one.
+SYMBOL_HANDLERS: dict[type, Handler] = {}
+_PASS_FAILURES_ON: set[str] = set()
+
+
+def handles(*ops: str, takes_failed: bool = False) -> Callable[[H], H]:
+    """With `takes_failed`, the handler runs even if an input failed, since it may not need it."""
+
+    def register(handler: H) -> H:
+        HANDLERS.update(dict.fromkeys(ops, handler))
+        _PASS_FAILURES_ON.update(ops if takes_failed else ())
+        return handler
+
+    return register
+
+
+def is_defined(op: str) -> bool:
+    return op in HANDLERS or op in LEGALIZATIONS or op in PRIMITIVES
+
+
+def apply_op(node: Node, inputs: Sequence[Item]) -> Sequence[Value]:
+    """Adds the op that the node names."""
+    return call(node.op, *map(operand_of, inputs), **node.attrs)
+
+
+class Specializer:
+    """Evaluates graphs into the current builder."""
+
+    def __init__(self, source: Source, interface: Interface) -> None:
+        self.source = source
+        self.interface = interface
+        self.store: Store = interface.store
+        # The most that a loop's counter can be, while its body is evaluated.
+        self.counter_limits: dict[Value, int] = {}
+        # Failed statements of a program. Unlike a failed value, each counts although unused.
+        self.failed_statements: list[Failed] = []
+        self.workload = Workload(lambda closure: self.function(closure)[1])
+        self._outlined: dict[str, Graph] = {}
+        self._functions = ChainMap[str, Graph](self._outlined, source.functions)  # type: ignore[arg-type]
+        self._schedules: dict[str, tuple[Graph, list[Node]]] = {}
+        self._callers: list[str] = []
+        self._frame: dict[str, Results] = {}
+
+    def prepared(self, graph: Graph) -> tuple[Graph, list[Node]]:
+        """The graph with functional control flow, and its nodes in order."""
+        graph = functionalize(pruned(graph), self._outlined)
+        return graph, schedule(graph)
+
+    def function(self, closure: object) -> tuple[Graph, list[Node]]:
+        if not isinstance(closure, Closure):
+            raise Error(f"an attribute must name a function, not {closure!r}")
+        name = closure.function
+        if name not in self._schedules:
+            if name not in self._functions:
+                raise Error(f"there is no function named {name!r}")
+            self._schedules[name] = self.prepared(self._functions[name])
+        return self._schedules[name]
+
+    def run(
+        self, graph: Graph, nodes: Sequence[Node], arguments: Mapping[str, Item]
+    ) -> tuple[list[Item], dict[str, Results]]:
+        """The graph's results, and those of each node."""
+        builder = current()
+        self.workload.add_graph(nodes, builder.location)
+        outer = self._frame, builder.location
+        frame = self._frame = {name: [item] for name, item in arguments.items()}
+        try:
+            for node in nodes:
+                if node.name not in arguments:
+                    builder.location = node.location
+                    frame[node.name] = self._evaluate(graph, node)
+            if graph.is_sequential:
+                failure = failure_among(frame[name] for name in graph.effects)
+                self.failed_statements += [failure] if failure else []
+            return [self.read(edge) for edge in graph.results], frame
+        finally:
+            self._frame, builder.location = outer
+
+    def read(self, edge: Edge) -> Item:
+        """A result of a node of the graph that is being evaluated."""
+        results = self._frame[edge.node]
+        if isinstance(results, Failed):
+            return results
+        if edge.port >= len(results):
+            count = counted(len(results), "result")
+            return Failed(Error(f"{str(edge)!r} does not exist: its node has {count}"))
+        return results[edge.port]
+
+    def _evaluate(self, graph: Graph, node: Node) -> Results:
+        inputs = [self.read(edge) for edge in node.inputs]
+        try:
+            results = self._dispatch(node, inputs)
+            if node.results_read > len(results):
+                raise Error(f"this call has only {counted(len(results), 'result')}")
+            return results
+        except FailureError as error:
+            failure = error.failure
+        except Error as error:
+            notes = [*_declarations(graph, node, inputs), *_size_advice(error, node, inputs)]
+            placed = located(error, node.location, notes)
+            failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
+        if may_write(node.op):
+            for item in inputs[:1]:
+                if isinstance(item, Resource | Reference):
+                    self.store[resource_of(item)] = failure
+        return failure
+
+    def _dispatch(self, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+        failure = failure_among(inputs)
+        if not is_defined(node.op):
+            error = UnsupportedError(f"unsupported op {node.op}", node.location)
+            raise FailureError(Failed(error, (failure,) if failure else (), node.op))
+        if failure and node.op not in _PASS_FAILURES_ON:
+            raise FailureError(failure)
+        for name, attr in node.attrs.items():
+            if isinstance(attr, Unreadable):
+                raise UnsupportedError(
+                    f"cannot read attribute {name!r} of {node.op}: {attr.reason}"
+                )
+        if node.op in HANDLERS:
+            return self._handle(HANDLERS[node.op], node, inputs)
+        for item in inputs:
+            if type(item) in SYMBOL_HANDLERS:
+                return self._handle(SYMBOL_HANDLERS[type(item)], node, inputs)
+        if node.op in PRIMITIVES and any(node.closures()):
+            attrs = {key: self._typed_functions(attr) for key, attr in node.attrs.items()}
+            return call(node.op, *map(operand_of, inputs), **attrs)
+        return apply_op(node, inputs)
+
+    def _handle(self, handler: Handler, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+        try:
+            return handler(self, node, inputs)
+        except (ValueError, TypeError, LookupError) as error:
+            # A missing operand or attribute that no explicit check foresaw.
+            raise Error(f"{node.op} has operands or attributes that do not fit: {error}") from error
+
+    def _typed_functions(self, attr: Any) -> Function | Any:
+        """A primitive takes functions that declare their types and capture nothing."""
+        if not isinstance(attr, Closure):
+            return tuple(map(self._typed_functions, attr)) if isinstance(attr, tuple) else attr
+        graph, _ = self.function(attr)
+        own = graph.params[: len(graph.params) - len(attr.captures)]
+        with Builder() as builder:
+            params = [builder.parameter(declared_type(graph.nodes[each], each)) for each in own]
+            return builder.finish([tensor_of(item) for item in self.call(attr, params)])
+
+    def call(self, closure: Any, arguments: Sequence[Item]) -> list[Item]:
+        """Inlines a function that an attribute of the current node names."""
+        graph, nodes = self.function(closure)
+        name = closure.function
+        if name in self._callers:
+            raise UnsupportedError(f"function {name!r} calls itself")
+        if len(self._callers) >= DEEPEST_CALL:
+            cause = f"function {name!r} is nested too deeply"
+            raise UnsupportedError(past_limit(cause, DEEPEST_CALL))
+        self.workload.foresee_call(closure, current().location)
+        given = [*arguments, *map(self.read, closure.captures)]
+        if len(given) != len(graph.params):
+            expected = counted(len(graph.params) - len(closure.captures), "argument")
+            raise Error(f"function {name!r} takes {expected}, but was given {len(arguments)}")
+        pairs = zip(graph.params, given, strict=True)
+        bound = {param: as_declared(graph.nodes[param], item) for param, item in pairs}
+        if graph.is_sequential and any(node.op in ("grad", "jvp") for node in nodes):
+            # A derivative for one parameter must not follow another that has the same value.
+            for param in graph.params[: len(arguments)]:
+                if isinstance(value := dereferenced(bound[param]), Value):
+                    bound[param] = call("Identity", value)[0]
+        self._callers.append(name)
+        try:
+            if graph.is_remat:
+                return marked_call(lambda: self.run(graph, nodes, bound)[0])
+            return self.run(graph, nodes, bound)[0]
+        finally:
+            self._callers.pop()
+
+
+def _declarations(graph: Graph, node: Node, inputs: Sequence[Item]) -> list[Diagnostic]:
+    """Notes that point to the declarations of a node's operands."""
+    notes = []
+    for edge, item in dict(zip(node.inputs, map(dereferenced, inputs), strict=True)).items():
+        operand = graph.nodes[edge.node]
+        is_declared = operand.op == "Placeholder" and operand.location.line
+        if is_declared and isinstance(item, Value) and item.name:
+            notes.append(note(f"{item.name} is declared here", operand.location))
+    return notes
+
+
+def _size_advice(error: Error, node: Node, inputs: Sequence[Item]) -> list[Diagnostic]:
+    """A note on what to do when an op's complaint is about a named size."""
+    shapes = [item.shape for item in map(dereferenced, inputs) if isinstance(item, Value)]
+    names = [name for name in names_in(shapes) if name in re.findall(r"\w+", error.message)]
+    if not names or "--input" in error.message:
+        return []
+    cause = f"{' and '.join(map(repr, names))} may be any size"
+    advice = "with --input NAME=TYPE, give numbers, or one name to sizes that are the same"
+    return [note(f"{cause}; {advice}", node.location)]
+
+
+def as_declared(param: Node, item: Item) -> Item:
+    """The argument, checked against the parameter's type if the text gives one."""
+    dtype, shape = param.attrs.get("dtype"), param.attrs.get("shape")
+    if shape is None or not isinstance(dereferenced(item), Value | Literal):
+        return item
+    value = as_value(operand_of(item), dtype)
+    if not fits(value.type, dtype, shape):
+        declared = note("the parameter is declared here", param.location)
+        raise Error(f"an argument of type {value.type} does not fit its parameter", more=[declared])
+    return item if isinstance(item, Reference) else value

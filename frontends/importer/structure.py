@@ -1,0 +1,86 @@
+"""Handlers for the nodes that hold a graph together: inputs, identities, calls and checks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler.errors import Error, UnsupportedError
+from ...compiler.ir import Value
+from ...compiler.types import fits
+from ...lowering import ops
+from ..source.graph import CALL, LITERAL, Node
+from .outlining import ALIAS
+from .specializer import Specializer, handles
+from .switches import ABSENT_OP
+from .symbols import ABSENT, Item, Literal, Optional, dereferenced, operand_of
+from .variables import program_variable
+
+
+@handles(LITERAL)
+def literal(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [Literal(node.attrs["value"])]
+
+
+@handles("Placeholder", "PlaceholderV2")
+def placeholder(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    top_level = specializer.interface.bound.graph.nodes.get(node.name)
+    if top_level is None or top_level.location != node.location:
+        raise Error("a placeholder inside a function cannot be fed")
+    if node.name in specializer.source.variables:
+        return [program_variable(specializer, node, inputs)]
+    return [specializer.interface.input(node)]
+
+
+@handles("Identity", "IdentityN", takes_failed=True)
+def identity(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    """What is not a tensor passes through as it is."""
+    if node.op == "Identity" and len(inputs) != 1:
+        raise Error(f"Identity takes 1 operand, but was given {len(inputs)}")
+    items = map(dereferenced, inputs)
+    return [ops.Identity(operand_of(x)) if isinstance(x, Value | Literal) else x for x in items]
+
+
+@handles(ALIAS, "RefIdentity", takes_failed=True)
+def alias(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return inputs
+
+
+@handles(CALL, "PartitionedCall", "StatefulPartitionedCall", takes_failed=True)
+def function_call(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return specializer.call(node.attrs.get("f"), inputs)
+
+
+@handles("NoOp", "ControlTrigger", "Assert", "PrintV2", "DisableCopyOnRead", takes_failed=True)
+def no_effect(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    """A compiled module is a pure function: it neither prints nor raises."""
+    return []
+
+
+@handles("Print", takes_failed=True)
+def print_and_pass(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [dereferenced(inputs[0])]
+
+
+@handles("OptionalFromValue")
+def optional(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    if len(inputs) != 1:
+        raise UnsupportedError("an optional may hold one tensor only")
+    (item,) = inputs
+    return [Optional({item.type: item}) if isinstance(item, Value) else item]
+
+
+@handles("OptionalGetValue")
+def optional_value(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    (item,) = inputs
+    (dtype,), (shape,) = node.attrs["output_types"], node.attrs["output_shapes"]
+    if not isinstance(item, Optional) or isinstance(dtype, str):  # A list, or an inner optional.
+        return inputs
+    fitting = [value for type, value in item.choices.items() if fits(type, dtype, shape)]
+    if len(fitting) != 1:
+        raise UnsupportedError("cannot tell which branch's tensor this optional holds")
+    return fitting
+
+
+@handles(ABSENT_OP, "OptionalNone", "FakeParam")
+def nothing(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [ABSENT]

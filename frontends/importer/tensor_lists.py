@@ -1,0 +1,207 @@
+"""Handlers for the TensorList ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...compiler import dtypes
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error, UnsupportedError
+from ...compiler.ir import Value
+from ...compiler.sizes import surely_less
+from ...compiler.types import Shape
+from ...lowering import hlo, ops
+from ...lowering.builder import as_value
+from ...lowering.folding import known, known_sizes, static_ints
+from ...passes.loops.bounds import known_int, upper_bound
+from ..source.graph import Node
+from .lists import TensorList, split_rows
+from .specializer import SYMBOL_HANDLERS, Specializer, handles
+from .symbols import Failed, FailureError, Item, operand_of, tensor_of
+
+
+def list_of(item: Item) -> TensorList:
+    if isinstance(item, Failed):
+        raise FailureError(item)
+    if not isinstance(item, TensorList):
+        raise Error("a list of tensors is needed here")
+    return item
+
+
+def element_dtype(node: Node, attribute: str) -> DType:
+    dtype: DType = node.attrs[attribute]
+    if not dtypes.is_supported(dtype):
+        raise UnsupportedError(f"lists of type {dtype} are not supported")
+    return dtype
+
+
+def _most_of(specializer: Specializer, value: Value) -> int | None:
+    return upper_bound(value, specializer.counter_limits.get)
+
+
+def empty_list(specializer: Specializer, dtype: DType, limit: Item | None) -> TensorList:
+    """A negative limit means none."""
+    most = None if limit is None else _most_of(specializer, tensor_of(limit))
+    return TensorList(dtype, 0, 0, 0, limit=None if most is None or surely_less(most, 0) else most)
+
+
+def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
+    """A list of `size` unwritten elements."""
+    most = _most_of(specializer, size)
+    if most is None:
+        raise UnsupportedError("the size of this list depends on run-time data, and has no bound")
+    if surely_less(most, 0):
+        raise Error(f"a list cannot have {most} elements")
+    return TensorList(dtype, hlo.cast(size, dtypes.I32), most, most)
+
+
+def grown_to_hold(specializer: Specializer, target: TensorList, indices: Value) -> TensorList:
+    last = _most_of(specializer, indices)
+    if last is None:
+        raise UnsupportedError("this list grows to a run-time index that has no bound")
+    needed = hlo.cast(hlo.reduce_max(indices, range(indices.rank)), dtypes.I32) + 1
+    return target.reaching(ops.Maximum(target.size, needed), max(target.most, last + 1))
+
+
+def element_of(item: Item, target: TensorList) -> Value:
+    if isinstance(item, TensorList):
+        raise UnsupportedError("lists of lists are not supported")
+    return as_value(operand_of(item), target.dtype)
+
+
+def _shape(item: Item) -> Shape | None:
+    """An element_shape operand. The scalar -1 means an unknown rank."""
+    shape = tensor_of(item)
+    array = known_sizes(shape) if shape.rank == 1 else None
+    return None if array is None else tuple(array.tolist())
+
+
+@handles("EmptyTensorList")
+def empty(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    dtype = element_dtype(node, "element_dtype")
+    return [empty_list(specializer, dtype, inputs[1]).shaped(_shape(inputs[0]))]
+
+
+@handles("TensorListReserve")
+def reserve(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    dtype = element_dtype(node, "element_dtype")
+    return [reserved(specializer, dtype, tensor_of(inputs[1])).shaped(_shape(inputs[0]))]
+
+
+@handles("TensorListFromTensor")
+def from_tensor(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [TensorList.of(tensor_of(inputs[0]))]
+
+
+@handles("TensorListSplit")
+def split(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [TensorList.of(split_rows(tensor_of(inputs[0]), static_ints(tensor_of(inputs[2]))))]
+
+
+@handles("TensorListScatter", "TensorListScatterV2")
+def scatter(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    items, indices = map(tensor_of, inputs[:2])
+    size = tensor_of(inputs[3]) if len(inputs) > 3 else None
+    if size is None or known_int(size) == -1:
+        target = grown_to_hold(specializer, TensorList(items.dtype, 0, 0, 0), indices)
+    else:
+        target = reserved(specializer, items.dtype, size)
+    return [target.scatter(indices, items)]
+
+
+@handles("TensorListScatterIntoExistingList")
+def scatter_into(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    target, items, indices = list_of(inputs[0]), tensor_of(inputs[1]), tensor_of(inputs[2])
+    if known(indices) is not None:
+        target = grown_to_hold(specializer, target, indices)
+    return [target.scatter(indices, items)]
+
+
+@handles("TensorListGetItem")
+def get_item(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    source, index = list_of(inputs[0]).shaped(_shape(inputs[2])), tensor_of(inputs[1])
+    source.check_indices(index)
+    return [source.get(index)]
+
+
+@handles("TensorListSetItem")
+def set_item(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    target, index = list_of(inputs[0]), tensor_of(inputs[1])
+    if node.attrs.get("resize_if_index_out_of_bounds"):
+        target = grown_to_hold(specializer, target, index)
+    target.check_indices(index)
+    return [target.set(index, element_of(inputs[2], target))]
+
+
+@handles("TensorListGather")
+def gather(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [list_of(inputs[0]).shaped(_shape(inputs[2])).gather(tensor_of(inputs[1]))]
+
+
+@handles("TensorListStack")
+def stack(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    source, count = list_of(inputs[0]).shaped(_shape(inputs[1])), node.attrs.get("num_elements", -1)
+    length = known_int(source.size)
+    if count >= 0 and length not in (None, count):
+        raise Error(f"the list has {length} elements, not {count}")
+    return [source.stacked() if count < 0 else source.rows(count)]
+
+
+@handles("TensorListConcat", "TensorListConcatV2")
+def concat(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    shape = _shape(inputs[1]) if len(inputs) > 1 else node.attrs.get("element_shape")
+    return list_of(inputs[0]).shaped(shape).concatenated()
+
+
+@handles("TensorListPushBack")
+def push(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    target = list_of(inputs[0])
+    return [target.push(element_of(inputs[1], target))]
+
+
+@handles("TensorListPopBack")
+def pop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return list_of(inputs[0]).shaped(_shape(inputs[1])).pop()
+
+
+@handles("TensorListLength")
+def length(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    return [list_of(inputs[0]).size]
+
+
+@handles("TensorListElementShape")
+def element_shape(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    element = list_of(inputs[0]).element
+    return [hlo.sizes(-1 if element is None else element, node.attrs["shape_type"])]
+
+
+@handles("TensorListResize")
+def resize(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    source = list_of(inputs[0])
+    resized = replace(
+        reserved(specializer, source.dtype, tensor_of(inputs[1])), element=source.element
+    )
+    if source.buffer is None:
+        return [resized]
+    rows = source.rows(resized.capacity)
+    was_there = hlo.less(hlo.iota(dtypes.I32, rows.shape), source.size)
+    return [replace(resized, buffer=hlo.select(was_there, rows, 0))]
+
+
+def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    """The gradient of a list is a list, which TensorFlow makes and sums with ordinary ops."""
+    if node.op == "ZerosLike":
+        return [replace(list_of(inputs[0]), buffer=None, constant=None)]
+    if node.op not in ("Add", "AddV2", "AddN"):
+        raise Error(f"{node.op} needs tensors, not a list of tensors")
+    terms = [list_of(item) for item in inputs]
+    longest = max(terms, key=lambda term: term.capacity)
+    written = [term for term in terms if term.buffer is not None]
+    if not written:
+        return [longest]
+    total = ops.AddN([term.rows(longest.capacity) for term in written])
+    return [replace(longest, element=written[0].element, buffer=total, constant=None)]
+
+
+SYMBOL_HANDLERS[TensorList] = _arithmetic

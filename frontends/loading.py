@@ -1,0 +1,150 @@
+"""`load` and `parse`: from a file or a text to a module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..autodiff.zero_gradients import warn_of_zero_gradients_in
+from ..compiler import dtypes, literals
+from ..compiler.errors import Error, Location, UnsupportedError, counted, warn
+from ..compiler.ir import walk
+from ..compiler.module import Module
+from ..compiler.stages import stage
+from ..compiler.types import TensorType, parse_type
+from . import formats
+from .importer import import_source
+from .source.calls import with_paths
+from .source.entries import Choices, require_entry
+from .source.graph import Source
+
+
+def load(
+    path: str | os.PathLike[str] | bytes | Any,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    *,
+    training: bool = False,
+    strict: bool = False,
+    state: bool = False,
+) -> Module:
+    """Reads a graph from a file or a SavedModel's folder. The format is told from the content.
+
+    In place of a path it takes a file's bytes, a message such as a GraphDef, or an MLIR module.
+
+    `inputs` maps a tensor's name to a type such as "f32[8,3]" or to an example array, and gives
+    the order of the arguments. `outputs` names the tensors to compute. `signature` chooses a
+    SavedModel's signature or an MLIR function, and `training` a Keras model's `training=True`
+    function. `checkpoint` is where the variables' values are, if not beside the file.
+
+    `strict` refuses a custom gradient that the file names but does not hold. With `state`, the
+    module also returns the new value of each variable that it assigns.
+    """
+    choices = Choices(signature, None if checkpoint is None else Path(checkpoint), training)
+    if isinstance(path, str | os.PathLike):
+        source = formats.read_file(Path(path), choices)
+    else:
+        source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", choices)
+    return module_from(source, inputs, outputs, state=state, strict=strict)
+
+
+def _serialized(graph: Any) -> bytes:
+    if isinstance(graph, bytes | bytearray | memoryview):
+        return bytes(graph)
+    if hasattr(graph, "SerializeToString"):
+        return bytes(graph.SerializeToString())
+    if hasattr(graph, "operation") and hasattr(graph.operation, "get_asm"):
+        return str(graph.operation.get_asm()).encode()
+    kinds = "a path, bytes, a GraphDef or an MLIR module"
+    raise Error(f"gradc.load takes {kinds}, not {type(graph).__name__}")
+
+
+def parse(
+    text: str,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    *,
+    strict: bool = False,
+    state: bool = False,
+) -> Module:
+    """Like `load`, for the contents of a text file."""
+    source = formats.read_text(text, "<text>", Choices(signature))
+    return module_from(source, inputs, outputs, state=state, strict=strict)
+
+
+def module_from(
+    source: Source,
+    inputs: Mapping[str, Any] | None,
+    outputs: Sequence[str] | None,
+    state: bool = False,
+    strict: bool = False,
+) -> Module:
+    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    types = {synonyms.get(name, name): type_of(name, each) for name, each in (inputs or {}).items()}
+    names = [outputs] if isinstance(outputs, str) else outputs or None
+    names = names and [synonyms.get(name, name) for name in names]
+    if names is None or not source.graph.nodes:
+        require_entry(source)
+    if source.entry and (types or names):
+        source = _without_unneeded_inputs(source, types)
+    source = with_paths(source, [*types, *(names or ())])
+    with stage("specialize"):
+        module = import_source(source, types, names)
+    if not module.output_names and not module.updated:
+        raise Error("these outputs give no tensor and assign no variable", Location(source.file))
+    module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
+    module = replace(module, is_for_serving=source.entry == "serving_default")
+    _report_named_gradients(source, module, strict)
+    warn_of_zero_gradients_in(module.main)
+    return module
+
+
+def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
+    """Once the user picks tensors, a signature's inputs are arguments only if they are needed."""
+    if source.format == "MLIR" and all(name in source.aliases for name in fed):
+        return source
+    return replace(source, graph=replace(source.graph, params=()))
+
+
+def _report_named_gradients(source: Source, module: Module, strict: bool) -> None:
+    if source.format == "text":
+        return
+    places = {op.location for op in walk(module.main)}
+    functions = sorted({place.function for place in places} & source.functions.keys())
+    graphs = [source.graph, *(source.functions[name] for name in functions)]
+    named = {
+        node.location: node.named_gradient
+        for graph in graphs
+        for node in graph.nodes.values()
+        if node.named_gradient and node.location in places
+    }
+    if not named:
+        return
+    location, name = next(iter(named.items()))
+    others = f" (and {counted(len(named) - 1, 'other')})" if len(named) > 1 else ""
+    cause = f"the custom gradient {name!r}{others} was Python code, and is not in the file"
+    if strict:
+        raise UnsupportedError(
+            f"{cause}; without --strict the ops are differentiated as written", location
+        )
+    warn(f"{cause}; the ops are differentiated as written", location)
+
+
+def type_of(name: str, given: Any) -> TensorType:
+    """The type that a string spells, or that an example has."""
+    if isinstance(given, str):
+        return parse_type(given)
+    if not hasattr(given, "dtype"):
+        given = literals.typed(given)
+    dtype = np.dtype(given.dtype).newbyteorder("=")
+    if not dtypes.is_supported(dtype):
+        raise Error(f"input {name!r} has dtype {dtype}, which is not supported")
+    return TensorType(dtype, tuple(given.shape))

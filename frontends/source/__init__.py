@@ -1,0 +1,1 @@
+"""The untyped graph that every reader produces."""

@@ -1,0 +1,81 @@
+"""What the handlers of StableHLO's ops share: how they are declared, and what they are given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ...compiler.dtypes import DType
+from ...compiler.errors import NOWHERE, Error, UnsupportedError
+from ...compiler.ir import Value
+from ...compiler.types import UNKNOWN_SIZE, Shape
+from ..importer.specializer import Specializer, handles
+from ..importer.symbols import Item, tensor_of
+from ..source.graph import Node, mlir_op
+
+
+@dataclass(frozen=True)
+class Read:
+    """One op of a StableHLO module. An attribute that the file leaves out is empty."""
+
+    specializer: Specializer
+    node: Node
+
+    def __getitem__(self, key: str) -> Any:
+        return self.node.attrs.get(key, ())
+
+    @property
+    def name(self) -> str:
+        return self.node.op.strip('"')
+
+    @property
+    def dtypes(self) -> list[DType]:
+        return [type.element for type in self["types"]]
+
+    @property
+    def dtype(self) -> DType:
+        return self.dtypes[0]
+
+    @property
+    def shapes(self) -> list[Shape]:
+        shapes = [type.shape for type in self["types"]]
+        if any(shape is None or UNKNOWN_SIZE in shape for shape in shapes):
+            raise UnsupportedError("needs results whose shapes are static")
+        return shapes
+
+    @property
+    def shape(self) -> Shape:
+        return self.shapes[0]
+
+    def call(self, closure: object, *arguments: Value) -> list[Value]:
+        return [tensor_of(item) for item in self.specializer.call(closure, arguments)]
+
+
+Converter = Callable[..., Value | Sequence[Value]]
+C = TypeVar("C", bound=Converter)
+CONVERTERS: dict[str, Converter] = {}
+
+
+def converts(*names: str) -> Callable[[C], C]:
+    """Registers `convert(op, *operands)`. A name without a dialect is one of StableHLO's."""
+
+    def register(convert: C) -> C:
+        for name in names:
+            qualified = name if "." in name else f"stablehlo.{name}"
+            CONVERTERS[qualified] = convert
+            handles(mlir_op(qualified))(_convert)
+        return convert
+
+    return register
+
+
+def _convert(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    op = Read(specializer, node)
+    try:
+        results = CONVERTERS[op.name](op, *map(tensor_of, inputs))
+    except Error as error:
+        if error.location == NOWHERE and not error.message.startswith(op.name):
+            error.rephrase(f"{op.name} {error.message}")
+        raise
+    return [results] if isinstance(results, Value) else results

@@ -1,0 +1,54 @@
+"""Finds out which of TensorFlow's messages a file holds, and reads it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...compiler.errors import Error, Location
+from ..source.entries import Choices
+from ..source.graph import Source
+from .meta_graph import read_meta_graph, read_saved_model
+from .schema import new_message, parse_message
+
+_OP_NAME = re.compile(r"[\w>.\-/]+")
+
+
+def _read_message(kind: str, message: Any, file: str, choices: Choices) -> Source:
+    if kind == "SavedModel":
+        return read_saved_model(message, file, choices)
+    if kind == "GraphDef":
+        message = new_message("MetaGraphDef", graph_def=message)
+    return read_meta_graph(message, file, kind, choices)
+
+
+def _nodes(kind: str, message: Any) -> Any:
+    if kind == "SavedModel":
+        return message.meta_graphs[0].graph_def.node if message.meta_graphs else ()
+    return message.node if kind == "GraphDef" else message.graph_def.node
+
+
+def read_binary(data: bytes, file: str, choices: Choices) -> Source | None:
+    """None if the bytes are no message of TensorFlow's."""
+    # The wire format carries no type, so the test is whether the nodes come out with op names.
+    for kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
+        message = parse_message(kind, data)
+        nodes = () if message is None else _nodes(kind, message)
+        if nodes and _OP_NAME.fullmatch(nodes[0].op):
+            return _read_message(kind, message, file, choices)
+    return None
+
+
+def read_text(kind: str, text: str, file: str, choices: Choices) -> Source:
+    from google.protobuf import text_format  # Slow to import, and binary files do without it.
+
+    message = new_message(kind)
+    try:
+        text_format.Parse(text, message, allow_unknown_field=True)
+    except text_format.ParseError as error:
+        cause = re.sub(r"^\d+(:\d+)? : ('.*': )?", "", str(error))
+        location = Location(file, error.GetLine() or 0, error.GetColumn() or 1)
+        raise Error(f"this text {kind} is malformed: {cause:.200}", location) from None
+    except RecursionError:
+        raise Error(f"this text {kind} is nested too deeply", Location(file)) from None
+    return _read_message(kind, message, file, choices)

@@ -1,0 +1,90 @@
+"""Reads a MetaGraph or a SavedModel: a graph with its variables, signatures and gradients."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...compiler.errors import Error, Location
+from ..source.entries import Choices, entered, no_training_function, with_default_entry
+from ..source.graph import VARIABLE_OPS, Source
+from .checkpoint import open_checkpoint, prefix_beside
+from .gradients import with_saved_gradients
+from .graphdef import read_graph_def
+from .objects import Objects
+from .restoring import restored_places
+from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries
+from .variables import StoredVariables, collected
+
+
+def read_saved_model(proto: Any, file: str, choices: Choices) -> Source:
+    def preference(meta_graph: Any) -> tuple[bool, bool, int]:
+        tags = meta_graph.meta_info_def.tags
+        lacks_signature = choices.signature not in (None, *meta_graph.signature_def)
+        return lacks_signature, "serve" not in tags, len(tags)
+
+    if not proto.meta_graphs:
+        raise Error("this SavedModel holds no graph", Location(file))
+    return read_meta_graph(min(proto.meta_graphs, key=preference), file, "SavedModel", choices)
+
+
+def _usual_checkpoint(file: str, format: str) -> Path | None:
+    if not Path(file).is_file() or format == "GraphDef":
+        return None
+    if format == "SavedModel":
+        return Path(file).parent / "variables" / "variables"
+    return prefix_beside(Path(file))
+
+
+def _absence(file: str) -> str:
+    index = f"{Path(file).name.removesuffix('.meta')}.index"
+    advice = "name a checkpoint with --checkpoint"
+    return f"there is no {index} beside the file, so the variables are arguments; {advice}"
+
+
+def _with_separate_variables(source: Source) -> Source:
+    """In TensorFlow 2 each node is a variable of its own, whatever name it gives for sharing."""
+    nodes = dict(source.graph.nodes)
+    for name, node in nodes.items():
+        if node.op in VARIABLE_OPS:
+            nodes[name] = replace(node, attrs={**node.attrs, "shared_name": ""})
+    return replace(source, graph=replace(source.graph, nodes=nodes))
+
+
+def read_meta_graph(proto: Any, file: str, format: str, choices: Choices) -> Source:
+    source = read_graph_def(proto.graph_def, file, format)
+    if proto.object_graph_def.nodes:
+        source = _with_separate_variables(source)
+    has_variables = any(node.op in VARIABLE_OPS for node in source.graph.nodes.values())
+    restored = restored_places(proto.graph_def) if has_variables else {}
+    objects = Objects(proto.object_graph_def, source.graph, restored)
+    source = with_saved_gradients(source, proto.graph_def.library, objects)
+
+    if choices.checkpoint is not None:
+        open_checkpoint(choices.checkpoint)  # One that is named must be sound, needed or not.
+    checkpoint = choices.checkpoint or (_usual_checkpoint(file, format) if has_variables else None)
+    places = {**objects.places(), **restored} or collected(proto, "variables")
+    trainable = [*objects.trainable(), *collected(proto, "trainable_variables")]
+    says_what_is_trainable = objects.nodes or "variables" in proto.collection_def or trainable
+    absence = "" if format == "GraphDef" else _absence(file)
+    variables = StoredVariables(
+        source.graph, trainable if says_what_is_trainable else None, places, checkpoint, absence
+    )
+    source = replace(source, variables=variables)
+    source = replace(source, entries=signature_entries(source, proto.signature_def))
+    return _with_entry(source, objects, choices)
+
+
+def _with_entry(source: Source, objects: Objects, choices: Choices) -> Source:
+    usual = DEFAULT_SIGNATURE
+    if choices.training or not source.entries:
+        usual = "__call__"
+        source = replace(source, entries=object_entries(source, objects, choices.training))
+    if choices.training and not source.entries:
+        raise no_training_function(source.file)
+    # Keras's serving signature is its `__call__`, traced for inference.
+    is_usual = choices.training and choices.signature == DEFAULT_SIGNATURE
+    if choices.signature is None or is_usual:
+        return with_default_entry(source, usual, source.entries)
+    return entered(source, choices.signature)

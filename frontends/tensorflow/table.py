@@ -1,0 +1,108 @@
+"""Reads the sorted table in which TensorFlow keeps a checkpoint's index. It is LevelDB's format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import google_crc32c
+
+from ...compiler.errors import Error, Location
+from ...compiler.files import contents_of
+from ...compiler.other_formats import other_format
+
+MAGIC = bytes.fromhex("57fb808b247547db")
+_FOOTER_SIZE = 48
+_PLAIN, _SNAPPY = 0, 1
+_MASK_DELTA = 0xA282EAD8
+
+
+def checksum(data: bytes) -> int:
+    """CRC-32C, rotated and shifted as TensorFlow stores it."""
+    crc: int = google_crc32c.value(data)
+    return ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+
+
+def damaged(path: Path, cause: str) -> Error:
+    return Error(f"the checkpoint is damaged: {cause}", Location(str(path)))
+
+
+def refuse_other_format(opening: bytes, path: Path) -> None:
+    if description := other_format(opening):
+        raise Error(f"a checkpoint is needed, but {description}", Location(str(path)))
+
+
+def read_table(path: Path) -> dict[bytes, bytes]:
+    data = contents_of(path)
+    if len(data) < _FOOTER_SIZE or not data.endswith(MAGIC):
+        refuse_other_format(data, path)
+        raise damaged(path, "this file is cut short, or is no checkpoint's index")
+    try:
+        # The footer gives the place of a block that is not used, then that of the index of blocks.
+        (_, _, offset, size), _ = _varints(data[-_FOOTER_SIZE:], 0, 4)
+        places = [_varints(place, 0, 2)[0] for _, place in _block(data, offset, size)]
+        return dict(record for offset, size in places for record in _block(data, offset, size))
+    except IndexError:
+        raise damaged(path, "a record runs past the end of its block") from None
+    except ValueError as error:
+        raise damaged(path, str(error)) from None
+
+
+def _varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+    """The numbers, and the position after them."""
+    numbers: list[int] = []
+    number = shift = 0
+    while len(numbers) < count:
+        byte = data[position]
+        position += 1
+        number |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            numbers.append(number)
+            number = shift = 0
+    return numbers, position
+
+
+def _block(data: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
+    """A block's records. After the block come a byte that tells its compression, and a checksum."""
+    end = offset + size + 1
+    block = data[offset:end]
+    if checksum(block).to_bytes(4, "little") != data[end : end + 4]:
+        raise ValueError(f"the block at byte {offset} fails its checksum")
+    if block[-1] not in (_PLAIN, _SNAPPY):
+        raise ValueError(f"the block at byte {offset} has an unknown compression")
+    block = _decompressed(block[:-1]) if block[-1] == _SNAPPY else block[:-1]
+    restarts = int.from_bytes(block[-4:], "little")
+    key, position = b"", 0
+    while position < len(block) - 4 * (restarts + 1):
+        (shared, own, length), start = _varints(block, position, 3)
+        key = key[:shared] + block[start : start + own]
+        position = start + own + length
+        yield key, block[start + own : position]
+
+
+def _decompressed(data: bytes) -> bytes:
+    """Snappy: the size, then runs of literal bytes and copies of earlier output.
+
+    The low two bits of a run's first byte tell its kind, and the others start its length.
+    """
+    (size,), position = _varints(data, 0, 1)
+    output = bytearray()
+    while position < len(data):
+        kind, high = data[position] & 3, data[position] >> 2
+        width = (max(high - 59, 0), 1, 2, 4)[kind]
+        number = int.from_bytes(data[position + 1 : position + 1 + width], "little")
+        position += 1 + width
+        if kind == 0:
+            length = (number if width else high) + 1
+            output += data[position : position + length]
+            position += length
+            continue
+        length, distance = (
+            (high + 1, number) if kind > 1 else (high % 8 + 4, high // 8 << 8 | number)
+        )
+        for _ in range(length):  # A copy may overlap what it writes.
+            output.append(output[-distance])
+    if len(output) != size:
+        raise ValueError("a compressed block has the wrong size")
+    return bytes(output)

@@ -1,0 +1,103 @@
+"""The variables of a TensorFlow graph: which are trainable, and their values in a checkpoint."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...compiler.dtypes import Array
+from ...compiler.errors import Error, Location, note, warn
+from ...compiler.types import TensorType, format_declared
+from ..source.graph import VARIABLE_OPS, Graph, Node, Variable
+from .checkpoint import Checkpoint, open_checkpoint
+from .restoring import Place
+from .schema import parse_message
+
+
+class StoredVariables(Mapping[str, Variable]):
+    """A value is read when its variable is looked up, so those that no output needs never are."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        trainable: Collection[str] | None,
+        places: Mapping[str, Place],
+        checkpoint: Path | None,
+        absence: str = "",
+    ) -> None:
+        self.nodes = {name: node for name, node in graph.nodes.items() if node.op in VARIABLE_OPS}
+        self.trainable = frozenset(self.nodes if trainable is None else trainable)
+        self.path = checkpoint
+        self._places = places
+        self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
+        self._variables: dict[str, Variable] = {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.nodes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.nodes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __getitem__(self, name: str) -> Variable:
+        if name not in self._variables:
+            value = self._value(self.nodes[name])
+            self._variables[name] = Variable(name, name in self.trainable, value)
+        return self._variables[name]
+
+    @functools.cached_property
+    def checkpoint(self) -> Checkpoint | None:
+        return None if self.path is None else open_checkpoint(self.path)
+
+    def _value(self, node: Node) -> Array | None:
+        if self.checkpoint is None:
+            if self._absence and not self._variables:
+                warn(self._absence, Location(node.location.file))
+            return None
+        key, region = self._places.get(node.name) or Place(node.name)
+        where = Location(str(self.checkpoint.path))
+        declared_here = [note("the variable is declared here", node.location)]
+        if key not in self.checkpoint:
+            if self._places and node.name not in self._places:
+                warn("the graph does not save this variable, so it is an argument", node.location)
+                return None
+            raise Error(f"the checkpoint has no tensor {key!r}", where, declared_here)
+        whole = self.checkpoint.read(key)
+        value = whole[region] if region and len(region) == whole.ndim else whole
+        if not _fits(value, node):
+            dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
+            stored, declared = TensorType(value.dtype, value.shape), format_declared(dtype, shape)
+            message = f"the checkpoint's {key!r} is {stored}, but the variable is {declared}"
+            raise Error(message, where, declared_here)
+        return value
+
+
+def _fits(value: Array, node: Node) -> bool:
+    dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
+    if isinstance(dtype, str) or value.dtype != dtype:
+        return False
+    # The retired op Variable writes an unknown shape as a scalar's.
+    if shape is None or (node.op == "Variable" and not shape):
+        return True
+    sizes = zip(shape, value.shape, strict=False)
+    return len(shape) == value.ndim and all(wanted in (size, -1) for wanted, size in sizes)
+
+
+def collected(meta_graph: Any, collection: str) -> dict[str, Place]:
+    """The variables of a MetaGraph's collection, each with the place that is usual for it."""
+    if collection not in meta_graph.collection_def:
+        return {}
+    entries = meta_graph.collection_def[collection]
+    names = [name.decode(errors="replace").partition(":")[0] for name in entries.node_list.value]
+    places = {name: Place(name) for name in names}
+    for data in entries.bytes_list.value:
+        if (variable := parse_message("VariableDef", data)) is not None:
+            name, part = variable.variable_name.partition(":")[0], variable.save_slice_info_def
+            extents = zip(part.var_offset, part.var_shape, strict=False)
+            region = tuple(slice(start, start + length) for start, length in extents)
+            places[name] = Place(part.full_name or name, region)
+    return places

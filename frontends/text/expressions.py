@@ -1,0 +1,351 @@
+"""Turns the expressions of a syntax tree into nodes."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import lark
+import numpy as np
+
+from ...compiler import dtypes, literals
+from ...compiler.errors import Error, Location, counted, located, suggestion
+from ...compiler.limits import MOST_RESULTS
+from ...compiler.signatures import Argument, Signature, find_signature
+from ...compiler.sizes import Size, is_symbolic
+from ...compiler.subscripts import encode_subscript
+from ...compiler.types import parse_size
+from ..source.graph import CALL, CUSTOM_GRADIENT, LITERAL, Edge
+from .scope import Definition, Scope
+from .syntax import CONSTANTS, Document, Tree, read_name, unquote
+
+_BINARY_OPS = {
+    "+": "AddV2",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "RealDiv",
+    "%": "FloorMod",
+    "**": "Pow",
+    "<": "Less",
+    "<=": "LessEqual",
+    ">": "Greater",
+    ">=": "GreaterEqual",
+    "==": "Equal",
+    "!=": "NotEqual",
+    "&": "LogicalAnd",
+    "|": "LogicalOr",
+    "@": "@",
+}
+# Arithmetic on two numbers gives a number, so that `x * (1 / 3)` works for any float dtype.
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+    "**": operator.pow,
+}
+_SEED_KEYWORDS = {"grad": "grad_ys", "jvp": "tangents"}
+
+
+def _is_number(meaning: Any) -> bool:
+    return isinstance(meaning, int | float | complex | Size) and not isinstance(meaning, bool)
+
+
+def _is_numeric(meaning: Any) -> bool:
+    return all(map(_is_numeric, meaning)) if isinstance(meaning, list) else _is_number(meaning)
+
+
+def _negated(meaning: Any) -> Any:
+    return list(map(_negated, meaning)) if isinstance(meaning, list) else -meaning
+
+
+def _size_arithmetic(symbol: str, left: Any, right: Any) -> Any:
+    are_whole = isinstance(left, int | Size) and isinstance(right, int | Size)
+    if not are_whole or symbol in ("/", "**") or (symbol == "%" and right == 0):
+        raise Error(f"{left} {symbol} {right} is not a size; Cast a size to compute with floats")
+    return _ARITHMETIC[symbol](left, right)
+
+
+def _holds_tensor(meaning: Any) -> bool:
+    if isinstance(meaning, list):
+        return any(map(_holds_tensor, meaning))
+    return isinstance(meaning, Edge)
+
+
+def _as_list(meaning: Any) -> list[Any]:
+    return meaning if isinstance(meaning, list) else [meaning]
+
+
+class Results(list[Edge]):
+    """The results of a call that gives a list of tensors."""
+
+    def __init__(self, node: str, count: int) -> None:
+        super().__init__(Edge(node, port) for port in range(count))
+        self.node = node
+
+
+def _results(first: Edge, count: int) -> Edge | Results:
+    return Results(first.node, count) if count > 1 else first
+
+
+class Expressions:
+    """An expression means an Edge, a Definition, a literal, or a list of these."""
+
+    def __init__(self, document: Document, scope: Scope) -> None:
+        self.document = document
+        self.scope = scope
+
+    def evaluate(self, tree: Tree) -> Any:
+        place = self.document.place(tree)
+        try:
+            return getattr(self, f"_{tree.data}")(place, *tree.children)
+        except Error as error:
+            raise located(error, place) from None
+
+    def unpack(self, tree: Tree, count: int) -> list[Any]:
+        """What `count` names on the left of an assignment stand for."""
+        place = self.document.place(tree)
+        if tree.data == "call":
+            meaning = self._call(place, *tree.children, targets=count)
+        else:
+            meaning = self.evaluate(tree)
+        if isinstance(meaning, list):
+            if len(meaning) != count:
+                raise Error(f"this gives {counted(len(meaning), 'value')}, not {count}", place)
+            return meaning
+        if tree.data != "call":
+            raise Error("only a call or a list can give several values", place)
+        node = self.scope.nodes[meaning.node]
+        self.scope.nodes[node.name] = replace(node, results_read=count)
+        return Results(node.name, count)
+
+    def edge(self, meaning: Any, place: Location) -> Edge:
+        """The meaning as a tensor. A list that holds tensors is packed."""
+        if isinstance(meaning, Edge):
+            return meaning
+        if _holds_tensor(meaning):
+            return self._node("Pack", meaning, {}, place)
+        if isinstance(meaning, Definition):
+            raise Error("a function stands where a tensor is needed; call it", place)
+        if meaning is None or isinstance(meaning, str | np.dtype):
+            shown = dtypes.name_of(meaning) if isinstance(meaning, np.dtype) else repr(meaning)
+            raise Error(f"{shown:.40} stands where a tensor is needed", place)
+        try:
+            literals.default_dtype(meaning)
+        except Error as error:
+            raise located(error, place) from None
+        return self.scope.add(LITERAL, (), {"value": meaning}, place)
+
+    def _node(
+        self, op: str, operands: Sequence[Any], attrs: dict[str, Any], place: Location
+    ) -> Edge:
+        return self.scope.add(op, [self.edge(each, place) for each in operands], attrs, place)
+
+    def _number(self, place: Location, token: str) -> complex:
+        if token.endswith("j"):
+            return complex(token)
+        # No integer dtype holds more than 64 bits.
+        is_whole = token.replace("_", "").isdecimal() and float(token) <= 2**64
+        return int(token.lstrip("0_") or 0) if is_whole else float(token)
+
+    def _string(self, place: Location, token: str) -> str:
+        return unquote(token)
+
+    def _list(self, place: Location, *items: Tree) -> list[Any]:
+        return [self.evaluate(item) for item in items]
+
+    def _name(self, place: Location, token: str) -> Any:
+        name = read_name(token)
+        if token in CONSTANTS:
+            return CONSTANTS[token]
+        if token in dtypes.BY_NAME and name not in self.scope:
+            return dtypes.BY_NAME[token]
+        if name not in self.scope and self._spells_size(name):
+            return parse_size(name)
+        if name not in self.scope:
+            raise Error(f"{name!r} is not defined{suggestion(name, self.scope.names())}")
+        return self.scope.lookup(name)
+
+    def _spells_size(self, name: str) -> bool:
+        """A size that divides is written in backquotes, since `//` would start a comment."""
+        words = re.findall(r"[^\W\d]\w*", name)
+        return bool(words) and self.scope.size_names.issuperset(words)
+
+    def _unary(self, place: Location, symbol: str, tree: Tree) -> Any:
+        operand = self.evaluate(tree)
+        if symbol == "+":
+            return operand
+        if symbol == "-" and _is_numeric(operand):
+            return _negated(operand)
+        return self._node("Neg" if symbol == "-" else "LogicalNot", [operand], {}, place)
+
+    def _binary(self, place: Location, left: Tree, symbol: str, right: Tree) -> Any:
+        # A long sum nests to the left, so it is walked with a loop.
+        steps = [(symbol, right, place)]
+        while left.data == "binary":
+            steps.append((left.children[1], left.children[2], self.document.place(left)))
+            left = left.children[0]
+        result = self.evaluate(left)
+        for symbol, right, place in reversed(steps):
+            result = self._apply(symbol, result, self.evaluate(right), place)
+        return result
+
+    def _apply(self, symbol: str, left: Any, right: Any, place: Location) -> Any:
+        if not (symbol in _ARITHMETIC and _is_number(left) and _is_number(right)):
+            return self._node(_BINARY_OPS[symbol], [left, right], {}, place)
+        if is_symbolic(left) or is_symbolic(right):
+            return _size_arithmetic(symbol, left, right)
+        is_imaginary = isinstance(right, complex) and right.real == 0
+        if symbol in ("+", "-") and is_imaginary and not isinstance(left, complex):
+            # Adding would lose the sign of a zero, which picks the side of a branch cut.
+            return complex(left, right.imag if symbol == "+" else -right.imag)
+        try:
+            # In floating point first: that overflows where Python's integers would grow for ever.
+            _ARITHMETIC[symbol](left * 1.0, right)
+            return _ARITHMETIC[symbol](left, right)
+        except (ArithmeticError, TypeError):
+            raise Error(f"{left} {symbol} {right} has no finite value", place) from None
+
+    def _ellipsis(self, place: Location) -> Any:
+        return Ellipsis
+
+    def _range(self, place: Location, *bounds: Tree | None) -> slice:
+        return slice(*(None if bound is None else self.evaluate(bound) for bound in bounds))
+
+    def _subscript(self, place: Location, target: Tree, *items: Tree) -> Any:
+        whole, subscript = self.evaluate(target), [self.evaluate(item) for item in items]
+        if any(isinstance(item, list | float | complex | bool | str) for item in subscript):
+            raise Error("a subscript takes integers and ranges; to pick several, use GatherV2")
+        if isinstance(whole, list) and len(subscript) == 1 and isinstance(subscript[0], int):
+            if not -len(whole) <= subscript[0] < len(whole):
+                raise Error(f"a list of {len(whole)} has no item {subscript[0]}")
+            return whole[subscript[0]]
+        bounds, masks = encode_subscript(subscript)
+        return self._node("StridedSlice", [whole, *bounds], masks, place)
+
+    def _call(
+        self, place: Location, token: lark.Token, *arguments: Tree, targets: int = 1
+    ) -> Edge | Results:
+        name = read_name(token)
+        operands, attrs = self._arguments(arguments)
+        if not isinstance(attrs.get("gradient"), Definition):
+            return self._plain_call(place, name, operands, attrs, targets)
+        backward = attrs.pop("gradient")
+        first = self._plain_call(place, name, operands, attrs, targets)
+        ys = first if isinstance(first, list) else Results(first.node, targets)
+        return self._with_gradient(ys, backward, place)
+
+    def _with_gradient(self, ys: Results, backward: Definition, place: Location) -> Edge | Results:
+        """`backward` takes the cotangents, then the call's operands, then its results."""
+        operands = self.scope.nodes[ys.node].inputs
+        readable = [*operands, *ys]
+        if not len(ys) <= backward.arity <= len(ys) + len(readable):
+            raise Error(
+                f"the gradient must take {counted(len(ys), 'cotangent')}, and may then take "
+                f"{counted(len(operands), 'operand')} and {counted(len(ys), 'result')}"
+            )
+        if backward.result_count > len(operands):
+            given = counted(backward.result_count, "cotangent")
+            raise Error(f"the gradient returns {given} for {counted(len(operands), 'operand')}")
+        xs, read = operands[: backward.result_count], readable[: backward.arity - len(ys)]
+        attrs = {"ys": len(ys), "xs": len(xs), "backward": backward.closure}
+        return _results(self._node(CUSTOM_GRADIENT, [*ys, *xs, *read], attrs, place), len(ys))
+
+    def _plain_call(
+        self, place: Location, name: str, operands: list[Any], attrs: dict[str, Any], targets: int
+    ) -> Edge | Results:
+        if name in self.scope and isinstance(definition := self.scope.lookup(name), Definition):
+            if attrs or len(operands) != definition.arity:
+                expected = counted(definition.arity, "operand")
+                raise Error(f"{name} takes {expected} and no attributes")
+            first = self._node(CALL, operands, {"f": definition.closure}, place)
+            return _results(first, definition.result_count)
+        if name in _SEED_KEYWORDS:
+            return self._derivative(name, operands, attrs, place)
+        if name in self.scope and find_signature(name) is None:
+            raise Error(f"{name} is not a function")
+        if name == self.scope.function and find_signature(name) is None:
+            raise Error(f"{name} cannot call itself; write the loop with While")
+        if name in (CALL, LITERAL):
+            raise Error(f"{name!r} is not defined")
+        if name == "Const" and len(operands) == 1:
+            attrs["value"] = operands.pop()
+        attrs = {key: self._attribute(key, value) for key, value in attrs.items()}
+        count = 1
+        if signature := find_signature(name):
+            operands = _flattened(name, signature.operands, operands)
+            if key := _length_attribute(signature):
+                if key not in attrs and targets == 1:
+                    raise Error(f"{name} gives a list: bind a name to each item, or give {key}=")
+                count = signature.attributes[key].checked(attrs.setdefault(key, targets))
+        if count > MOST_RESULTS:
+            raise Error(f"{name} cannot give more than {MOST_RESULTS:,} results")
+        return _results(self._node(name, operands, attrs, place), count)
+
+    def _arguments(self, arguments: Sequence[Tree]) -> tuple[list[Any], dict[str, Any]]:
+        operands: list[Any] = []
+        attrs: dict[str, Any] = {}
+        for argument in arguments:
+            if argument.data != "keyword":
+                if attrs:
+                    raise Error("operands come before attributes", self.document.place(argument))
+                operands.append(self.evaluate(argument))
+                continue
+            key = read_name(argument.children[0])
+            if key in attrs:
+                raise Error(f"attribute {key!r} is given twice", self.document.place(argument))
+            attrs[key] = self.evaluate(argument.children[1])
+        return operands, attrs
+
+    def _attribute(self, key: str, meaning: Any) -> Any:
+        if isinstance(meaning, list):
+            return tuple(self._attribute(key, item) for item in meaning)
+        if isinstance(meaning, Edge):
+            raise Error(f"attribute {key!r} takes a literal, not a tensor; operands go by position")
+        return meaning.closure if isinstance(meaning, Definition) else meaning
+
+    def _derivative(
+        self, name: str, operands: list[Any], attrs: dict[str, Any], place: Location
+    ) -> Edge | Results:
+        keyword = _SEED_KEYWORDS[name]
+        if len(operands) != 2 or attrs.keys() - {keyword}:
+            raise Error(f"write {name}(ys, xs) or {name}(ys, xs, {keyword}=...)")
+        ys, xs = map(_as_list, operands)
+        if not ys or not xs:
+            raise Error(f"{name} needs at least one tensor in each list")
+        if not all(isinstance(x, Edge) for x in xs):
+            raise Error(f"{name} is taken with respect to tensors; make a literal one with Const")
+        seeds = attrs.get(keyword, [])
+        seeded = operands[0] if name == "grad" else operands[1]
+        # For a lone tensor, a list of numbers is its one seed.
+        if keyword in attrs and not isinstance(seeded, list) and not _holds_tensor(seeds):
+            seeds = [seeds]
+        counts = {"ys": len(ys), "xs": len(xs)}
+        first = self._node(name, [*ys, *xs, *_as_list(seeds)], counts, place)
+        return _results(first, len(xs) if name == "grad" else len(ys))
+
+
+def _length_attribute(signature: Signature) -> str | None:
+    """For an op such as Split, the attribute that says how many results it has."""
+    key = signature.results[0].count if len(signature.results) == 1 else ""
+    is_free = key and key not in signature.inferred and signature.attributes[key].kind == "int"
+    return key if is_free else None
+
+
+def _flattened(op: str, arguments: Sequence[Argument], operands: list[Any]) -> list[Any]:
+    """The operands with the members of each list argument laid side by side."""
+    if len(operands) != len(arguments):
+        names = ", ".join(f"[{each.name}]" if each.count else each.name for each in arguments)
+        expected = counted(len(arguments), "operand")
+        raise Error(f"{op} takes {expected} ({names}), but was given {len(operands)}")
+    lists = [_as_list(given) for each, given in zip(arguments, operands, strict=True) if each.count]
+    if len({len(members) for members in lists}) > 1:
+        raise Error(f"{op} needs lists of the same length")
+    flat = []
+    for argument, given in zip(arguments, operands, strict=True):
+        flat += _as_list(given) if argument.count else [given]
+    return flat

@@ -1,0 +1,144 @@
+"""Reads a program of the text language into a source graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import lark
+
+from ...compiler import dtypes
+from ...compiler.errors import Error, Location, combined, located, note
+from ...compiler.module import unique_name
+from ...compiler.sizes import names_in
+from ...compiler.types import parse_size
+from ..source.graph import Closure, Edge, Graph, Source, Variable
+from .expressions import Expressions
+from .scope import Definition, Scope
+from .syntax import CONSTANTS, Document, Tree, read_name
+
+
+def parse_program(text: str, file: str) -> Source:
+    document = Document(text, file)
+    try:
+        return _Program(document).read()
+    except RecursionError:
+        raise Error("an expression is nested too deeply", Location(file)) from None
+
+
+class _Program:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.top = Scope()
+        self.declared: dict[str, Edge] = {}
+        self.variables: dict[str, Variable] = {}
+        self.functions: dict[str, Graph] = {}
+        self.outputs: list[tuple[str, Edge]] = []
+        self.errors: list[Error] = []
+        self.bound_names: set[str] = set()
+
+    def read(self) -> Source:
+        self._statements(self.document.parse().children, self.top)
+        self.document.refuse_floor_divisions(self.bound_names)
+        if self.errors:
+            raise combined(self.errors)
+        names = tuple(name for name, _ in self.outputs)
+        graph = _graph(self.top, [edge for _, edge in self.outputs])
+        bound = {name: each for name, each in self.top.bindings.items() if isinstance(each, Edge)}
+        aliases = self.declared | {name: bound[name] for name in bound if name not in self.declared}
+        file = self.document.file
+        return Source(file, "text", graph, self.functions, names, aliases, self.variables)
+
+    def _statements(self, statements: Sequence[Tree], scope: Scope) -> None:
+        for statement in statements:
+            try:
+                getattr(self, f"_{statement.data}")(scope, *statement.children)
+            except Error as error:
+                place = self.document.place(statement)
+                self.errors.append(located(error, place))
+                # Its names count as bound, so that one mistake gives one message.
+                for token in statement.children:
+                    if isinstance(token, lark.Token):
+                        scope.bindings[read_name(token)] = scope.add("Placeholder", (), {}, place)
+
+    def _bind(self, scope: Scope, token: lark.Token, meaning: Any) -> None:
+        if token in CONSTANTS:
+            raise Error(f"{token} is a literal and cannot be bound", self.document.place(token))
+        self.bound_names.add(read_name(token))
+        if token != "_":
+            scope.bindings[read_name(token)] = meaning
+
+    def _type_attrs(self, tree: Tree) -> dict[str, Any]:
+        dtype_token, *sizes = tree.children
+        try:
+            dtype = dtypes.parse(str(dtype_token))
+        except Error as error:
+            raise located(error, self.document.place(dtype_token)) from None
+        return {"dtype": dtype, "shape": tuple(map(self._size, sizes))}
+
+    def _size(self, token: lark.Token) -> int:
+        try:
+            size = parse_size(token.strip("` "))
+        except Error as error:
+            raise located(error, self.document.place(token)) from None
+        self.top.size_names.update(names_in(size))
+        return size
+
+    def _declaration(
+        self, scope: Scope, role: Tree, token: lark.Token, type: Tree, initializer: Tree | None
+    ) -> None:
+        name, place = read_name(token), self.document.place(token)
+        if name in self.declared:
+            first = note("the first is here", scope.nodes[self.declared[name].node].location)
+            raise Error(f"{name} is declared twice", place, [first])
+        if initializer is not None and role.children[0] == "input":
+            raise Error("an input cannot have an initializer", self.document.place(initializer))
+        initial = self._tensors(scope, [] if initializer is None else [initializer])
+        edge = self.declared[name] = scope.declare(self._type_attrs(type), place, initial)
+        if role.children[0] != "input":
+            self.variables[edge.node] = Variable(name, trainable=role.children[0] == "param")
+        self._bind(scope, token, edge)
+
+    def _assignment(self, scope: Scope, *children: Any) -> None:
+        *targets, tree = children
+        reader = Expressions(self.document, scope)
+        meanings = reader.unpack(tree, len(targets)) if targets[1:] else [reader.evaluate(tree)]
+        for target, meaning in zip(targets, meanings, strict=True):
+            self._bind(scope, target, meaning)
+
+    def _effect(self, scope: Scope, call: Tree) -> None:
+        scope.effects.append(Expressions(self.document, scope).evaluate(call).node)
+
+    def _tensors(self, scope: Scope, trees: Sequence[Tree]) -> list[Edge]:
+        reader = Expressions(self.document, scope)
+        return [reader.edge(reader.evaluate(tree), self.document.place(tree)) for tree in trees]
+
+    def _output(self, scope: Scope, *trees: Tree) -> None:
+        names = [read_name(tree.children[0]) for tree in trees]
+        self.outputs += zip(names, self._tensors(scope, trees), strict=True)
+
+    def _definition(
+        self, outer: Scope, mark: Tree | None, token: lark.Token, *children: Tree
+    ) -> None:
+        if mark is not None and mark.children[0] != "remat":
+            raise Error("the only mark that a def can have is @remat", self.document.place(mark))
+        scope = Scope(outer, read_name(token))
+        parameters = [child for child in children if child.data == "parameter"]
+        for parameter in parameters:
+            name, type = parameter.children
+            if read_name(name) in scope.bindings:
+                raise Error(f"{name} is a parameter twice", self.document.place(name))
+            attrs = {} if type is None else self._type_attrs(type)
+            self._bind(scope, name, scope.declare(attrs, self.document.place(name)))
+        *statements, returned = children[len(parameters) :]
+        self._statements(statements, scope)
+        results = self._tensors(scope, returned.children)
+        name = unique_name(read_name(token), set(self.functions))
+        self.functions[name] = replace(_graph(scope, results), is_remat=mark is not None)
+        closure = Closure(name, tuple(scope.captures))
+        self._bind(outer, token, Definition(closure, len(parameters), len(results)))
+
+
+def _graph(scope: Scope, results: Sequence[Edge]) -> Graph:
+    return Graph(scope.nodes, tuple(scope.params), tuple(results), tuple(scope.effects), True)

@@ -1,0 +1,1 @@
+"""The passes that rewrite loops, and the analyses that they share."""

@@ -1,0 +1,73 @@
+"""Computes before a loop what is the same on every trip."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...compiler.ir import Function, Op, Value, nested_functions
+from ...lowering import hlo
+from ...lowering.folding import flattened, known
+from ..rewriting import contains, replay, rewrite
+from ..simplify import simplify
+
+_SPREADS = ("Const", "stablehlo.iota", "stablehlo.broadcast_in_dim")
+
+
+def hoist_invariants(function: Function) -> Function:
+    if not contains(function, "gradc.scan", "stablehlo.while"):
+        return function
+    return rewrite(function, _hoist)
+
+
+def in_primitives(body: Function) -> Function:
+    return simplify(flattened(body))
+
+
+def _is_free(op: Op) -> bool:
+    """Whether the op costs less to repeat, fused into its users, than to keep in memory."""
+    return op.name in _SPREADS or all(x.size == 1 and known(x) is not None for x in op.results)
+
+
+def _may_not_end(op: Op) -> bool:
+    """Such an op must not run unless the loop around it would have run it."""
+    nested = nested_functions(op)
+    return op.name == "stablehlo.while" or any(contains(each, "stablehlo.while") for each in nested)
+
+
+class _Hoisted:
+    """A loop's function, whose invariant part has been built in front of the loop."""
+
+    def __init__(self, function: Function, invariants: Sequence[Value], surely_runs: bool) -> None:
+        self.function = function = in_primitives(function)
+        self.varying = function.params[: len(function.params) - len(invariants)]
+        steady = dict(zip(function.params[len(self.varying) :], invariants, strict=True))
+        self.outside: dict[Value, Value] = dict(steady)
+        for op in function.ops:
+            if all(x in steady for x in op.operands) and (surely_runs or not _may_not_end(op)):
+                replay([op], steady)
+                if not _is_free(op):
+                    self.outside.update((result, steady[result]) for result in op.results)
+
+    def __call__(self, *arguments: Value) -> Sequence[Value]:
+        values = self.outside | dict(zip(self.varying, arguments, strict=True))
+        replay(self.function.ops, values)
+        return [values[result] for result in self.function.results]
+
+
+def _hoist(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+    if op.name == "stablehlo.while":
+        count = len(op.results)
+        cond = _Hoisted(op.attrs["cond"], operands[count:], surely_runs=True)
+        body = _Hoisted(op.attrs["body"], operands[count:], surely_runs=False)
+        return hlo.while_loop(lambda *state: cond(*state)[0], body, operands[:count])
+    if op.name != "gradc.scan" or op.attrs["length"] == 0:
+        return None
+    carried, rows_end = op.attrs["carried"], op.attrs["carried"] + op.attrs["scanned"]
+    step = _Hoisted(op.attrs["body"], operands[rows_end:], surely_runs=True)
+    return hlo.scan(
+        lambda state, rows: step(*state, *rows),
+        op.attrs["length"],
+        operands[:carried],
+        operands[carried:rows_end],
+        op.attrs["reverse"],
+    )

@@ -1,0 +1,62 @@
+"""Turns `scan` and `loop_vjp` into plain while loops, once no derivative is left to take."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+
+from ...autodiff.checkpointing import expand_loop_vjp
+from ...compiler.ir import Function, Op, Value, map_functions, nested_functions
+from ...lowering import hlo
+from ...lowering.builder import current
+from ..rewriting import contains, rewrite, rewrite_outer
+from .prune_loops import prune_loops
+
+
+def checkpoint_loops(function: Function) -> Function:
+    if not contains(function, "gradc.loop_vjp"):
+        return function
+    return prune_loops(_without_loop_vjps(function))
+
+
+def lower_loops(function: Function) -> Function:
+    if not contains(function, "gradc.scan"):
+        return function
+    return rewrite(function, functools.partial(_scan_as_while, fills=itertools.cycle(range(100))))
+
+
+def _without_loop_vjps(function: Function) -> Function:
+    # From the outside in: expanding one differentiates its body, whose own must still be whole.
+    def expand(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        return expand_loop_vjp(operands, **op.attrs) if op.name == "gradc.loop_vjp" else None
+
+    def descend(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        if not any(contains(each, "gradc.loop_vjp") for each in nested_functions(op)):
+            return None
+        return current().copy(op, operands, map_functions(op.attrs, _without_loop_vjps))
+
+    return rewrite_outer(rewrite_outer(function, expand), descend)
+
+
+def _scan_as_while(
+    op: Op, operands: Sequence[Value], fills: Iterator[int]
+) -> Sequence[Value] | None:
+    if op.name != "gradc.scan":
+        return None
+    length, carried = op.attrs["length"], op.attrs["carried"]
+    rows_end = carried + op.attrs["scanned"]
+    # Every row is overwritten. XLA would make equal stacks once and copy them, which takes longer.
+    blanks = [hlo.full_like(stack, next(fills)) for stack in op.results[carried:]]
+    initial = [*operands[:carried], *blanks]
+
+    def step(trip: Value, *state: Value) -> Sequence[Value]:
+        index = hlo.subtract(hlo.sizes(length - 1), trip) if op.attrs["reverse"] else trip
+        rows = [hlo.read_at(each, index) for each in operands[carried:rows_end]]
+        results = current().inline(
+            op.attrs["body"], [*state[:carried], *rows, *operands[rows_end:]]
+        )
+        stacks = zip(state[carried:], results[carried:], strict=True)
+        return [*results[:carried], *(hlo.write_at(stack, index, row) for stack, row in stacks)]
+
+    return initial if length == 0 else hlo.for_loop(hlo.sizes(length), step, initial)

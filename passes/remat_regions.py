@@ -1,0 +1,86 @@
+"""Wraps ops in `gradc.remat`, and unwraps them once the derivatives are taken."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ..compiler import dtypes
+from ..compiler.errors import UnsupportedError
+from ..compiler.ir import Function, Op, Value, needed_ops
+from ..frontends.source.graph import REMAT
+from ..lowering.builder import current, trace
+from ..lowering.folding import known
+from ..lowering.primitives.derivatives import split_operands
+from ..lowering.primitives.remat import remat_op
+from .rewriting import contains, rewrite
+
+T = TypeVar("T")
+
+_LOOKUPS = (
+    *("Identity", "Gather", "GatherV2", "GatherNd"),
+    *("Slice", "StridedSlice", "stablehlo.dynamic_slice"),
+)
+
+
+def marked(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
+    """For results of ops that are built already, equal values whose backward pass repeats the ops.
+
+    The ops themselves stay for any other reader, and CSE merges the two copies.
+    """
+    repeated = _without_lookups(needed_ops(ops, results))
+    inside = set(repeated)
+    results = [result for result in results if result.op in inside]
+    if not results:
+        return {}
+
+    def body() -> list[Value]:
+        builder = current()
+        copies: dict[Value, Value] = {}
+        for op in needed_ops(repeated, results):
+            builder.location = op.location
+            operands = [copies.get(operand, operand) for operand in op.operands]
+            copies.update(zip(op.results, builder.copy(op, operands), strict=True))
+            for result in op.results:  # Derivatives now pass it by, so none may ask for it by name.
+                result.name = ""
+        return [copies[result] for result in results]
+
+    function, captured = trace(body, [])
+    return dict(zip(results, remat_op(captured, function), strict=True))
+
+
+def _without_lookups(ops: Sequence[Op]) -> list[Op]:
+    """Rows of an outside tensor are read outside, so that its gradient can stay those rows."""
+    wrt = {x for op in ops for x in _wrt_of(op)}
+    kept: set[Op | None] = set()
+    for op in ops:
+        if op.name not in _LOOKUPS or op.operands[0].op in kept or not wrt.isdisjoint(op.results):
+            kept.add(op)
+    return [op for op in ops if op in kept]
+
+
+def _wrt_of(op: Op) -> Sequence[Value]:
+    return split_operands(op.operands, op.attrs).xs if op.name in ("grad", "jvp") else ()
+
+
+def marked_call(build: Callable[[], Sequence[T]]) -> list[T | Value]:
+    """The results of `build`, with its ops marked. What is not a tensor passes as it is."""
+    builder = current()
+    start = len(builder.ops)
+    results = build()
+    ops = builder.ops[start:]
+    inside = {result for op in ops for result in op.results}
+    for op in ops:
+        if not inside.issuperset(_wrt_of(op)):
+            cause = "must be with respect to a value of that function"
+            raise UnsupportedError(f"{op.name} inside a remat function {cause}", op.location)
+    made = dict.fromkeys(x for x in results if isinstance(x, Value) and x in inside)
+    replaced = marked(ops, [x for x in made if dtypes.is_inexact(x.dtype) and known(x) is None])
+    return [replaced.get(x, x) if isinstance(x, Value) else x for x in results]
+
+
+def without_marks(function: Function) -> Function:
+    def inline(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        return current().inline(op.attrs["body"], operands) if op.name == REMAT else None
+
+    return rewrite(function, inline) if contains(function, REMAT) else function

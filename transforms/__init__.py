@@ -1,0 +1,1 @@
+"""Transforms from module to module: derivatives, weights and rematerialization."""

@@ -1,0 +1,109 @@
+"""`jacobian` and `hessian` of a module: a loop over basis vectors around a `jvp` or a `grad`.
+
+The graph stays the size of one derivative, whatever the size of the matrix.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ..compiler import dtypes
+from ..compiler.errors import Error
+from ..compiler.ir import Function, Value, call, needed_ops
+from ..compiler.module import Module, canonical_name
+from ..compiler.types import TensorType
+from ..lowering import hlo, ops
+from ..lowering.builder import current
+from .gradients import Extension
+
+MODES = ("forward", "reverse")
+
+
+def jacobian(
+    module: Module, wrt: str | Sequence[str], of: str | None = None, *, mode: str = "reverse"
+) -> Module:
+    """`(*inputs) -> (*outputs, *Jacobians)` of the output `of`, by default the first.
+
+    The Jacobian for `x` is named `jacobian_x`, and has the shape `y.shape + x.shape`. Reverse mode
+    takes a trip for each element of `y`, and forward mode one for each element of `x`.
+    """
+    if mode not in MODES:
+        raise Error(f"the mode is {' or '.join(map(repr, MODES))}, not {mode!r}")
+    extension = Extension(module)
+    names, xs = zip(*extension.select(wrt), strict=True)
+    y = extension.output(of)
+    with extension.builder:
+        blocks = _by_rows(y, xs) if mode == "reverse" else [_by_columns(y, x) for x in xs]
+    extension.add_outputs("jacobian", names, blocks)
+    return extension.finish()
+
+
+def hessian(module: Module, wrt: str | Sequence[str], of: str | None = None) -> Module:
+    """`(*inputs) -> (*outputs, *blocks)`: the Jacobian of each gradient that `grad` would give.
+
+    There is a block of shape `a.shape + b.shape` for each pair of `wrt`, row by row. It is named
+    `hessian_a_b`, or `hessian_a` on the diagonal. An output that is not a scalar is summed.
+    """
+    extension = Extension(module)
+    names, xs = zip(*extension.select(wrt), strict=True)
+    gradients = extension.derivative("grad", [extension.output(of)], xs)
+    for a, gradient in zip(map(canonical_name, names), gradients, strict=True):
+        with extension.builder:
+            blocks = _by_rows(gradient, xs)
+        pairs = [a if a == b else f"{a}_{b}" for b in map(canonical_name, names)]
+        extension.add_outputs("hessian", pairs, blocks)
+    return extension.finish()
+
+
+def _by_rows(y: Value, xs: Sequence[Value]) -> list[Value]:
+    recompute = _recomputer(y, xs)
+
+    def rows(cotangent: Value) -> Sequence[Value]:
+        new_y, *new_xs = recompute()
+        return call("grad", new_y, *new_xs, cotangent, ys=1, xs=len(xs))
+
+    stacks = _for_each_basis_vector(y, rows, xs)
+    return [ops.Reshape(s, hlo.sizes(y.shape + x.shape)) for s, x in zip(stacks, xs, strict=True)]
+
+
+def _by_columns(y: Value, x: Value) -> Value:
+    if dtypes.is_complex(x.dtype) or dtypes.is_complex(y.dtype):
+        raise Error("a Jacobian of complex tensors is made of gradients, so it needs reverse mode")
+    recompute = _recomputer(y, [x])
+
+    def column(tangent: Value) -> Sequence[Value]:
+        return [ops.Cast(call("jvp", *recompute(), tangent, ys=1, xs=1)[0], DstT=x.dtype)]
+
+    like = hlo.zeros(TensorType(x.dtype, y.shape))
+    (stack,) = _for_each_basis_vector(x, column, [like])
+    transposed = ops.Transpose(stack, [*range(1, stack.rank), 0])
+    return ops.Reshape(transposed, hlo.sizes(y.shape + x.shape))
+
+
+def _recomputer(y: Value, xs: Sequence[Value]) -> Callable[[], Sequence[Value]]:
+    """What builds `y` and `xs` again in a loop's body, since a derivative sees one function."""
+    outer = current()
+    results = (y, *xs)
+    function = Function(tuple(outer.params), needed_ops(outer.ops, results), results)
+    return lambda: current().inline(function, [current().local(x) for x in function.params])
+
+
+def _for_each_basis_vector(
+    like: Value, apply: Callable[[Value], Sequence[Value]], results_like: Sequence[Value]
+) -> Sequence[Value]:
+    """Stacks the results of `apply` along a new first axis."""
+    empty = [hlo.zeros(TensorType(each.dtype, (like.size, *each.shape))) for each in results_like]
+    if not like.size:
+        return empty
+
+    def trip(index: Value, *stacks: Value) -> Sequence[Value]:
+        is_hot = hlo.equal(hlo.iota(dtypes.I32, [like.size]), index)
+        parts = apply(hlo.reshape(hlo.cast(is_hot, like.dtype), like.shape))
+        return [_written(stack, index, part) for stack, part in zip(stacks, parts, strict=True)]
+
+    return hlo.for_loop(like.size, trip, empty)
+
+
+def _written(stack: Value, index: Value, part: Value) -> Value:
+    starts = [index, *[hlo.sizes(0)] * part.rank]
+    return hlo.dynamic_update_slice(stack, hlo.reshape(part, (1, *part.shape)), starts)

@@ -1,0 +1,73 @@
+"""Turns a scan into a scan over chunks of trips, each of which is recomputed.
+
+The backward pass then holds the carried values of each chunk and the residuals of one. Both are
+about the square root of what it held before.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ...compiler.ir import Op, Value
+from ...lowering import hlo, ops
+from ...lowering.builder import current
+from ...lowering.primitives.control import scan, scan_op
+from ...passes.remat_regions import marked_call
+from .sizes import bytes_of
+
+
+def chunked(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+    """The scan's results. Trips that fill no chunk come last, as a scan of their own."""
+    length, carried, reverse = op.attrs["length"], op.attrs["carried"], op.attrs["reverse"]
+    rows_end = carried + op.attrs["scanned"]
+    chunk = _chunk_length(op)
+    count, rest = divmod(length, chunk) if chunk > 1 else (length, 0)
+
+    def trips(number: int, state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        given = [*state, *rows, *operands[rows_end:]]
+        return scan_op(given, op.attrs["body"], number, carried, len(rows), reverse)
+
+    def recomputed(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        def build() -> Sequence[Value]:
+            if chunk > 1:
+                return trips(chunk, state, rows)
+            return current().inline(op.attrs["body"], [*state, *rows, *operands[rows_end:]])
+
+        return marked_call(build)
+
+    scanned = operands[carried:rows_end]
+    if chunk == 1:
+        return scan(recomputed, length, operands[:carried], scanned, reverse)
+    start, rest_start = (rest, 0) if reverse else (0, length - rest)
+    chunks = [_regrouped(_rows(x, start, length - rest), 1, (count, chunk)) for x in scanned]
+    results = scan(recomputed, count, operands[:carried], chunks, reverse)
+    stacks = [_regrouped(each, 2, (length - rest,)) for each in results[carried:]]
+    if not rest:
+        return [*results[:carried], *stacks]
+    last = trips(rest, results[:carried], [_rows(x, rest_start, rest) for x in scanned])
+    pairs = zip(last[carried:], stacks, strict=True)
+    joined = [ops.ConcatV2(pair if reverse else pair[::-1], 0) for pair in pairs]
+    return [*last[:carried], *joined]
+
+
+def _chunk_length(op: Op) -> int:
+    """The length at which the chunks' carried values take as much memory as one's residuals."""
+    length, body = op.attrs["length"], op.attrs["body"]
+    if not isinstance(length, int):
+        return 1
+    state = bytes_of(op.results[: op.attrs["carried"]])
+    residuals = bytes_of(result for each in body.ops for result in each.results)
+    best = max(1, round(math.sqrt(length * state / max(residuals, state, 1))))
+    # A divisor spares a copy of the rows, and the code for the trips that are left over.
+    divisors = [size for size in range((best + 1) // 2, 2 * best + 1) if length % size == 0]
+    return min(divisors, key=lambda size: abs(size - best), default=best)
+
+
+def _rows(x: Value, start: int, count: int) -> Value:
+    return x if count == x.shape[0] else x[start : start + count]
+
+
+def _regrouped(x: Value, axes: int, sizes: Sequence[int]) -> Value:
+    """`x` with these sizes in place of its first axes."""
+    return ops.Reshape(x, hlo.sizes((*sizes, *x.shape[axes:])))

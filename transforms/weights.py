@@ -1,0 +1,124 @@
+"""Moves a module's weights between its constants and its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..compiler import dtypes
+from ..compiler.dtypes import Array
+from ..compiler.errors import Error, suggestion
+from ..compiler.ir import Function, Op, Value, map_functions, nested_functions, walk
+from ..compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ..lowering.builder import Builder
+from ..passes.arguments import checked_array
+
+_LARGEST_INLINE = 1024  # Elements.
+# Wider integers are more often indices, which some ops need to be constant.
+_WEIGHT_DTYPES = (dtypes.F16, dtypes.BF16, dtypes.F32, dtypes.F64, dtypes.I8, dtypes.U8)
+# A further operand of these ops is a further parameter of each of their functions.
+_PASS_OPERANDS_ON = ("gradc.scan", "stablehlo.while", "stablehlo.case")
+
+
+def _is_weight(op: Op) -> bool:
+    is_large = op.name == "Const" and op.result.size > _LARGEST_INLINE
+    return is_large and op.result.dtype in _WEIGHT_DTYPES
+
+
+def _weights_in(op: Op) -> list[Op]:
+    if op.name not in _PASS_OPERANDS_ON:
+        return [op] if _is_weight(op) else []
+    inner = (each for function in nested_functions(op) for each in function.ops)
+    return list(dict.fromkeys(weight for each in inner for weight in _weights_in(each)))
+
+
+def _constant_weights(function: Function) -> list[Op]:
+    return list(dict.fromkeys(weight for op in function.ops for weight in _weights_in(op)))
+
+
+def constant_bytes(module: Module) -> int:
+    """The size of the large constants."""
+    return sum(op.attrs["value"].array.nbytes for op in walk(module.main) if _is_weight(op))
+
+
+def _taking(function: Function, weights: Sequence[Op]) -> Function:
+    """The function with a further parameter in place of each of the constants."""
+    with Builder() as builder:
+        values = builder.parameters_for(function)
+        values |= {op.result: builder.parameter(op.result.type, op.result.name) for op in weights}
+        for op in function.ops:
+            if _is_weight(op):
+                continue
+            builder.location = op.location
+            results = _copy_passing(builder, op, values)
+            for old, new in zip(op.results, results, strict=True):
+                values[old], new.name = new, old.name
+        return builder.finish([values[result] for result in function.results])
+
+
+def _copy_passing(builder: Builder, op: Op, values: Mapping[Value, Value]) -> Sequence[Value]:
+    inner = _weights_in(op)
+    attrs = map_functions(op.attrs, lambda nested: _taking(nested, inner)) if inner else op.attrs
+    operands = [*op.operands, *(weight.result for weight in inner)]
+    return builder.copy(op, [values[operand] for operand in operands], attrs)
+
+
+def hoist_weights(module: Module) -> Module:
+    """The module with each large constant as a variable that is not trained."""
+    weights = _constant_weights(module.main)
+    if not weights:
+        return module
+    taken = {canonical_name(parameter.name) for parameter in module.parameters}
+    hoisted = [
+        Parameter(
+            unique_name(op.result.name or op.location.node or "constant", taken),
+            Role.STATE,
+            op.attrs["value"].array,
+            op.location,
+        )
+        for op in weights
+    ]
+    main = _taking(module.main, weights)
+    return replace(module, main=main, parameters=(*module.parameters, *hoisted))
+
+
+def freeze(module: Module) -> Module:
+    """The module with its variables as constants, except those whose new values it returns."""
+    updated = module.updated if module.returns_state else ()
+    parameters = []
+    with Builder() as builder:
+        arguments = []
+        for parameter, param in zip(module.parameters, module.main.params, strict=True):
+            if parameter.value is None or parameter.name in updated:
+                parameters.append(parameter)
+                arguments.append(builder.parameter(param.type, param.name))
+            else:
+                builder.location = parameter.location
+                arguments.append(builder.constant(parameter.value))
+                arguments[-1].name = param.name
+        results = builder.inline(module.main, arguments)
+        main = builder.finish(results[: len(module.output_names) + len(updated)])
+    return replace(module, main=main, parameters=tuple(parameters), updated=updated)
+
+
+def with_values(module: Module, arrays: Mapping[str, Array], skip_unknown: bool = False) -> Module:
+    """The module with the arrays as the values of the parameters or large constants they name."""
+    if not {*map(canonical_name, arrays)} <= {canonical_name(p.name) for p in module.parameters}:
+        module = hoist_weights(module)
+    parameters = dict(zip(module.main.params, module.parameters, strict=True))
+    by_name = {canonical_name(parameter.name): param for param, parameter in parameters.items()}
+    for name, array in arrays.items():
+        if (param := by_name.get(canonical_name(name))) is not None:
+            value = checked_array(name, array, param.type)
+            parameters[param] = replace(parameters[param], value=value)
+        elif not skip_unknown:
+            hint = suggestion(name, by_name) or f"; it has {_abridged(list(by_name))}"
+            raise Error(f"the module has no weight named {name!r}{hint}")
+    params = sorted(parameters, key=lambda param: parameters[param].value is not None)
+    main = Function(tuple(params), module.main.ops, module.main.results)
+    return replace(module, main=main, parameters=tuple(parameters[param] for param in params))
+
+
+def _abridged(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return (", ".join(names[:most]) or "none") + more

@@ -110,8 +110,8 @@ def test_no_pass_recurses_on_the_depth_of_a_graph():
 
 def test_every_package_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    layers = ("compiler", "lowering", "passes", "runtime", "tools")
-    folders = {file.parent for layer in layers for file in (ROOT / layer).rglob("*.py")}
+    layers = [marker.parent for marker in ROOT.glob("*/__init__.py")]
+    folders = {file.parent for layer in layers for file in layer.rglob("*.py")}
     found = {".".join(["gradc", *folder.relative_to(ROOT).parts]) for folder in folders}
     assert set(listed) == {"gradc", *found}
 

@@ -13,7 +13,7 @@ from gradc.frontends.text.printer import print_module
 HEADER = "input x: f64[2, 3]\ninput i: i32[2]\n"
 X = np.arange(1.0, 7.0).reshape(2, 3)
 INDICES = np.array([1, -3], np.int32)
-MANUAL = Path(__file__).parents[2] / "docs" / "language.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "language.md"
 
 
 def program(body):

@@ -116,7 +116,7 @@ def test_builders_are_documented_and_listed():
 
 
 def test_the_stubs_are_current():
-    script = runpy.run_path(Path(__file__).parents[2] / "scripts" / "generate_stubs.py")
+    script = runpy.run_path(Path(__file__).parents[3] / "scripts" / "generate_stubs.py")
     for path, text in script["stubs"]().items():
         assert path.read_text() == text, "run scripts/generate_stubs.py"
 

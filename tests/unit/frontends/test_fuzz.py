@@ -12,7 +12,7 @@ import gradc
 
 @pytest.mark.slow
 def test_no_mutation_crashes_or_hangs():
-    script = Path(__file__).parents[2] / "scripts" / "fuzz.py"
+    script = Path(__file__).parents[3] / "scripts" / "fuzz.py"
     done = subprocess.run([sys.executable, script, "--cases=2000"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     # Each reader's mutations get all the way through at times, and are refused at others.

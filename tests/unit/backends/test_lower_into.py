@@ -69,7 +69,7 @@ def test_mistakes_are_explained():
 
 
 def test_jax_is_not_imported():
-    example = Path(__file__).parents[2] / "examples" / "lower_into.py"
+    example = Path(__file__).parents[3] / "examples" / "lower_into.py"
     script = f"import runpy, sys; runpy.run_path({str(example)!r}); assert 'jax' not in sys.modules"
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert b"stablehlo.rsqrt" in printed.stdout

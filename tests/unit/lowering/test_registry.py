@@ -70,5 +70,5 @@ def test_no_legalization_ignores_an_attribute_that_has_an_effect():
 
 
 def test_the_op_reference_is_current():
-    script = Path(__file__).parents[2] / "scripts" / "generate_op_reference.py"
+    script = Path(__file__).parents[3] / "scripts" / "generate_op_reference.py"
     assert runpy.run_path(str(script))["main"](["--check"]) == 0

@@ -18,7 +18,7 @@ from gradc.runtime.data import random_arrays
 from gradc.runtime.resizable import for_any_sizes
 from gradc.tools.gradc import main
 
-ENCODER = (Path(__file__).parents[2] / "examples" / "encoder.txt").read_text()
+ENCODER = (Path(__file__).parents[3] / "examples" / "encoder.txt").read_text()
 MLP = """
 input x: f32[batch, 6]
 input labels: i32[batch]

@@ -16,7 +16,7 @@ from sample_model import W, write_model
 
 import gradc
 
-LIT = Path(__file__).parents[1] / "lit"
+LIT = Path(__file__).parents[2] / "lit"
 PROGRAM = "# Café\ninput x: f32[2]\ndef f(a) {\n    return a * a\n}\ny = f(x)\noutput y\n"
 TEXTS = {
     "program": PROGRAM,

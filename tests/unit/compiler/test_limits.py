@@ -145,6 +145,6 @@ def test_one_value_is_read_back(shell, dtype):
 
 
 def test_the_page_states_every_limit():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "limits.md").read_text("utf-8")
     stated = {name: value for name, value in vars(limits).items() if name.isupper()}
     assert [name for name, value in stated.items() if f"| {value:,} " not in page] == []

@@ -6,7 +6,7 @@ from pathlib import Path
 from gradc.frontends.text import tables
 from gradc.frontends.text.syntax import JoinBracketedLines
 
-EXAMPLE = (Path(__file__).parents[2] / "examples" / "classifier.txt").read_text()
+EXAMPLE = (Path(__file__).parents[3] / "examples" / "classifier.txt").read_text()
 
 
 def test_the_tables_are_of_this_grammar():

@@ -6,7 +6,7 @@ BENCH_VENV ?= .venv-bench
 TPU_VENV ?= .venv-tpu
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
 
-.PHONY: run test test-slow lint types bench bench-docs tpu-check clean
+.PHONY: generate run test test-slow lint types bench bench-docs tpu-check clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
@@ -17,6 +17,14 @@ test: $(ENVIRONMENT)
 
 test-slow: $(ENVIRONMENT)
 	$(BIN)/pytest -q -n auto -m slow
+
+# Writes every generated file but those that need TensorFlow or mpmath; see scripts/.
+generate: $(ENVIRONMENT)
+	$(BIN)/python -m grpc_tools.protoc --proto_path=frontends/tensorflow schema.proto \
+		--descriptor_set_out=frontends/tensorflow/schema.binpb
+	$(BIN)/python scripts/generate_parser_tables.py
+	$(BIN)/python scripts/generate_op_reference.py
+	$(BIN)/python scripts/generate_stubs.py
 
 lint: types
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .compiler.errors import Error, GraphWarning, UnsupportedError
+from .compiler.ir import Function, Op, Value
 from .compiler.module import Module
 from .frontends.loading import load, parse
 from .runtime.lowered import lower
@@ -18,7 +19,6 @@ from .transforms.jacobians import hessian, jacobian
 if TYPE_CHECKING:
     from . import ops
     from .backends.stablehlo.lower_into import lower_into
-    from .compiler.ir import Value
     from .extending import custom_gradient, register_gradient, register_op, register_pass
     from .frontends.python.remat_decorator import remat
     from .frontends.python.tracing import trace
@@ -34,9 +34,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Error",
     "ForwardAccumulator",
+    "Function",
     "GradientTape",
     "GraphWarning",
     "Module",
+    "Op",
     "UnsupportedError",
     "Value",
     "as_jax",
@@ -67,7 +69,6 @@ __all__ = [
 _LAZY = {
     "ForwardAccumulator": ".runtime.tape",
     "GradientTape": ".runtime.tape",
-    "Value": ".compiler.ir",
     "custom_gradient": ".extending",
     "from_jax": ".runtime.jax_ops",
     "lower_into": ".backends.stablehlo.lower_into",

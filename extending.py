@@ -3,37 +3,42 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from .autodiff.derivatives import DERIVATIVES, Derivative, Kind, Seeds, expands, load_rules
+from .autodiff.derivatives import FORWARD_RULES, RULES, Derivative, Kind, Seeds
 from .autodiff.forward_mode import transpose_rule
 from .autodiff.linearity import is_linear
 from .autodiff.reverse_mode import or_zeros
 from .compiler import dtypes
+from .compiler.crashes import PLUGIN_FILES
 from .compiler.errors import Error, UnsupportedError, counted, suggestion
 from .compiler.ir import Function, Op, Value, needed_ops, outermost_maker
 from .compiler.module import anonymous_module
 from .frontends.importer import supported_ops
 from .frontends.python.control_flow import shaped_like, values_of
 from .frontends.python.hosts import Host
+from .lowering import traits
 from .lowering.builder import current, trace
 from .lowering.legalizations.custom_gradients import with_gradient
 from .lowering.primitives.control import types_of
 from .lowering.registry import LEGALIZATIONS, legalizes
+from .passes.legalize import legalize
 from .passes.pipeline import (
-    ADDED_PASSES,
     IMPORT_STAGES,
     PASSES,
+    PLUGIN_PASSES,
+    Options,
     Pass,
-    run_passes,
-    with_prerequisites,
+    Stage,
+    run_pipeline,
 )
 from .passes.rewriting import contains
 
 Rule: TypeAlias = Callable[..., Any]
-_PASS_BEFORE = {"graph": None, "grad": "differentiate", "hlo": "legalize"}  # By stage.
+_PASS_BEFORE = {"graph": (), "grad": ("differentiate",), "hlo": ("legalize",)}  # By stage.
 
 
 def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None = None) -> None:
@@ -47,7 +52,7 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
         raise Error(f"an op's name is a word that starts with a capital, unlike {name!r:.60}")
     if name in supported_ops():
         raise Error(f"there is already an op named {name}; register_gradient changes its gradient")
-    _require_function(f"the legalization of {name}", legalization)
+    _accept_function(f"the legalization of {name}", legalization)
 
     @functools.wraps(legalization)
     def checked(*operands: Any, **attrs: Any) -> Sequence[Value]:
@@ -56,11 +61,9 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
         return finished_expansion(results)
 
     if rule is not None:
-        _require_function(f"the rule of {name}", rule)
-    legalizes(name)(checked)
-    if rule is None:
-        expands(name)
-    else:
+        _accept_function(f"the rule of {name}", rule)
+    legalizes(name, derivative=traits.EXPANDS)(checked)
+    if rule is not None:
         register_gradient(name, rule)
 
 
@@ -68,9 +71,9 @@ def finished_expansion(results: Sequence[Value]) -> Sequence[Value]:
     """A legalization's results, with no scan or derivative left: no pass looks inside an op."""
     builder = current()
     function = Function(tuple(builder.params), needed_ops(builder.ops, results), tuple(results))
-    if not contains(function, "gradc.scan", "grad", "jvp"):
+    if not contains(function, "gradc.scan", *traits.DERIVATIVE_REQUEST):
         return results
-    lowered = run_passes(anonymous_module(function), with_prerequisites(["lower-loops"]))
+    lowered = run_pipeline(anonymous_module(function), Options(plugins=False), Stage.LOOPS_LOWERED)
     return builder.inline(lowered.main, builder.params)
 
 
@@ -83,7 +86,7 @@ def register_gradient(name: str, rule: Rule) -> None:
     known = supported_ops() & LEGALIZATIONS.keys()
     if name not in known:
         raise Error(f"there is no op named {name} that has a gradient{suggestion(name, known)}")
-    _require_function(f"the rule of {name}", rule)
+    _accept_function(f"the rule of {name}", rule)
 
     def reverse(op: Op, dys: Seeds, wanted: Sequence[bool] = ()) -> list[Value | None]:
         returned = rule(op, *map(or_zeros, dys, op.results))
@@ -98,8 +101,7 @@ def register_gradient(name: str, rule: Rule) -> None:
             raise UnsupportedError(f"{name} has no forward mode: {cause}")
         return transpose_rule(op, tangents, [dtypes.is_inexact(y.dtype) for y in op.results])
 
-    load_rules()
-    DERIVATIVES[name] = Derivative(Kind.RULE, reverse, forward)
+    RULES[name], FORWARD_RULES[name] = Derivative(Kind.RULE, reverse), forward
 
 
 def _cotangents(giver: str, returned: Any, xs: Sequence[Value]) -> list[Value | None]:
@@ -150,27 +152,25 @@ def register_pass(name: str, run: Callable[[Function], Function], stage: str = "
     """
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9-]*", name)):
         raise Error(f"a pass's name has small letters, digits and hyphens, unlike {name!r:.60}")
-    if name in PASSES or name in IMPORT_STAGES:
+    if name in PASSES or name in PLUGIN_PASSES or name in IMPORT_STAGES:
         raise Error(f"there is already a pass named {name}")
     if stage not in _PASS_BEFORE:
         raise Error(f"unknown stage {stage!r}; the stages are {', '.join(_PASS_BEFORE)}")
-    _require_function(f"pass {name}", run)
+    _accept_function(f"pass {name}", run)
 
     def checked(function: Function) -> Function:
         changed = run(function)
         if not isinstance(changed, Function):
             raise Error(f"pass {name} must return a function, not {changed!r:.60}")
-        for side in ("params", "results"):
-            if types_of(getattr(changed, side)) != types_of(getattr(function, side)):
-                raise Error(f"pass {name} changed the types of the function's {side}")
-        return PASSES["legalize"].run(changed) if stage == "hlo" else changed
+        # At that stage a pass may build with TensorFlow's ops all the same.
+        return legalize(changed) if stage == "hlo" else changed
 
     summary = (run.__doc__ or "added by a plug-in").strip().splitlines()[0]
-    before = _PASS_BEFORE[stage]
-    PASSES[name] = Pass(name, checked, summary, (before,) if before else ())
-    ADDED_PASSES[name] = before
+    PLUGIN_PASSES[name] = Pass(name, checked, summary, _PASS_BEFORE[stage], is_plugin=True)
 
 
-def _require_function(what: str, given: object) -> None:
+def _accept_function(what: str, given: object) -> None:
     if not callable(given):
         raise Error(f"{what} must be a function, not {given!r:.60}")
+    if code := getattr(inspect.unwrap(given), "__code__", None):
+        PLUGIN_FILES.add(code.co_filename)

@@ -7,15 +7,15 @@ Forward mode transposes these rules, so a rule must be linear in the cotangents.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias, TypeVar
 
 from ..compiler.errors import UnsupportedError
 from ..compiler.ir import Op, Value
-from ..lowering.registry import import_submodules
+from ..compiler.registry import Registry
+from ..lowering import traits
 
 
 @dataclass(frozen=True)
@@ -53,23 +53,37 @@ class Zeros(Enum):
 class Derivative:
     kind: Kind
     reverse: ReverseRule | None = None
-    forward: ForwardRule | None = None
     zeros: Zeros = Zeros.MIXED
     # Whether cotangents still have to be summed to their operands' shapes.
     broadcasts: bool = False
     reason: str = ""
 
 
-DERIVATIVES: dict[str, Derivative] = {}
+RULES = Registry[str, Derivative](f"{__package__}.rules")
+# For the few ops whose reverse rule is costly to transpose.
+FORWARD_RULES = Registry[str, ForwardRule](f"{__package__}.rules")
+_EXPANDS, _ZERO = Derivative(Kind.EXPANDS), Derivative(Kind.ZERO)
+UNDECLARED = Derivative(Kind.REFUSES, reason="none is implemented")
 
 
-@functools.cache
-def load_rules() -> None:
-    import_submodules(f"{__package__}.rules")
+def derivative_of(name: str) -> Derivative:
+    """The op's rule, or else what its definition declares."""
+    if name in RULES:
+        return RULES[name]
+    if name in traits.EXPANDS:
+        return _EXPANDS
+    return _ZERO if name in traits.ZERO else UNDECLARED
 
 
-def derivative_of(op: Op) -> Derivative:
-    return DERIVATIVES.get(op.name) or Derivative(Kind.REFUSES, reason="none is implemented")
+def has_zero_derivative(op: Op) -> bool:
+    return op.name in traits.ZERO and op.name not in RULES
+
+
+def convention_of(name: str) -> str | None:
+    """How the op's derivative departs on purpose from its slope, in words that follow its name."""
+    if name in traits.STRAIGHT_THROUGH:
+        return "passes the gradient straight through its rounding"
+    return "stops the gradient" if name in traits.STOPS_GRADIENT else None
 
 
 def refusal(op: Op, reason: str) -> UnsupportedError:
@@ -78,19 +92,7 @@ def refusal(op: Op, reason: str) -> UnsupportedError:
 
 def _declare(names: Sequence[str], derivative: Derivative) -> None:
     for name in names:
-        if name in DERIVATIVES:
-            raise ValueError(f"the derivative of {name} is declared twice")
-        DERIVATIVES[name] = derivative
-
-
-def expands(*names: str) -> None:
-    """The derivative of these ops' legalizations is right everywhere."""
-    _declare(names, Derivative(Kind.EXPANDS))
-
-
-def zero(*names: str) -> None:
-    """These ops' results are integers, or piecewise constant."""
-    _declare(names, Derivative(Kind.ZERO))
+        RULES.add(name, derivative)
 
 
 def refuses(*names: str, reason: str) -> None:
@@ -106,7 +108,7 @@ def reverse_rule(
         def reverse(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
             return rule(op, *dys)
 
-        _declare(names, Derivative(Kind.RULE, reverse, None, zeros, broadcasts))
+        _declare(names, Derivative(Kind.RULE, reverse, zeros, broadcasts))
         return rule
 
     return register
@@ -123,17 +125,17 @@ def selective_rule(
     """Registers `rule(op, dys, wanted)`, where leaving out an operand saves real work."""
 
     def register(rule: ReverseRule) -> ReverseRule:
-        _declare(names, Derivative(Kind.RULE, rule, None, zeros, broadcasts))
+        _declare(names, Derivative(Kind.RULE, rule, zeros, broadcasts))
         return rule
 
     return register
 
 
 def forward_rule(name: str) -> Callable[[ForwardRule], ForwardRule]:
-    """Registers `rule(op, tangents)`, for an op whose reverse rule is costly to transpose."""
+    """Registers `rule(op, tangents)`."""
 
     def register(rule: ForwardRule) -> ForwardRule:
-        DERIVATIVES[name] = replace(DERIVATIVES[name], forward=rule)
+        FORWARD_RULES.add(name, rule)
         return rule
 
     return register

@@ -8,7 +8,7 @@ from ..compiler.errors import NOWHERE, Error, located
 from ..compiler.ir import Op, Value
 from ..lowering import ops
 from ..lowering.builder import current
-from .derivatives import Kind, Seeds, derivative_of
+from .derivatives import FORWARD_RULES, Kind, Seeds, derivative_of, has_zero_derivative
 from .reverse_mode import active_values, apply_rule, distinct, inline_expansion, pull_back
 
 
@@ -44,17 +44,17 @@ def push_forward(
 def needed_tangents(forward: Sequence[Op], active: set[Value], ys: Sequence[Value]) -> set[Value]:
     needed = active.intersection(ys)
     for op in reversed(forward):
-        if not needed.isdisjoint(op.results) and derivative_of(op).kind is not Kind.ZERO:
+        if not needed.isdisjoint(op.results) and not has_zero_derivative(op):
             needed.update(active.intersection(op.operands))
     return needed
 
 
 def _push_op(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
-    derivative = derivative_of(op)
+    derivative = derivative_of(op.name)
     if derivative.kind is Kind.ZERO:
         return [None] * len(op.results)
-    if derivative.forward is not None:
-        return derivative.forward(op, tangents)
+    if op.name in FORWARD_RULES:
+        return FORWARD_RULES[op.name](op, tangents)
     if derivative.kind is Kind.EXPANDS:
         operands = distinct(op.operands)
         forward, ys = inline_expansion(op, operands)

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Op
+from ..lowering import traits
 
 
 class Degree(IntEnum):
@@ -16,29 +17,6 @@ class Degree(IntEnum):
     CONSTANT = 1
     LINEAR = 2
     OTHER = 3
-
-
-# These are linear in all their floating operands together.
-_SUMS = frozenset(
-    f"stablehlo.{name}"
-    for name in (
-        *("add", "subtract", "negate", "select", "complex", "real", "imag", "convert", "fft"),
-        *("reshape", "transpose", "broadcast_in_dim", "reverse", "slice", "pad", "concatenate"),
-        *("gather", "scatter", "dynamic_slice", "dynamic_update_slice", "reduce", "reduce_window"),
-    )
-)
-# These are linear in any one of the listed operands, if the others are constant.
-_PRODUCTS = {
-    "stablehlo.multiply": (0, 1),
-    "stablehlo.dot_general": (0, 1),
-    "stablehlo.convolution": (0, 1),
-    "stablehlo.divide": (0,),
-    "stablehlo.triangular_solve": (1,),
-    "stablehlo.select_and_scatter": (1,),
-    "MulNoNan": (0, 1),
-    "DivNoNan": (0,),
-    "Xdivy": (0,),
-}
 
 
 def is_linear(function: Function, count: int) -> bool:
@@ -65,10 +43,16 @@ def _of_sum(terms: Sequence[Degree]) -> Degree:
     return Degree.OTHER if len(kinds) > 1 else max(kinds, default=Degree.ZERO)
 
 
+def _linear_factors(op: Op) -> list[int]:
+    """The operands in any one of which the op is linear, while the others are constant."""
+    by_operand = traits.LINEAR_IN_FIRST, traits.LINEAR_IN_SECOND
+    return [index for index, trait in enumerate(by_operand) if op.name in trait]
+
+
 def _of_op(op: Op, operands: Sequence[Degree]) -> Sequence[Degree]:
     if op.name == "Const":
         return [Degree.CONSTANT if op.attrs["value"].array.any() else Degree.ZERO]
-    if op.expansion is not None and op.name not in _PRODUCTS:
+    if op.expansion is not None and not _linear_factors(op):
         return _of_function(op.expansion, operands)
     if op.name == "stablehlo.case" and operands[0] < Degree.LINEAR:
         branches = [_of_function(branch, operands[1:]) for branch in op.attrs["branches"]]
@@ -81,14 +65,14 @@ def _of_primitive(op: Op, operands: Sequence[Degree]) -> Degree:
     if Degree.OTHER in operands or (varying and not dtypes.is_inexact(op.result.dtype)):
         return Degree.OTHER
     floating = [d for x, d in zip(op.operands, operands, strict=True) if dtypes.is_inexact(x.dtype)]
-    if op.name in _SUMS and op.attrs.get("body", "add") in ("add", "replace") and floating:
+    if op.name in traits.LINEAR and op.attrs.get("body", "add") in ("add", "replace") and floating:
         return _of_sum(floating)
-    factors = _PRODUCTS.get(op.name, ())
+    factors = _linear_factors(op)
     if any(operands[index] is Degree.ZERO for index in factors):
         return Degree.ZERO
     if not varying:
         return Degree.CONSTANT
-    if op.name in ("grad", "jvp"):
+    if op.name in traits.DERIVATIVE_REQUEST:
         first_seed = op.attrs["ys"] + op.attrs["xs"]
         return _of_sum(operands[first_seed:]) if varying[0] >= first_seed else Degree.OTHER
     return Degree.LINEAR if len(varying) == 1 and varying[0] in factors else Degree.OTHER

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from ..compiler import dtypes
 from ..compiler.errors import NOWHERE, Error, located
 from ..compiler.ir import Op, Value
-from ..frontends.source.graph import REMAT
+from ..compiler.op_names import REMAT
+from ..compiler.sizes import NeedsSizeError
 from ..lowering import hlo, ops
 from ..lowering.builder import current
+from ..lowering.folding import NotConstantError
 from ..lowering.primitives.reductions import broadcast_axes
 from ..lowering.shortcuts import reshape
 from .derivatives import (
@@ -21,7 +23,7 @@ from .derivatives import (
     Seeds,
     Zeros,
     derivative_of,
-    load_rules,
+    has_zero_derivative,
     refusal,
 )
 from .ordering import all_at_once, held_back
@@ -34,10 +36,9 @@ class _Cotangent(NamedTuple):
 
 def active_values(forward: Sequence[Op], wrt: Iterable[Value]) -> set[Value]:
     """The values whose derivative with respect to `wrt` is not known to be zero."""
-    load_rules()
     active = set(wrt)
     for op in forward:
-        if not active.isdisjoint(op.operands) and derivative_of(op).kind is not Kind.ZERO:
+        if not active.isdisjoint(op.operands) and not has_zero_derivative(op):
             active.update([result for result in op.results if dtypes.is_inexact(result.dtype)])
     return active
 
@@ -104,17 +105,15 @@ def _pull_back(
         if contributions.keys().isdisjoint(op.results):
             continue
         wanted = [operand in active for operand in op.operands]
-        if not any(wanted) or derivative_of(op).kind is Kind.ZERO:
+        if not any(wanted) or has_zero_derivative(op):
             continue
         if op.location is not NOWHERE and not op.location.gradient_of:
             builder.location = op.location._replace(gradient_of=op.name)
         try:
             cotangents = _pull_back_op(op, [total(result) for result in op.results], wanted)
         except Error as error:
-            if error.message.startswith("needs"):
-                error.rephrase(
-                    f"the gradient of {builder.location.gradient_of or op.name} {error.message}"
-                )
+            if isinstance(error, NeedsSizeError | NotConstantError) and not error.has_subject:
+                error.add_subject(f"the gradient of {builder.location.gradient_of or op.name}")
             raise located(error, op.location) from None
         for operand, cotangent in zip(op.operands, cotangents, strict=False):
             if cotangent is not None:
@@ -126,7 +125,7 @@ def _pull_back(
 def _pull_back_op(
     op: Op, dys: Sequence[_Cotangent | None], wanted: Sequence[bool]
 ) -> Sequence[_Cotangent | None]:
-    derivative = derivative_of(op)
+    derivative = derivative_of(op.name)
     if op.name == REMAT:
         return _pull_back_recomputing(op, dys, wanted)
     if derivative.kind is Kind.EXPANDS:
@@ -172,7 +171,7 @@ def apply_rule(
     op: Op, dys: Seeds, wanted: Sequence[bool], is_masked: bool = False
 ) -> list[Value | None]:
     """The cotangent of each operand, by the op's rule."""
-    derivative = derivative_of(op)
+    derivative = derivative_of(op.name)
     if derivative.reverse is None:
         raise refusal(op, derivative.reason)
     if is_masked and derivative.zeros is Zeros.SCALED:

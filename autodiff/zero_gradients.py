@@ -9,7 +9,7 @@ from ..compiler.errors import Location, warn
 from ..compiler.ir import Function, Op, Value, needed_ops
 from ..lowering.folding import operands_read
 from ..lowering.primitives.derivatives import split_operands
-from .derivatives import Kind, derivative_of, load_rules
+from .derivatives import has_zero_derivative
 
 _MOST_WARNINGS = 5
 
@@ -24,11 +24,10 @@ def warn_of_zero_gradients_in(function: Function) -> None:
 def warn_of_zero_gradients(
     ops: Sequence[Op], ys: Sequence[Value], xs: Sequence[Value], place: Location
 ) -> None:
-    load_rules()
     forward = needed_ops(ops, ys)
     reached = set(ys)
     for op in reversed(forward):
-        if not reached.isdisjoint(op.results) and derivative_of(op).kind is not Kind.ZERO:
+        if not reached.isdisjoint(op.results) and not has_zero_derivative(op):
             reached.update([each for each in op.operands if dtypes.is_inexact(each.dtype)])
     cut_off = [x for x in xs if x not in reached]
     for x in cut_off[:_MOST_WARNINGS]:
@@ -48,7 +47,7 @@ def _first_cut(forward: Sequence[Op], x: Value) -> Op | None:
         if active.isdisjoint(op.operands):
             continue
         inexact = [result for result in op.results if dtypes.is_inexact(result.dtype)]
-        is_zero = derivative_of(op).kind is Kind.ZERO
+        is_zero = has_zero_derivative(op)
         active.update(() if is_zero else inexact)
         if (is_zero or len(inexact) < len(op.results)) and not active.isdisjoint(operands_read(op)):
             cuts.append(op)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
-from .errors import NOWHERE, Error, Location
+from .errors import NOWHERE, Error, Location, located
 from .ir import Attrs, Function, Op, Value, needed_ops
 from .types import TensorType
+
+# Given an op and its new operands, builds what replaces the op's results, or returns None to keep
+# the op.
+Visitor: TypeAlias = Callable[[Op, Sequence[Value]], Sequence[Value] | None]
 
 
 class Block:
@@ -24,9 +29,9 @@ class Block:
         self.params.append(param)
         return param
 
-    def parameters_for(self, function: Function) -> dict[Value, Value]:
-        """A new parameter for each of the function's, with its type and name."""
-        return {param: self.parameter(param.type, param.name) for param in function.params}
+    def parameters_like(self, values: Iterable[Value]) -> list[Value]:
+        """A new parameter for each value, with its type and name."""
+        return [self.parameter(value.type, value.name) for value in values]
 
     def local(self, value: Value) -> Value:
         """The value itself if it is this block's, or else the parameter that captures it."""
@@ -75,16 +80,45 @@ class Block:
             new.results = tuple([Value(result.type, self, new) for result in op.results])
         return new.results
 
-    def inline(self, function: Function, arguments: Sequence[Value]) -> list[Value]:
-        """Appends the function's ops. Those without a location take the current one."""
+    def replay(
+        self,
+        ops: Iterable[Op],
+        values: dict[Value, Value],
+        visit: Visitor | None = None,
+        keep_names: bool = False,
+    ) -> None:
+        """Appends the ops again, on what `values` maps their operands to, and maps their results.
+
+        `visit` may build something else in an op's place. An op without a location takes the
+        current one.
+        """
         outer_location = self.location
-        values = dict(zip(function.params, arguments, strict=True))
-        for op in function.ops:
+        for op in ops:
             self.location = outer_location if op.location is NOWHERE else op.location
-            results = self.copy(op, [values[operand] for operand in op.operands])
-            for index, result in enumerate(op.results):
-                values[result] = results[index]
+            operands = [values[operand] for operand in op.operands]
+            try:
+                results = None if visit is None else visit(op, operands)
+            except Error as error:
+                raise located(error, op.location) from None
+            if results is None:
+                results = self.copy(op, operands)
+            assert len(results) == len(op.results), f"{op.name} was replaced by {results}"
+            for index, old in enumerate(op.results):  # A strict zip takes three times as long.
+                values[old] = new = results[index]
+                if keep_names and not new.name:
+                    new.name = old.name
         self.location = outer_location
+
+    def inline(
+        self,
+        function: Function,
+        arguments: Iterable[Value],
+        visit: Visitor | None = None,
+        keep_names: bool = False,
+    ) -> list[Value]:
+        """Replays the function's ops on the arguments, and returns its results."""
+        values = dict(zip(function.params, arguments, strict=True))
+        self.replay(function.ops, values, visit, keep_names)
         return [values[result] for result in function.results]
 
     def finish(self, results: Sequence[Value]) -> Function:

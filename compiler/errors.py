@@ -60,6 +60,10 @@ class Diagnostic:
 class Error(Exception):
     """gradc refuses its input. `diagnostics` holds every message with its location."""
 
+    # An op's own message starts with a verb. Its subject is added by the code that built the op.
+    has_subject = False
+    sizes: Sequence[int] = ()  # Those that did not match, if that is the cause.
+
     def __init__(
         self, message: str, location: Location = NOWHERE, more: Sequence[Diagnostic] = ()
     ) -> None:
@@ -77,8 +81,20 @@ class Error(Exception):
     def rephrase(self, message: str) -> None:
         self.diagnostics = (replace(self.diagnostics[0], message=message), *self.diagnostics[1:])
 
+    def add_subject(self, subject: str) -> None:
+        self.rephrase(f"{subject}{': ' if self.has_subject else ' '}{self.message}")
+        self.has_subject = True
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+class SizeMismatchError(Error):
+    """Sizes that have to be equal are not, or are not known to be."""
+
+    def __init__(self, message: str, *sizes: int) -> None:
+        super().__init__(message)
+        self.sizes = sizes
 
 
 class UnsupportedError(Error):
@@ -107,7 +123,9 @@ def located(error: Error, location: Location, notes: Sequence[Diagnostic] = ()) 
     if first.location == NOWHERE:
         first = replace(first, location=location)
     kind = UnsupportedError if isinstance(error, UnsupportedError) else Error
-    return kind(first.message, first.location, [*rest, *notes])
+    placed = kind(first.message, first.location, [*rest, *notes])
+    placed.has_subject, placed.sizes = error.has_subject, error.sizes
+    return placed
 
 
 def combined(errors: Sequence[Error]) -> Error:

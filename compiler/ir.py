@@ -6,7 +6,7 @@ closed: what a nested function reads from outside is passed as trailing operands
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
@@ -270,3 +270,19 @@ def needed_ops(ops: Sequence[Op], results: Sequence[Value]) -> tuple[Op, ...]:
 def values_read(ops: Sequence[Op], results: Sequence[Value]) -> set[Value]:
     """The operands of the ops, and the results."""
     return {*results, *(operand for op in ops for operand in op.operands)}
+
+
+def structure_of(function: Function) -> Any:
+    """A hashable value that is equal for two functions of the same ops in the same order."""
+    numbers = {param: number for number, param in enumerate(function.params)}
+    steps = []
+    for op in function.ops:
+        steps.append((op.name, *(numbers[operand] for operand in op.operands), *attrs_key(op)))
+        numbers.update({result: number for number, result in enumerate(op.results, len(numbers))})
+    types = tuple(param.type for param in function.params)
+    return types, tuple(steps), tuple(numbers[result] for result in function.results)
+
+
+def attrs_key(op: Op) -> Iterable[Hashable]:
+    """The op's attributes, with each function replaced by its structure."""
+    return map_functions(op.attrs, structure_of).items() if op.attrs else ()

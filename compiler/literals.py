@@ -16,6 +16,10 @@ _NUMBER_KINDS = "ifc"
 _DEFAULTS = {"b": dtypes.BOOL, "i": dtypes.I32, "f": dtypes.F32, "c": dtypes.C64}
 
 
+class LiteralError(Error):
+    has_subject = True
+
+
 def _kind(dtype: DType) -> str:
     if dtypes.is_float(dtype):
         return "f"
@@ -33,9 +37,11 @@ def _untyped(literal: Any) -> Array:
     try:
         array = np.asarray(literal)
     except ValueError:
-        raise Error("the rows of a list must all have the same length") from None
+        raise LiteralError("the rows of a list must all have the same length") from None
     if _kind(array.dtype) not in _DEFAULTS or (array.dtype.hasobject and not _are_sizes(array)):
-        raise Error(f"{literal!r:.60} is not a number that a tensor can hold, or a list of them")
+        raise LiteralError(
+            f"{literal!r:.60} is not a number that a tensor can hold, or a list of them"
+        )
     return array
 
 
@@ -68,11 +74,13 @@ def typed(literal: Any, dtype: DType | None = None) -> Array:
     if array.dtype == dtype:
         return array
     if not fits(array, dtype):
-        raise Error(f"the literal {literal!s:.60} cannot have dtype {dtypes.name_of(dtype)}")
+        raise LiteralError(f"the literal {literal!s:.60} cannot have dtype {dtypes.name_of(dtype)}")
     if array.dtype.hasobject:
         return array
     with np.errstate(over="ignore"):
         converted = array.astype(dtype)
     if dtypes.is_integer(dtype) and not np.array_equal(converted, array):
-        raise Error(f"the literal {literal!s:.60} is out of range for {dtypes.name_of(dtype)}")
+        raise LiteralError(
+            f"the literal {literal!s:.60} is out of range for {dtypes.name_of(dtype)}"
+        )
     return converted

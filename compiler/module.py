@@ -58,6 +58,7 @@ class Module:
     # A training step's state: inputs whose buffers are reused by the outputs of the same names.
     donated: tuple[str, ...] = ()
     initial: Mapping[str, Array] = field(default_factory=dict)  # The values that it starts from.
+    plugin_passes_run: frozenset[str] = frozenset()  # By name, so that none runs twice.
 
     @property
     def inputs(self) -> dict[str, TensorType]:
@@ -94,9 +95,12 @@ class Module:
         return f"<gradc.Module ({inputs}) -> ({outputs})>"
 
 
-def anonymous_module(function: Function) -> Module:
+def anonymous_module(function: Function, made_from: Module | None = None) -> Module:
+    """The function with numbered inputs and outputs. It has been through what its origin has."""
     parameters = tuple(Parameter(f"arg{index}") for index in range(len(function.params)))
-    return Module(function, parameters, tuple(f"result{i}" for i in range(len(function.results))))
+    names = tuple(f"result{index}" for index in range(len(function.results)))
+    passes = frozenset() if made_from is None else made_from.plugin_passes_run
+    return Module(function, parameters, names, plugin_passes_run=passes)
 
 
 def require_module(module: object) -> None:

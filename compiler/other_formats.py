@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 OPENING_BYTES = 512  # Enough to tell each format.
 
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
+_LONGEST_SEARCH = 2**24  # Bytes.
 _EXPORT = "export the model as a SavedModel"
 _KERAS = "load it with Keras, and write a SavedModel with model.export(folder)"
 _ZIP = rb"PK\x03\x04.{26}"  # The name of the archive's first member comes next.
@@ -44,3 +47,16 @@ def other_format(data: bytes) -> str | None:
         if re.match(mark, opening, re.DOTALL):
             return f"the file is {description}"
     return None
+
+
+def nearly_readable(data: bytes) -> str | None:
+    """A sentence on a file that wraps StableHLO, or is text but for a few control characters."""
+    if re.search(rb"ML\xefR.StableHLO_v", data, re.DOTALL):
+        advice = "write its mlir_module_serialized to a file instead"
+        return f"the file is a serialized jax.export.Exported; {advice}"
+    text = data[:_LONGEST_SEARCH].decode(json.detect_encoding(data), "replace")
+    found = CONTROL_CHARACTERS.search(text)
+    if found is None or len(CONTROL_CHARACTERS.findall(text)) > len(text) // 50:
+        return None
+    line = text.count("\n", 0, found.start()) + 1
+    return f"line {line} holds the control character {found[0]!r}; remove it"

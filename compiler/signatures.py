@@ -1,14 +1,16 @@
 """The operands, results and attributes of TensorFlow's ops, and the checks that they imply.
 
-The facts are in `signatures.json`, which `scripts/generate_signatures.py` writes.
+The facts are in `signatures.json`, which `scripts/generate_signatures.py` writes. An op that
+TensorFlow does not have declares its own.
 """
 
 from __future__ import annotations
 
 import functools
+import inspect
 import json
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +24,8 @@ from .ir import Attrs
 
 T = TypeVar("T")
 REQUIRED = object()
+# The kind of an attribute, by the annotation of a legalization's parameter.
+_KINDS = {"bool": "bool", "int": "int", "float": "float", "str": "string", "Ints": "list(int)"}
 
 
 @dataclass(frozen=True)
@@ -188,12 +192,41 @@ def _table() -> dict[str, Any]:
     return dict(json.loads(text))
 
 
+@dataclass(frozen=True)
+class Declaration:
+    """The part of a signature that an op's legalization does not tell."""
+
+    results: Sequence[str]
+    dtypes: str  # Those that the operands may share, such as "f32 f64".
+
+
+_DECLARED: dict[str, Signature] = {}
+
+
+def declare_signature(name: str, declared: Declaration, legalization: Callable[..., Any]) -> None:
+    """Takes the operands and the attributes from the parameters of the op's legalization."""
+    operands = []
+    attributes = {"T": Attribute("T", "type", allowed=tuple(declared.dtypes.split()))}
+    for key, parameter in inspect.signature(legalization).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            default = REQUIRED if parameter.default is parameter.empty else parameter.default
+            attributes[key] = Attribute(key, _KINDS[parameter.annotation], default)
+        else:
+            operands.append(Argument(key, "T"))
+    results = tuple(Argument(result, "T") for result in declared.results)
+    _DECLARED[name] = Signature(name, tuple(operands), results, attributes)
+
+
 def signature_names() -> list[str]:
-    return list(_table())
+    return sorted([*_table(), *_DECLARED])
+
+
+def find_signature(name: str) -> Signature | None:
+    return _from_table(name) or _DECLARED.get(name)
 
 
 @functools.cache
-def find_signature(name: str) -> Signature | None:
+def _from_table(name: str) -> Signature | None:
     entry = _table().get(name)
     if entry is None:
         return None

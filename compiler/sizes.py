@@ -41,6 +41,7 @@ class NeedsSizeError(UnsupportedError):
         names = " and ".join(map(repr, names_in(sizes)))
         advice = "give a number in its place, as with --input NAME=f32[8,3]"
         super().__init__(f"{subject} needs to know the size {names}; {advice}".lstrip())
+        self.has_subject = bool(subject)
 
 
 def _arithmetic(method: Callable[[int, int], Any]) -> Callable[[Size, Any], Any]:

@@ -20,7 +20,8 @@ from ..compiler.types import TensorType, parse_type
 from . import formats
 from .importer import import_source
 from .source.calls import with_paths
-from .source.entries import Choices, require_entry
+from .source.entries import require_entry
+from .source.frontend import ReadOptions
 from .source.graph import Source
 
 
@@ -47,11 +48,11 @@ def load(
     `strict` refuses a custom gradient that the file names but does not hold. With `state`, the
     module also returns the new value of each variable that it assigns.
     """
-    choices = Choices(signature, None if checkpoint is None else Path(checkpoint), training)
+    options = ReadOptions(signature, None if checkpoint is None else Path(checkpoint), training)
     if isinstance(path, str | os.PathLike):
-        source = formats.read_file(Path(path), choices)
+        source = formats.read_file(Path(path), options)
     else:
-        source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", choices)
+        source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", options)
     return module_from(source, inputs, outputs, state=state, strict=strict)
 
 
@@ -76,7 +77,7 @@ def parse(
     state: bool = False,
 ) -> Module:
     """Like `load`, for the contents of a text file."""
-    source = formats.read_text(text, "<text>", Choices(signature))
+    source = formats.read_text(text, "<text>", ReadOptions(signature))
     return module_from(source, inputs, outputs, state=state, strict=strict)
 
 
@@ -87,7 +88,8 @@ def module_from(
     state: bool = False,
     strict: bool = False,
 ) -> Module:
-    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    entry = source.entries.get(source.entry)
+    synonyms = entry.synonyms if entry else {}
     types = {synonyms.get(name, name): type_of(name, each) for name, each in (inputs or {}).items()}
     names = [outputs] if isinstance(outputs, str) else outputs or None
     names = names and [synonyms.get(name, name) for name in names]
@@ -101,7 +103,7 @@ def module_from(
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
-    module = replace(module, is_for_serving=source.entry == "serving_default")
+    module = replace(module, is_for_serving=entry is not None and entry.is_for_serving)
     _report_named_gradients(source, module, strict)
     warn_of_zero_gradients_in(module.main)
     return module
@@ -109,14 +111,12 @@ def module_from(
 
 def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
     """Once the user picks tensors, a signature's inputs are arguments only if they are needed."""
-    if source.format == "MLIR" and all(name in source.aliases for name in fed):
+    if source.is_library and all(name in source.aliases for name in fed):
         return source
     return replace(source, graph=replace(source.graph, params=()))
 
 
 def _report_named_gradients(source: Source, module: Module, strict: bool) -> None:
-    if source.format == "text":
-        return
     places = {op.location for op in walk(module.main)}
     functions = sorted({place.function for place in places} & source.functions.keys())
     graphs = [source.graph, *(source.functions[name] for name in functions)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..compiler import dtypes, literals
 from ..compiler.block import Block
+from ..compiler.crashes import crash_report
 from ..compiler.dtypes import Array, DType
 from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
 from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
@@ -19,17 +20,13 @@ from ..compiler.types import Tensor, TensorType, is_splat
 from . import expansions
 from .expansions import Expansion
 from .folding import NotConstantError, deciding_sizes, small_integers
-from .registry import LEGALIZATIONS, PRIMITIVES, load_definitions
+from .registry import LEGALIZATIONS, PRIMITIVES
 
 _LARGEST_COPIED_CONSTANT = 64
 
 
 class Builder(Block):
     """Inside `with builder:`, ops and operators append to it."""
-
-    def __init__(self, parent: Block | None = None) -> None:
-        super().__init__(parent)
-        load_definitions()
 
     def __enter__(self) -> Self:
         self._token = ACTIVE_MAKER.set(self)
@@ -72,19 +69,14 @@ class Builder(Block):
             return self._call(name, operands, attrs)
         except Error as error:
             # `@` is not an op, so the MatMul that it stands for speaks for itself.
-            if error.location != NOWHERE or name == "@":
-                raise
-            # An inner op's message starts with its name, and a legalization's own with a verb.
-            inner = error.message.split()[0].rstrip(":")
-            is_sentence = inner == "the" or inner in LEGALIZATIONS or inner in PRIMITIVES
-            error.rephrase(f"{name}{': ' if is_sentence else ' '}{error.message}")
+            if error.location == NOWHERE and name != "@":
+                error.add_subject(name)
             raise
         except MemoryError:
             raise Error(f"{name} needs more memory than there is to be compiled") from None
-        except (ValueError, TypeError, LookupError, ArithmeticError) as error:
-            # Malformed attributes and ranks that no explicit check foresaw end up here.
-            types = ", ".join(str(each.type) for each in operands if isinstance(each, Value))
-            raise Error(f"{name} cannot be applied to ({types}) like this: {error}") from error
+        except (ValueError, TypeError, LookupError, ArithmeticError) as crash:
+            types = ", ".join(str(x.type) for x in operands if isinstance(x, Value))
+            raise crash_report(crash, f"{name}({types})") from crash
 
     def _call(self, name: str, operands: Sequence[Any], attrs: Attrs) -> Sequence[Value]:
         if name in PRIMITIVES:

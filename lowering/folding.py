@@ -27,6 +27,7 @@ from ..compiler.ir import (
 )
 from ..compiler.sizes import is_static, is_symbolic, surely_at_most
 from ..compiler.types import Tensor
+from . import traits
 from .folding_sizes import EVALUATORS, evaluate_sizes, holds_sizes
 from .registry import PRIMITIVES
 
@@ -47,17 +48,14 @@ def flattened(expansion: Function) -> Function:
     """The expansion with its own ops expanded, down to primitives."""
     if expansion not in _flattened:
         block = Block()
-        values = block.parameters_for(expansion)
-        for op in expansion.ops:
-            block.location = op.location
-            operands = [values[operand] for operand in op.operands]
-            results: Sequence[Value]
+
+        def expand(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
             if op.expansion is None:
-                results = block.copy(op, operands, map_functions(op.attrs, flattened))
-            else:
-                results = block.inline(flattened(op.expansion), operands)
-            values.update(zip(op.results, results, strict=True))
-        _flattened[expansion] = block.finish([values[result] for result in expansion.results])
+                return block.copy(op, operands, map_functions(op.attrs, flattened))
+            return block.inline(flattened(op.expansion), operands)
+
+        results = block.inline(expansion, block.parameters_like(expansion.params), expand)
+        _flattened[expansion] = block.finish(results)
     return _flattened[expansion]
 
 
@@ -73,10 +71,10 @@ def operands_read(op: Op) -> Sequence[Value]:
 def is_elementwise(op: Op) -> bool:
     """Whether each element of a result depends only on the operands' elements at its place."""
     if op.expansion is None:
-        return PRIMITIVES[op.name].elementwise
-    spreads = ("Const", "stablehlo.broadcast_in_dim")
+        return op.name in traits.ELEMENTWISE
+    broadcasts = ("Const", "stablehlo.broadcast_in_dim")
     steps = flattened(op.expansion).ops
-    return all(step.name in spreads or PRIMITIVES[step.name].elementwise for step in steps)
+    return all(step.name in broadcasts or step.name in traits.ELEMENTWISE for step in steps)
 
 
 def evaluate(op: Op, arrays: Sequence[Array], any_size: bool = False) -> list[Array] | None:

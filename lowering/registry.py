@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
 from ..compiler.ir import Attrs, Function, Op, Value
+from ..compiler.registry import Registry
+from ..compiler.signatures import Declaration, declare_signature
+from .traits import Trait, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -65,26 +66,33 @@ class Primitive:
     build: Callable[[Sequence[Value], Attrs], Sequence[Value]]
     evaluate: Callable[..., Any] | None = None  # On NumPy arrays, for constant folding.
     spell: Callable[[Op], Spelling] | None = None
-    elementwise: bool = False
 
 
-LEGALIZATIONS: dict[str, Legalization] = {}
-PRIMITIVES: dict[str, Primitive] = {}
-TUNINGS: dict[tuple[str, str], Legalization] = {}  # By target and op.
+LEGALIZATIONS = Registry[str, Legalization](f"{__package__}.legalizations")
+PRIMITIVES = Registry[str, Primitive](f"{__package__}.primitives")
+TUNINGS = Registry[tuple[str, str], Legalization](f"{__package__}.targets")  # By target and op.
 
 
-def legalizes(*names: str, **fixed: Any) -> Callable[[F], F]:
+def legalizes(
+    *names: str,
+    derivative: Trait | None = None,
+    traits: Sequence[Trait] = (),
+    signature: Declaration | None = None,
+    **fixed: Any,
+) -> Callable[[F], F]:
     """Defines ops. Operands are positional, and attributes are keyword-only.
 
-    An error that the function raises is shown after the op's name. A name that starts with
-    `gradc.` is an internal op: it has no signature, and exists to have a derivative rule.
+    `derivative` is EXPANDS or ZERO, unless the op has a rule. An op of TensorFlow's has its
+    signature in the table, and another declares it. A name that starts with `gradc.` is an internal
+    op, which needs none. An error that the function raises is shown after the op's name.
     """
 
     def register(function: F) -> F:
         for name in names:
-            if name in LEGALIZATIONS:
-                raise ValueError(f"{name} is legalized twice")
-            LEGALIZATIONS[name] = Legalization(function, fixed)
+            LEGALIZATIONS.add(name, Legalization(function, fixed))
+            declare(name, traits if derivative is None else [derivative, *traits])
+            if signature is not None:
+                declare_signature(name, signature, function)
         return function
 
     return register
@@ -98,19 +106,7 @@ def tunes(target: str, *names: str, **fixed: Any) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         for name in names:
-            TUNINGS[target, name] = Legalization(function, fixed)
+            TUNINGS.add((target, name), Legalization(function, fixed))
         return function
 
     return register
-
-
-def import_submodules(package: str) -> None:
-    """Imports every module of a package whose modules register things."""
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        importlib.import_module(f"{package}.{module.name}")
-
-
-@functools.cache
-def load_definitions() -> None:
-    import_submodules(f"{__package__}.primitives")
-    import_submodules(f"{__package__}.legalizations")

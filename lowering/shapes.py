@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..compiler.errors import Error
+from ..compiler.errors import Error, SizeMismatchError
 from ..compiler.ir import Value
 from ..compiler.sizes import surely_less
 from ..compiler.types import Ints, Shape, format_shape
@@ -52,7 +52,9 @@ def broadcast_shapes(*shapes: Ints) -> Shape:
                 result[axis] = size
             elif size not in (1, result[axis]):
                 listed = " with ".join(map(format_shape, shapes))
-                raise Error(f"cannot broadcast {listed}: {result[axis]} is not {size}")
+                raise SizeMismatchError(
+                    f"cannot broadcast {listed}: {result[axis]} is not {size}", result[axis], size
+                )
     return tuple(result)
 
 
@@ -74,4 +76,8 @@ def require_rank(value: Value, name: str, least: int, most: int | None = None) -
 def require_shape(value: Value, name: str, shape: Ints) -> None:
     if value.shape != tuple(shape):
         wanted = format_shape(shape)
-        raise Error(f"needs operand {name!r} to have shape {wanted}, but it is {value.type}")
+        raise SizeMismatchError(
+            f"needs operand {name!r} to have shape {wanted}, but it is {value.type}",
+            *value.shape,
+            *shape,
+        )

@@ -7,14 +7,15 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from ..compiler import dtypes
+from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value, walk
+from ..lowering import traits
 from ..lowering.builder import current
-from ..lowering.registry import PRIMITIVES
 from ..lowering.targets.products import Factor, computed_once, fastest
 from .cse import eliminate_common_subexpressions
 from .loops.hoist_invariants import hoist_invariants
 from .matching import made_by
-from .rewriting import Visitor, rewrite_with, use_counts
+from .rewriting import rewrite_with, use_counts
 
 _LEAST_WORK = 1 << 20  # Multiplications. Below this, one more kernel costs what a layout saves.
 
@@ -56,7 +57,7 @@ def _recomputed_operands(function: Function) -> set[Value]:
             while reshape := made_by(value, "reshape"):
                 (value,) = reshape.operands
                 is_shared |= uses[value] > 1
-            if is_shared and value.op is not None and PRIMITIVES[value.op.name].elementwise:
+            if is_shared and value.op is not None and value.op.name in traits.ELEMENTWISE:
                 found.add(value)
     return found
 

@@ -6,28 +6,27 @@ from collections.abc import Sequence
 
 from ..autodiff.forward_mode import push_forward
 from ..autodiff.reverse_mode import or_zeros, pull_back
+from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value
-from ..lowering import ops
+from ..lowering import ops, traits
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
 from .remat_regions import without_marks
-from .rewriting import Visitor, contains, rewrite_with
-
-_DERIVATIVE_OPS = ("grad", "jvp")
+from .rewriting import contains, rewrite_with
 
 
 def differentiate(function: Function) -> Function:
-    if contains(function, *_DERIVATIVE_OPS):
+    if contains(function, *traits.DERIVATIVE_REQUEST):
         function = rewrite_with(function, _expander)
     return without_marks(function)
 
 
 def _expander(function: Function) -> Visitor:
-    requests = [op for op in function.ops if op.name in _DERIVATIVE_OPS]
+    requests = [op for op in function.ops if op.name in traits.DERIVATIVE_REQUEST]
     later_wrt = {x for op in requests for x in split_operands(op.operands, op.attrs).xs}
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        if op.name not in _DERIVATIVE_OPS:
+        if op.name not in traits.DERIVATIVE_REQUEST:
             return None
         # A result may be a value that exists already, and a later derivative must tell them apart.
         pairs = zip(op.results, _expand(op, operands), strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -86,17 +87,9 @@ def _fixed_type(value: Value, sizes: Mapping[str, int]) -> TensorType:
 
 def _fixed(function: Function, sizes: Mapping[str, int]) -> Function:
     with Builder() as builder:
-        values = {p: builder.parameter(_fixed_type(p, sizes), p.name) for p in function.params}
-        for op in function.ops:
-            builder.location = op.location
-            try:
-                results = _fixed_op(op, [values[operand] for operand in op.operands], sizes)
-            except Error as error:
-                raise located(error, op.location) from None
-            for old, new in zip(op.results, results, strict=True):
-                values[old] = new
-                new.name = new.name or old.name
-        return builder.finish([values[result] for result in function.results])
+        params = [builder.parameter(_fixed_type(old, sizes), old.name) for old in function.params]
+        visit = functools.partial(_fixed_op, sizes=sizes)
+        return builder.finish(builder.inline(function, params, visit, keep_names=True))
 
 
 def _fixed_op(op: Op, operands: Sequence[Value], sizes: Mapping[str, int]) -> Sequence[Value]:

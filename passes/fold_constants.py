@@ -9,6 +9,7 @@ import numpy as np
 from ..compiler.dtypes import Array
 from ..compiler.ir import Function, Op, Value
 from ..compiler.types import is_splat
+from ..lowering import traits
 from ..lowering.builder import constant
 from ..lowering.folding import known
 from .rewriting import rewrite
@@ -40,7 +41,7 @@ def _as_splat_if_uniform(array: Array) -> Array:
 
 def _fold(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
     # A broadcast of a constant is already the smallest way to write it.
-    if op.name in ("Const", "stablehlo.broadcast_in_dim", "stablehlo.iota"):
+    if op.name in traits.FREE:
         return None
     arrays = []
     for result in op.results:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..compiler import dtypes
+from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value
 from ..lowering import hlo
 from ..lowering.builder import current
@@ -17,7 +18,7 @@ from ..lowering.folding import LARGEST_FOLD
 from ..lowering.legalizations.bias import channel_axis
 from ..lowering.shapes import at_axes
 from .matching import made_by
-from .rewriting import Visitor, contains, rewrite_with, use_counts
+from .rewriting import contains, rewrite_with, use_counts
 
 _CONVOLUTIONS = (
     *("Conv2D", "Conv3D", "DepthwiseConv2dNative", "stablehlo.convolution"),

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..compiler import dtypes
+from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value
-from ..frontends.source.graph import CUSTOM_GRADIENT
+from ..compiler.op_names import CUSTOM_GRADIENT
 from ..lowering.primitives.foreign import stop_gradient
-from .rewriting import Visitor, contains, rewrite_with
+from .rewriting import contains, rewrite_with
 
 
 def mark_stops(function: Function) -> Function:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..compiler.ir import Op, Value
-
-_SPREADS = ("stablehlo.broadcast_in_dim", "stablehlo.reshape")
+from ..lowering import traits
 
 
 def made_by(value: Value, name: str) -> Op | None:
@@ -17,7 +16,7 @@ def made_by(value: Value, name: str) -> Op | None:
 def uniform_value(value: Value) -> Any:
     """The scalar that every element is, if the value is such a constant; or else None."""
     op = value.op
-    while op is not None and op.name in _SPREADS:
+    while op is not None and op.name in traits.REARRANGES:
         op = op.operands[0].op
     if op is None or op.name != "Const" or op.result.size != 1:
         return None

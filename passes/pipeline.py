@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from ..compiler.errors import Error
@@ -10,6 +11,7 @@ from ..compiler.ir import Function
 from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
 from ..lowering.precision import PRECISIONS
+from ..lowering.primitives.control import types_of
 from .arrange_products import arrange_products
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
@@ -28,6 +30,8 @@ from .mark_stops import mark_stops
 from .simplify import simplify
 from .space_to_depth import space_to_depth
 from .tune import tune_for_cpu
+from .verifier import Stage as Stage
+from .verifier import verify
 
 TARGETS = ("cpu", "gpu", "tpu")
 
@@ -46,50 +50,47 @@ class Pass:
     run: Callable[[Function], Function]
     summary: str
     needs: tuple[str, ...] = ()
+    reaches: Stage = Stage.GRAPH  # What it leaves is at this stage or a later one.
+    # It chooses by the sizes of tensors, so it leaves a module with named sizes as it is.
+    needs_numbers: bool = False
+    is_plugin: bool = False
 
 
+def _on_ops(name: str, run: Callable[[Function], Function], summary: str) -> Pass:
+    return Pass(name, run, summary, ("checkpoint-loops",), Stage.GRAD, needs_numbers=True)
+
+
+def _on_primitives(name: str, run: Callable[[Function], Function], summary: str) -> Pass:
+    return Pass(name, run, summary, ("legalize",), Stage.HLO)
+
+
+_DIFFERENTIATED = ("differentiate",)
 _FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
-# These choose by the sizes of tensors, so they leave a module with named sizes as it is.
-_NEED_NUMBERS = frozenset(
-    {
-        "fold-multipliers",
-        "space-to-depth",
-        "tune-cpu",
-        "hoist-invariants",
-        "batch-loops",
-        "update-in-place",
-    }
+_BUILT_IN = (
+    Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
+    Pass("differentiate", differentiate, "expand grad and jvp", ("slice-loops",), Stage.GRAD),
+    Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
+    Pass("checkpoint-loops", checkpoint_loops, "turn loop_vjp into loops", _DIFFERENTIATED),
+    _on_ops("fold-multipliers", fold_multipliers, "scale a filter, not its result"),
+    _on_ops("space-to-depth", space_to_depth, "regroup a strided first convolution"),
+    _on_ops("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU"),
+    _on_ops("hoist-invariants", hoist_invariants, "move loop-invariant work out of loops"),
+    _on_ops("batch-loops", batch_loops, "make one product for all iterations of a scan"),
+    Pass("lower-loops", lower_loops, "turn scan into while", _FINAL, Stage.LOOPS_LOWERED),
+    Pass("mark-stops", mark_stops, "keep StopGradient for whoever reads the output", _FINAL),
+    Pass("legalize", legalize, "replace every op by primitives", ("lower-loops",), Stage.HLO),
+    Pass("fold-constants", fold_constants, "compute what is constant", _DIFFERENTIATED),
+    _on_primitives("simplify", simplify, "remove neutral and cancelling primitives"),
+    _on_primitives("fast-math", fast_math, "simplify as if there were no NaN or -0"),
+    replace(
+        _on_primitives("update-in-place", update_in_place, "add rows to a buffer in place"),
+        needs_numbers=True,
+    ),
+    _on_primitives("arrange-products", arrange_products, "lay out products for a CPU"),
+    Pass("cse", eliminate_common_subexpressions, "merge equal ops", _DIFFERENTIATED),
 )
-
-PASSES = {
-    each.name: each
-    for each in (
-        Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
-        Pass(
-            "differentiate",
-            differentiate,
-            "expand grad and jvp into the backprop graph",
-            ("slice-loops",),
-        ),
-        Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
-        Pass("checkpoint-loops", checkpoint_loops, "turn loop_vjp into loops", ("differentiate",)),
-        Pass("fold-multipliers", fold_multipliers, "scale a filter, not its result", _FINAL),
-        Pass("space-to-depth", space_to_depth, "regroup a strided first convolution", _FINAL),
-        Pass("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU", _FINAL),
-        Pass("hoist-invariants", hoist_invariants, "move steady work out of loops", _FINAL),
-        Pass("batch-loops", batch_loops, "make one product for all trips of a scan", _FINAL),
-        Pass("lower-loops", lower_loops, "turn scan into while", _FINAL),
-        Pass("mark-stops", mark_stops, "keep StopGradient for whoever reads the output", _FINAL),
-        Pass("legalize", legalize, "replace every op by primitives", ("lower-loops",)),
-        Pass("fold-constants", fold_constants, "compute what is constant", ("differentiate",)),
-        Pass("simplify", simplify, "remove neutral and cancelling primitives", ("legalize",)),
-        Pass("fast-math", fast_math, "simplify as if there were no NaN or -0", ("legalize",)),
-        Pass("update-in-place", update_in_place, "add rows to a buffer in place", ("legalize",)),
-        Pass("arrange-products", arrange_products, "lay out products for a CPU", ("legalize",)),
-        Pass("cse", eliminate_common_subexpressions, "merge equal ops", ("differentiate",)),
-    )
-}
-ADDED_PASSES: dict[str, str | None] = {}  # Each with the pass that it follows, if it is not first.
+PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
+PLUGIN_PASSES: dict[str, Pass] = {}  # Each runs as soon as the pass that it needs has.
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ class Options:
     opt_level: int = 1
     fast_math: bool = False
     precision: str = "f32"
+    plugins: bool = True
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
@@ -110,49 +112,86 @@ class Options:
             raise Error(f"the optimization level is 0 or 1, not {self.opt_level!r}")
 
 
-def pipeline(options: Options) -> list[str]:
-    """The passes that leave nothing but StableHLO's primitives."""
+def run_pipeline(
+    module: Module, options: Options | None = None, until: Stage = Stage.HLO
+) -> Module:
+    """Takes a module to a stage, through the plug-ins' passes of all stages up to that one."""
+    return run_passes(module, pipeline(options or Options(), until))
+
+
+def pipeline(options: Options, until: Stage = Stage.HLO) -> list[Pass]:
+    plugins = PLUGIN_PASSES.values() if options.plugins else ()
+    passes = [plugin for plugin in plugins if not plugin.needs]
+    for built_in in with_prerequisites(PASSES[name] for name in _pass_names(options, until)):
+        passes += [built_in, *(plugin for plugin in plugins if built_in.name in plugin.needs)]
+    return passes
+
+
+def _pass_names(options: Options, until: Stage) -> list[str]:
+    """Before the last stage, only what the stage demands: those forms are for others to read."""
+    if until < Stage.HLO:
+        return {Stage.GRAD: ["differentiate"], Stage.LOOPS_LOWERED: ["lower-loops"]}.get(until, [])
     inexact = ["fast-math"] if options.fast_math else []
     # Code for no target in particular may be read back and differentiated.
     legalizing = ["legalize"] if options.target else ["mark-stops", "legalize"]
     if options.opt_level == 0:
-        return with_added(with_prerequisites([*legalizing, *inexact]))
+        return [*legalizing, *inexact]
     tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
     if options.target == "cpu":
         on_primitives.append("arrange-products")
-    return with_added(with_prerequisites(["differentiate", *on_ops, *legalizing, *on_primitives]))
+    return ["differentiate", *on_ops, *legalizing, *on_primitives]
 
 
-def with_added(names: Sequence[str]) -> list[str]:
-    """The passes, and among them those from `register_pass`."""
-
-    def following(name: str | None) -> list[str]:
-        return [each for each, predecessor in ADDED_PASSES.items() if predecessor == name]
-
-    return [*following(None), *(each for name in names for each in (name, *following(name)))]
-
-
-def with_prerequisites(names: Sequence[str]) -> list[str]:
+def with_prerequisites(passes: Iterable[Pass]) -> list[Pass]:
     """The passes, each after those that it needs."""
-    ordered: list[str] = []
+    ordered: list[Pass] = []
 
-    def add(name: str) -> None:
-        for needed in PASSES[name].needs:
-            if needed not in ordered:
-                add(needed)
-        ordered.append(name)
+    def add(wanted: Pass) -> None:
+        for name in wanted.needs:
+            if PASSES[name] not in ordered:
+                add(PASSES[name])
+        ordered.append(wanted)
 
-    for name in names:
-        add(name)
+    for wanted in passes:
+        add(wanted)
     return ordered
 
 
 @collector_paused()
-def run_passes(module: Module, names: Sequence[str]) -> Module:
-    skipped = _NEED_NUMBERS if size_names(module) else ()
-    for name in (each for each in names if each not in skipped):
-        with stage(name):
-            module = replace(module, main=PASSES[name].run(module.main))
+def run_passes(
+    module: Module,
+    passes: Iterable[Pass],
+    verify_each: bool = False,
+    after_each: Callable[[Pass, Module], None] | None = None,
+) -> Module:
+    """Runs the passes in order, but for the plug-ins' that the module has been through."""
+    verify_each = verify_each or bool(os.environ.get("GRADC_VERIFY_EACH"))
+    has_named_sizes = bool(size_names(module))
+    reached = Stage.GRAPH
+    for step in passes:
+        has_run = step.is_plugin and step.name in module.plugin_passes_run
+        if not (has_run or (step.needs_numbers and has_named_sizes)):
+            reached = max(reached, step.reaches)
+            with stage(step.name):
+                main = step.run(module.main)
+            if step.is_plugin or (verify_each and main is not module.main):
+                _verify_after(step, module.main, main, reached)
+            ran = {step.name} if step.is_plugin else set()
+            module = replace(module, main=main, plugin_passes_run=module.plugin_passes_run | ran)
+        if after_each is not None:
+            after_each(step, module)
     return module
+
+
+def _verify_after(step: Pass, before: Function, after: Function, reached: Stage) -> None:
+    try:
+        verify(after, reached)
+        for side in ("params", "results"):
+            if types_of(getattr(after, side)) != types_of(getattr(before, side)):
+                raise Error(f"it changed the types of the function's {side}")
+    except Error as error:
+        culprit = f"pass {step.name}" if step.is_plugin else f"internal error: pass {step.name}"
+        error.rephrase(f"{culprit} left invalid IR: {error.message}")
+        raise

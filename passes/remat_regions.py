@@ -8,7 +8,8 @@ from typing import TypeVar
 from ..compiler import dtypes
 from ..compiler.errors import UnsupportedError
 from ..compiler.ir import Function, Op, Value, needed_ops
-from ..frontends.source.graph import REMAT
+from ..compiler.op_names import REMAT
+from ..lowering import traits
 from ..lowering.builder import current, trace
 from ..lowering.folding import known
 from ..lowering.primitives.derivatives import split_operands
@@ -16,11 +17,6 @@ from ..lowering.primitives.remat import remat_op
 from .rewriting import contains, rewrite
 
 T = TypeVar("T")
-
-_LOOKUPS = (
-    *("Identity", "Gather", "GatherV2", "GatherNd"),
-    *("Slice", "StridedSlice", "stablehlo.dynamic_slice"),
-)
 
 
 def marked(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
@@ -33,16 +29,13 @@ def marked(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
     results = [result for result in results if result.op in inside]
     if not results:
         return {}
+    repeated = list(needed_ops(repeated, results))
 
     def body() -> list[Value]:
-        builder = current()
-        copies: dict[Value, Value] = {}
-        for op in needed_ops(repeated, results):
-            builder.location = op.location
-            operands = [copies.get(operand, operand) for operand in op.operands]
-            copies.update(zip(op.results, builder.copy(op, operands), strict=True))
-            for result in op.results:  # Derivatives now pass it by, so none may ask for it by name.
-                result.name = ""
+        copies = {operand: operand for op in repeated for operand in op.operands}
+        current().replay(repeated, copies)
+        for result in (result for op in repeated for result in op.results):
+            result.name = ""  # Derivatives now pass it by, so none may ask for it by name.
         return [copies[result] for result in results]
 
     function, captured = trace(body, [])
@@ -54,13 +47,14 @@ def _without_lookups(ops: Sequence[Op]) -> list[Op]:
     wrt = {x for op in ops for x in _wrt_of(op)}
     kept: set[Op | None] = set()
     for op in ops:
-        if op.name not in _LOOKUPS or op.operands[0].op in kept or not wrt.isdisjoint(op.results):
+        is_lookup = op.name in traits.LOOKUP or op.name == "Identity"
+        if not is_lookup or op.operands[0].op in kept or not wrt.isdisjoint(op.results):
             kept.add(op)
     return [op for op in ops if op in kept]
 
 
 def _wrt_of(op: Op) -> Sequence[Value]:
-    return split_operands(op.operands, op.attrs).xs if op.name in ("grad", "jvp") else ()
+    return split_operands(op.operands, op.attrs).xs if op.name in traits.DERIVATIVE_REQUEST else ()
 
 
 def marked_call(build: Callable[[], Sequence[T]]) -> list[T | Value]:

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
-from ..compiler.errors import Error, located
-from ..compiler.ir import Attrs, Function, Op, Value, map_functions
+from ..compiler.block import Visitor
+from ..compiler.ir import Function, Op, Value, map_functions
 from ..lowering.builder import Builder, current
-
-# Given an op of the old function and its operands in the new one, builds what replaces the op's
-# results, or returns None to keep the op.
-Visitor: TypeAlias = Callable[[Op, Sequence[Value]], Sequence[Value] | None]
 
 
 def rewrite(function: Function, visit: Visitor) -> Function:
@@ -45,31 +40,17 @@ def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor])
 def _rewrite_ops(
     function: Function, visit: Visitor, rewritten: Callable[[Function], Function]
 ) -> Function:
+    def with_nested_rewritten(op: Op) -> Op:
+        if not op.attrs or (attrs := map_functions(op.attrs, rewritten)) is op.attrs:
+            return op
+        changed = Op(op.name, op.operands, attrs, op.location, op.expansion)
+        changed.results = op.results
+        return changed
+
     with Builder() as builder:
-        values = builder.parameters_for(function)
-        for op in function.ops:
-            builder.location = op.location
-            operands = [values[operand] for operand in op.operands]
-            if op.attrs and (attrs := map_functions(op.attrs, rewritten)) is not op.attrs:
-                op = _with_attrs(op, attrs)
-            try:
-                results = visit(op, operands)
-            except Error as error:
-                raise located(error, op.location) from None
-            if results is None:
-                results = builder.copy(op, operands)
-            assert len(results) == len(op.results), f"{op.name} was replaced by {results}"
-            for index, old in enumerate(op.results):  # A strict zip takes three times as long.
-                values[old] = new = results[index]
-                if not new.name:
-                    new.name = old.name
+        values = dict(zip(function.params, builder.parameters_like(function.params), strict=True))
+        builder.replay(map(with_nested_rewritten, function.ops), values, visit, keep_names=True)
         return builder.finish([values[result] for result in function.results])
-
-
-def _with_attrs(op: Op, attrs: Attrs) -> Op:
-    changed = Op(op.name, op.operands, attrs, op.location, op.expansion)
-    changed.results = op.results
-    return changed
 
 
 def use_counts(function: Function) -> Counter[Value]:
@@ -78,16 +59,7 @@ def use_counts(function: Function) -> Counter[Value]:
     return uses
 
 
-def replay(ops: Sequence[Op], values: dict[Value, Value]) -> None:
-    """Builds the ops again on what `values` maps their operands to, and adds their results to it.
-
-    An op whose results are there already is left out.
-    """
-    builder = current()
-    outer_location = builder.location
-    for op in ops:
-        if not all(result in values for result in op.results):
-            builder.location = op.location
-            results = builder.copy(op, [values[operand] for operand in op.operands])
-            values.update(zip(op.results, results, strict=True))
-    builder.location = outer_location
+def replay_missing(ops: Sequence[Op], values: dict[Value, Value]) -> None:
+    """Replays those of the ops whose results `values` does not map yet."""
+    missing = [op for op in ops if not all(result in values for result in op.results)]
+    current().replay(missing, values)

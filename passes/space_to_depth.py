@@ -10,6 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value
 from ..compiler.types import Ints, Shape
 from ..lowering import hlo
@@ -21,7 +22,7 @@ from ..lowering.legalizations.convolutions import (
 )
 from ..lowering.shapes import at_axes, inverse_permutation
 from ..lowering.windows import Sweep
-from .rewriting import Visitor, contains, rewrite_with
+from .rewriting import contains, rewrite_with
 
 _MOST_CHANNELS = 4  # Those of an image.
 _CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative", "Conv2DBackpropInput")

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from ..compiler.ir import Function, Op, Value, walk
 from ..compiler.signatures import find_signature
-from ..lowering import targets
 from ..lowering.builder import current
-from ..lowering.registry import TUNINGS, import_submodules
+from ..lowering.registry import TUNINGS
 from .rewriting import rewrite
 
 
@@ -27,8 +26,6 @@ def _is_empty(op: Op) -> bool:
 
 
 def tune(function: Function, target: str) -> Function:
-    import_submodules(targets.__name__)
-
     @functools.cache
     def has_tunings(expansion: Function | None) -> bool:
         steps = walk(expansion) if expansion else ()
@@ -43,12 +40,6 @@ def tune(function: Function, target: str) -> Function:
         if op.expansion is None or not has_tunings(op.expansion):
             return None
         # An op that is built on others, as Conv is on Conv2D, gets their tunings.
-        builder = current()
-        values = dict(zip(op.expansion.params, operands, strict=True))
-        for step in op.expansion.ops:
-            given = [values[operand] for operand in step.operands]
-            results = visit(step, given) or builder.copy(step, given)
-            values.update(zip(step.results, results, strict=True))
-        return [values[result] for result in op.expansion.results]
+        return current().inline(op.expansion, operands, visit)
 
     return rewrite(function, visit) if has_tunings(function) else function

@@ -10,10 +10,9 @@ from typing import TypeAlias
 
 from ..compiler.ir import Function, Op, Value
 from ..compiler.types import Ints, TensorType
-from ..lowering import hlo
+from ..lowering import hlo, traits
 from ..lowering.builder import Builder, current
 from ..lowering.primitives.convolution import convolve, plan_of
-from ..lowering.registry import PRIMITIVES
 from ..lowering.shapes import with_size
 
 # The op's operands, in which those that are mapped have one axis more, and the size of that axis.
@@ -61,23 +60,28 @@ def _all_mapped(olds: Sequence[Value], news: Sequence[Value], size: int) -> list
     return [hlo.broadcast_to(new, (size, *old.shape)) for old, new in pairs]
 
 
-def _shifted(axes: Ints) -> Ints:
+def shifted_axes(axes: Ints) -> Ints:
+    """The axes of a row, as axes of its batch."""
     return tuple(axis + 1 for axis in axes)
 
 
 def _applied(function: Function, arguments: Sequence[Value], size: int) -> list[Value]:
-    values = dict(zip(function.params, arguments, strict=True))
-    for op in function.ops:
-        operands = [values[operand] for operand in op.operands]
-        results: Sequence[Value] | None = None
-        if not any(map(_is_mapped, op.operands, operands)):
-            results = current().copy(op, operands)
-        elif size == 0:
-            results = [hlo.zeros(with_rows(result.type, size)) for result in op.results]
-        elif rule := _RULES.get(op.name, _regular if PRIMITIVES[op.name].elementwise else None):
-            results = rule(op, operands, size)
-        values.update(zip(op.results, results or _row_by_row(op, operands, size), strict=True))
-    return [values[result] for result in function.results]
+    return current().inline(function, arguments, lambda op, operands: batched(op, operands, size))
+
+
+def batched(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    """Applies a primitive to operands of which some have a leading batch axis of that size."""
+    if not any(map(_is_mapped, op.operands, operands)):
+        return current().copy(op, operands)
+    if size == 0:
+        return [hlo.zeros(with_rows(result.type, size)) for result in op.results]
+    rule = _regular if op.name in traits.ELEMENTWISE else _RULES.get(op.name)
+    return (rule and rule(op, operands, size)) or _row_by_row(op, operands, size)
+
+
+def has_batching_rule(op: Op) -> bool:
+    """Whether the op becomes one wider op, whichever of its operands are batched."""
+    return op.name in traits.ELEMENTWISE or _RULES.get(op.name) in (_regular, _dot, _gather)
 
 
 def _row_by_row(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
@@ -94,13 +98,13 @@ def _regular(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
     attrs = dict(op.attrs)
     for name, value in op.attrs.items():
         if name in _SHIFTED:
-            attrs[name] = value + 1 if isinstance(value, int) else _shifted(value)
+            attrs[name] = value + 1 if isinstance(value, int) else shifted_axes(value)
         elif name in _FIRST_ENTRY and value:
             attrs[name] = (_FIRST_ENTRY[name], *value)
         elif name in _SIZED:
             attrs[name] = (size, *value)
         elif name in _AXIS_MAPS:
-            attrs[name] = (0, *_shifted(value))
+            attrs[name] = (0, *shifted_axes(value))
     return current().call(op.name, _all_mapped(op.operands, operands, size), attrs)
 
 
@@ -137,7 +141,7 @@ def _dot(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
     for name, axes in op.attrs.items():
         is_mapped = has_x if name.startswith("lhs") else has_y
         if is_mapped:
-            attrs[name] = _shifted(axes)
+            attrs[name] = shifted_axes(axes)
     if has_x and has_y:
         attrs |= {name: (0, *attrs[name]) for name in ("lhs_batch", "rhs_batch")}
         return [hlo.dot_general(x, y, **attrs)]

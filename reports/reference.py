@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..autodiff.conventions import convention_of
-from ..autodiff.derivatives import DERIVATIVES, Kind, load_rules
+from ..autodiff.derivatives import UNDECLARED, Kind, convention_of, derivative_of
 from ..compiler import dtypes
 from ..compiler.errors import UnsupportedError, suggestion
 from ..compiler.signatures import REQUIRED, Argument, Attribute, Signature, find_signature
@@ -83,10 +82,9 @@ def _limits(name: str) -> tuple[str, ...]:
 
 
 def _derivative(name: str) -> str:
-    load_rules()
-    if name not in DERIVATIVES:
+    derivative = derivative_of(name)
+    if derivative is UNDECLARED:
         return "through what it becomes on import"
-    derivative = DERIVATIVES[name]
     detail = derivative.reason if derivative.kind is Kind.REFUSES else convention_of(name)
     return f"{derivative.kind.value}: {detail}" if detail else derivative.kind.value
 

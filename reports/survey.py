@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..compiler.dtypes import DType
 from ..compiler.types import Shape
-from ..frontends.importer import supported_ops
 from ..frontends.importer.binding import sinks
+from ..frontends.importer.functionalize import OPERAND_COUNTS
 from ..frontends.importer.specializer import is_defined
 from ..frontends.source.calls import inline_calls
 from ..frontends.source.graph import Edge, Graph, Node, Source
@@ -141,22 +141,24 @@ def _with_functions(source: Source, nodes: Iterable[Node]) -> Iterator[Node]:
 def op_counts(source: Source) -> Counter[str]:
     """Of the top-level graph and the functions that it uses."""
     nodes = _with_functions(source, source.graph.nodes.values())
-    return Counter(node.op for node in nodes if not _is_internal(node.op))
+    return Counter(node.op for node in nodes if not _is_internal(node))
 
 
-def _is_internal(op: str) -> bool:
-    """Whether a reader made the op up. StableHLO's are in lower case too, but in quotes."""
-    return op.islower() and "::" not in op and not op.startswith('"')
+def _is_internal(node: Node) -> bool:
+    """Whether a reader made the op up."""
+    return node.core_op.islower() and "::" not in node.op
 
 
 def unsupported_ops(source: Source, outputs: Iterable[Edge]) -> dict[str, bool]:
     """For each, whether it lies between the likely inputs and `outputs`."""
     between = upstream(source.graph, outputs, likely_inputs(source).values())
     needed = {node.op for node in _with_functions(source, between)}
-    missing = [
-        op for op in sorted(op_counts(source).keys() - supported_ops()) if not is_defined(op)
-    ]
-    return {op: op in needed and not _FEEDERS.fullmatch(op) for op in missing}
+    nodes = _with_functions(source, source.graph.nodes.values())
+    undefined = {node.op for node in nodes if not (_is_internal(node) or is_defined(node))}
+    return {
+        op: op in needed and not _FEEDERS.fullmatch(op)
+        for op in sorted(undefined - OPERAND_COUNTS.keys())
+    }
 
 
 def inner_tensors(source: Source, outputs: Iterable[Edge]) -> list[Node]:

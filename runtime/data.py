@@ -7,8 +7,10 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
@@ -28,27 +30,31 @@ def read_arrays(path: Path) -> dict[str, Array]:
         with path.open("rb") as file:
             opening = file.read(OPENING_BYTES)
             file.seek(0)
-            if opening.startswith(np.lib.format.MAGIC_PREFIX):
-                return {UNNAMED: _restored(np.load(file, allow_pickle=False))}
+            if opening.startswith(npy.MAGIC_PREFIX):
+                return {UNNAMED: _read_npy(file, where)}
             if is_safetensors(opening):
                 return read_weights(path)
             if opening.startswith(b"PK"):
-                with np.load(file, allow_pickle=False) as archive:
-                    if all(name.endswith(".npy") for name in archive.zip.namelist()):
-                        return {name: _restored(archive[name]) for name in archive.files}
+                with zipfile.ZipFile(file) as archive:
+                    names = archive.namelist()
+                    if all(name.endswith(".npy") for name in names):
+                        return {name[:-4]: _read_npy(archive.open(name), where) for name in names}
     except OSError as error:
         raise Error(f"cannot read the file: {error.strerror or error}", where) from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        cause = (
-            "they are pickled objects, which gradc never loads" if "pickle" in str(error) else error
-        )
-        raise Error(f"cannot read the arrays: {cause}", where) from None
+        raise Error(f"cannot read the arrays: {error}", where) from None
     if description := other_format(opening):
         raise Error(f"an .npz, .npy or .safetensors file is needed, but {description}", where)
     raise Error("this is not an .npz, .npy or .safetensors file; write one with numpy.savez", where)
 
 
-def _restored(array: Array) -> Array:
+def _read_npy(stream: IO[bytes], where: Location) -> Array:
+    is_first_version = npy.read_magic(stream) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    if read_header(stream)[2].hasobject:
+        raise Error("the arrays are pickled objects, which gradc never loads", where)
+    stream.seek(0)
+    array = npy.read_array(stream, allow_pickle=False)
     # NumPy's format has no name for bf16, and stores it as pairs of bytes.
     return array.view(dtypes.BF16) if array.dtype == np.dtype("V2") else array
 
@@ -66,7 +72,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
         for name, array in arrays.items():
             stored = array.astype(dtypes.F32) if array.dtype == dtypes.BF16 else array
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, stored, allow_pickle=False)
+                npy.write_array(member, stored, allow_pickle=False)
     write_whole(path, contents.getvalue())
 
 

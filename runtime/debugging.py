@@ -15,24 +15,24 @@ from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Diagnostic, Error, note, warn
 from ..compiler.ir import Function, Op, Value
-from ..compiler.module import Module, Parameter
+from ..compiler.module import Module, anonymous_module
 from ..compiler.signatures import find_signature
+from ..lowering import traits
 from ..lowering.folding import operands_read
 from ..passes.arguments import Arguments
 from ..passes.fix_sizes import with_example_sizes
-from ..passes.pipeline import run_passes, with_prerequisites
+from ..passes.pipeline import Stage, run_pipeline
 from .executable import Executable
 
 Arrays = Mapping[Value, Array]
-_LOOPS_AND_BRANCHES = ("stablehlo.while", "stablehlo.case")
 
 
 def check_run(module: Module, named: Mapping[str, Array]) -> None:
     """Raises for the first fault, for arguments that the compiled module has accepted."""
     arguments = Arguments(module).in_order((), named, list(module.variables.values()))
     module = with_example_sizes(module, {name: array.shape for name, array in named.items()})
-    main = run_passes(without_unreturned_state(module), with_prerequisites(["lower-loops"])).main
-    debugger = _Debugger()
+    module = run_pipeline(without_unreturned_state(module), until=Stage.LOOPS_LOWERED)
+    main, debugger = module.main, _Debugger(module)
     for parameter, array in zip(module.parameters, arguments, strict=True):
         if _is_nan(array).any():
             raise Error(f"{parameter.name} holds NaN before any op runs", parameter.location)
@@ -52,16 +52,15 @@ def _is_bad(array: Array) -> Array:
 
 
 class _Debugger:
-    def __init__(self) -> None:
+    def __init__(self, module: Module) -> None:
+        self._module = module
         self.harmless: Error | None = None  # The first NaN that is later masked out.
         self._compiled: dict[Function, Executable] = {}
 
     def _all_values(self, function: Function, arguments: Sequence[Array]) -> Arrays:
         values = tuple(result for op in function.ops for result in op.results)
         if function not in self._compiled:
-            parameters = tuple(Parameter(f"in{i}") for i in range(len(function.params)))
-            names = tuple(f"out{i}" for i in range(len(values)))
-            module = Module(replace(function, results=values), parameters, names)
+            module = anonymous_module(replace(function, results=values), self._module)
             self._compiled[function] = Executable(module, opt_level=0, quick=True, cache=False)
         results = map(np.asarray, self._compiled[function](*arguments) if values else ())
         return dict(zip((*function.params, *values), (*arguments, *results), strict=True))
@@ -82,7 +81,7 @@ class _Debugger:
         for op in function.ops:
             bad = [i for i, each in enumerate(op.results) if _is_bad(arrays[each]).any()]
             matters = any(op.results[index] in harmful for index in bad)
-            if op.name in _LOOPS_AND_BRANCHES:
+            if op.name in traits.CONTROL_FLOW:
                 self._run_inside(op, [arrays[each] for each in op.operands], matters, context)
             elif problem := _index_out_of_range(op, arrays):
                 raise Error(f"{_subject(op)} {problem}", op.location, context)

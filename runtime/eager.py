@@ -23,11 +23,11 @@ from ..frontends.python.hosts import NOT_GIVEN, Host
 from ..lowering.builder import Builder, current
 from ..lowering.folding import NotConstantError
 from ..lowering.legalizations.custom_gradients import with_gradient
-from ..passes.pipeline import run_passes, with_prerequisites
+from ..passes.pipeline import Stage, run_pipeline
 from .tensors import Tensor, compute
 
 _draws = itertools.count()
-_differentiated: weakref.WeakKeyDictionary[Module, Function] = weakref.WeakKeyDictionary()
+_differentiated: weakref.WeakKeyDictionary[Module, Module] = weakref.WeakKeyDictionary()
 
 
 class Step(NamedTuple):
@@ -118,17 +118,22 @@ class Eager(Host):
             operand = self.value_of(operand)
         return current().local(operand) if isinstance(operand, Value) else operand
 
-    def together(self, build: Callable[[], Sequence[Value]]) -> Sequence[Tensor]:
+    def together(
+        self, build: Callable[[], Sequence[Value]], made_from: Module | None = None
+    ) -> Sequence[Tensor]:
         for fixed in (_Fixed.NONE, _Fixed.INTEGERS):
             with suppress(NotConstantError):
-                return self._run(build, fixed)
-        return self._run(build, _Fixed.ALL)
+                return self._run(build, fixed, made_from)
+        return self._run(build, _Fixed.ALL, made_from)
 
-    def _run(self, build: Callable[[], Sequence[Value]], fixed: _Fixed) -> Sequence[Tensor]:
+    def _run(
+        self, build: Callable[[], Sequence[Value]], fixed: _Fixed, made_from: Module | None
+    ) -> Sequence[Tensor]:
         with _StepBuilder(fixed) as builder:
             function = builder.finish(build())
         operands = list(builder.read)
-        step = Step(function, operands, tuple(map(Tensor, compute(function, operands))))
+        arrays = compute(function, operands, made_from)
+        step = Step(function, operands, tuple(map(Tensor, arrays)))
         for index, recorder in enumerate(self.recorders):
             recorder.record(step, Eager(self.recorders[:index]))
         return step.results
@@ -162,9 +167,11 @@ class Eager(Host):
 
     def apply(self, module: Module, operands: Sequence[Value]) -> Sequence[Value]:
         if module not in _differentiated:
-            _differentiated[module] = run_passes(module, with_prerequisites(["differentiate"])).main
-        function = _differentiated[module]
-        return self.together(lambda: current().inline(function, self._localized(operands)))
+            _differentiated[module] = run_pipeline(module, until=Stage.GRAD)
+        module = _differentiated[module]
+        return self.together(
+            lambda: current().inline(module.main, self._localized(operands)), module
+        )
 
 
 Tensor.maker = Eager()

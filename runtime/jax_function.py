@@ -38,8 +38,8 @@ def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     if any(jax.export.is_symbolic_dim(size) for param in main.params for size in param.shape):
         raise Error("as_jax takes no symbolic size of JAX's; use lower(module).as_exported()")
     arguments = Arguments(module)
-    exact = Graph(main)
-    narrowed = functools.cache(lambda: Graph(_with_jax_dtypes(main)))
+    exact = Graph(main, module)
+    narrowed = functools.cache(lambda: Graph(_with_jax_dtypes(main), module))
     stored = list(module.variables.values())
     ends = {value.dtype for value in (*main.params, *main.results)}
 

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from ..backends.stablehlo.lower import emit
 from ..compiler import dtypes
 from ..compiler.ir import Function, Value, call
-from ..compiler.module import anonymous_module
+from ..compiler.module import Module, anonymous_module
 from ..compiler.types import TensorType
 from ..lowering.builder import Builder
 from ..lowering.primitives.control import types_of
 from ..lowering.shortcuts import conj
-from ..passes.pipeline import Options, pipeline, run_passes
+from ..passes.pipeline import Options, run_pipeline
 from ..passes.vectorize import vectorize, with_rows
 
 Places = tuple[int, ...]
@@ -53,10 +53,10 @@ class Program(ABC):
         return self._kept((size, places, summed), lambda: _Mapped(self, size, places, summed))
 
     def stablehlo(self, target: str | None) -> str:
-        return self._kept(target, lambda: emit(anonymous_module(self.primitives(target))).as_text())
+        return self._kept(target, lambda: emit(self.primitives(target)).as_text())
 
     @abstractmethod
-    def primitives(self, target: str | None) -> Function: ...
+    def primitives(self, target: str | None) -> Module: ...
 
     @abstractmethod
     def _tangent(self, wrt: Places) -> Program: ...
@@ -68,32 +68,33 @@ class Program(ABC):
 class Graph(Program):
     """A function of gradc's IR."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, made_from: Module) -> None:
         super().__init__(types_of(function.params), types_of(function.results))
-        self._function = function
+        self._module = anonymous_module(function, made_from)
 
-    def primitives(self, target: str | None) -> Function:
-        return run_passes(anonymous_module(self._function), pipeline(Options(target))).main
+    def primitives(self, target: str | None) -> Module:
+        return run_pipeline(self._module, Options(target))
 
     def _inlined(
         self, builder: Builder, wrt: Places, of: Places
     ) -> tuple[list[Value], list[Value]]:
         params = [builder.parameter(type) for type in self.operands]
-        results = builder.inline(self._function, params)
+        results = builder.inline(self._module.main, params)
         return [params[place] for place in wrt], [results[place] for place in of]
 
     def _tangent(self, wrt: Places) -> Program:
         with Builder() as builder:
             xs, ys = self._inlined(builder, wrt, self.inexact)
             seeds = [builder.parameter(x.type) for x in xs]
-            return Graph(builder.finish(call("jvp", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))))
+            tangents = call("jvp", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
+            return Graph(builder.finish(tangents), self._module)
 
     def _transpose(self, wrt: Places, seeded: Places) -> Program:
         with Builder() as builder:  # JAX transposes, where gradc takes the adjoint.
             xs, ys = self._inlined(builder, wrt, seeded)
             seeds = [conj(builder.parameter(y.type)) for y in ys]
             adjoints = call("grad", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
-            return Graph(builder.finish([conj(each) for each in adjoints]))
+            return Graph(builder.finish([conj(each) for each in adjoints]), self._module)
 
 
 class _Mapped(Program):
@@ -109,9 +110,10 @@ class _Mapped(Program):
         )
         self._row, self._size, self._places, self._summed = row, size, places, summed
 
-    def primitives(self, target: str | None) -> Function:
-        function = vectorize(self._row.primitives(target), self._size, self._places, self._summed)
-        return run_passes(anonymous_module(function), ["legalize", "simplify", "cse"]).main
+    def primitives(self, target: str | None) -> Module:
+        row = self._row.primitives(target)
+        function = vectorize(row.main, self._size, self._places, self._summed)
+        return run_pipeline(anonymous_module(function, row))  # The row's forms are tuned already.
 
     def _with_seeds(self, is_mapped: Sequence[bool]) -> Places:
         return self._places + _where(is_mapped, len(self.operands))

@@ -61,10 +61,12 @@ def _copied(
             needed.append(op)
             missing.update(operand for operand in op.operands if operand not in saved)
     copies: dict[Value, Value] = dict(saved)
-    for op in reversed(needed):
-        made = current().copy(op, [copies[operand] for operand in op.operands])
-        for old, new in zip(op.results, made, strict=True):
-            copies.setdefault(old, new)
+
+    def keep_saved(op: Op, operands: Sequence[Value]) -> list[Value]:
+        pairs = zip(op.results, current().copy(op, operands), strict=True)
+        return [saved.get(old, new) for old, new in pairs]
+
+    current().replay(reversed(needed), copies, keep_saved)
     return [copies[result] for result in results]
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import threading
+import functools
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..compiler.dtypes import Array
-from ..compiler.ir import Function, Value, call, map_functions
-from ..compiler.module import anonymous_module
+from ..compiler.ir import Function, Value, call, structure_of
+from ..compiler.module import Module, anonymous_module
 from ..compiler.types import TensorType
 from ..lowering.folding import evaluate_ops, flattened
 from .executable import Executable
@@ -72,11 +73,22 @@ class Tensor(Value):
         return f"<Tensor {self.type}: {self.numpy()}>"
 
 
-_executables: dict[Hashable, Executable] = {}
-_lock = threading.Lock()
+@dataclass(frozen=True)
+class _ByStructure:
+    """A module that is equal to those that would compile alike."""
+
+    key: Hashable
+    module: Module = field(compare=False)
 
 
-def compute(function: Function, operands: Sequence[Tensor]) -> Sequence[Any]:
+@functools.lru_cache(maxsize=_MOST_EXECUTABLES)
+def _compiled(function: _ByStructure) -> Executable:
+    return Executable(function.module, opt_level=1)
+
+
+def compute(
+    function: Function, operands: Sequence[Tensor], made_from: Module | None
+) -> Sequence[Any]:
     """The function's results: from NumPy if it is small and NumPy can, and else from XLA."""
     arrays = [operand.array for operand in operands]
     if all(operand.size <= _LARGEST_ON_NUMPY for operand in operands):
@@ -84,23 +96,6 @@ def compute(function: Function, operands: Sequence[Tensor]) -> Sequence[Any]:
         known = evaluate_ops(flat.ops, dict(zip(flat.params, map(np.asarray, arrays), strict=True)))
         if known is not None:
             return [known[result] for result in flat.results]
-    key = _structure(function)
-    executable = _executables.get(key) or Executable(anonymous_module(function), opt_level=1)
-    with _lock:
-        _executables.pop(key, None)
-        _executables[key] = executable  # The last is the most recently used.
-        if len(_executables) > _MOST_EXECUTABLES:
-            del _executables[next(iter(_executables))]
-    return executable(*arrays)
-
-
-def _structure(function: Function) -> Any:
-    """Equal for two functions that were built by the same steps."""
-    numbers = {param: number for number, param in enumerate(function.params)}
-    steps = []
-    for op in function.ops:
-        attrs = map_functions(op.attrs, _structure)
-        steps.append((op.name, *(numbers[each] for each in op.operands), *attrs.items()))
-        numbers.update({result: len(numbers) + port for port, result in enumerate(op.results)})
-    types = tuple(param.type for param in function.params)
-    return types, tuple(steps), tuple(numbers[result] for result in function.results)
+    module = anonymous_module(function, made_from)
+    key = structure_of(function), module.plugin_passes_run
+    return _compiled(_ByStructure(key, module))(*arrays)

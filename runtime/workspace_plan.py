@@ -15,29 +15,13 @@ from ..backends.stablehlo.lower import Lowered, emit
 from ..compiler.ir import Function, Op, Value
 from ..compiler.module import Parameter
 from ..compiler.types import TensorType
-from ..lowering import mlir
-from ..lowering.registry import PRIMITIVES
+from ..lowering import mlir, traits
 from ..passes.matching import made_by
 from ..passes.rewriting import use_counts
 
 _SMALLEST_TOTAL = 12 << 20  # Bytes. The C library reuses blocks of up to 32 MB by itself.
 _SMALLEST_TENSOR = 64 << 10  # Each buffer costs a few microseconds a call.
 _MOST_GROWTH = 1.5  # Of the memory that the intermediates take at their peak.
-_WRITE_MEMORY = frozenset(
-    {"stablehlo.dot_general", "stablehlo.convolution", "stablehlo.pad", "stablehlo.while"}
-)
-_READ_MEMORY = frozenset(
-    {"stablehlo.reduce", "stablehlo.optimization_barrier", "stablehlo.dot_general"}
-)
-_FREE = frozenset({"Const", "stablehlo.iota", "stablehlo.broadcast_in_dim"})
-_CHEAP = frozenset(
-    f"stablehlo.{name}"
-    for name in (
-        *("add", "subtract", "multiply", "negate", "maximum", "minimum"),
-        *("compare", "select", "convert"),
-    )
-)
-_KEEP_MEMORY = frozenset({"stablehlo.reshape", "stablehlo.optimization_barrier"})
 
 
 @dataclass
@@ -57,18 +41,18 @@ class _Life:
 
 def _is_stored(op: Op, uses: int) -> bool:
     """XLA repeats a shared op in each user only if it is cheap and reads one whole tensor."""
-    if op.name in _WRITE_MEMORY:
+    if op.name in traits.WRITES_MEMORY:
         return True
-    if uses < 2 or not PRIMITIVES[op.name].elementwise:
+    if uses < 2 or op.name not in traits.ELEMENTWISE:
         return False
     whole = {operand for operand in op.operands if not made_by(operand, "broadcast_in_dim")}
-    return op.name not in _CHEAP or len(whole) > 1
+    return op.name not in traits.CHEAP or len(whole) > 1
 
 
 def _read_from_memory(op: Op) -> Sequence[Value]:
     if op.name == "stablehlo.reduce" and (product := made_by(op.operands[0], "multiply")):
         return product.operands  # XLA's library multiplies as it sums.
-    return op.operands if op.name in _READ_MEMORY else ()
+    return op.operands if op.name in traits.READS_MEMORY else ()
 
 
 def _lives(function: Function) -> list[_Life]:
@@ -83,10 +67,10 @@ def _lives(function: Function) -> list[_Life]:
         for operand in _read_from_memory(op):
             if operand in lives:
                 lives[operand].is_stored, lives[operand].view = True, operand
-        if op.name in _KEEP_MEMORY:
+        if op.name in traits.ALIASES:
             pairs = zip(op.results, op.operands, strict=True)
             lives.update({result: lives[each] for result, each in pairs if each in lives})
-        elif op.name not in _FREE:
+        elif op.name not in traits.FREE:
             for result in op.results:
                 lives[result] = _Life(result, time, time, _is_stored(op, uses[result]))
     # What is not stored is computed where it is used, so its operands have to last until then.

@@ -131,7 +131,8 @@ def dispatcher(
     """Runs an executable through the C++ dispatch that `jax.jit` uses.
 
     `transfer(index, argument)` checks an argument and puts it on the device. Later calls with
-    arrays of the same types and places skip it, and all other Python code.
+    arrays of the same types and places skip it, and all other Python code. Where that
+    dispatch cannot be built, every call is like the first.
     """
     sharding = jax.sharding.SingleDeviceSharding(device)
 
@@ -142,7 +143,13 @@ def dispatcher(
             is_array = isinstance(argument, np.ndarray | np.generic | jax.Array)
             if not is_array or argument.dtype != type.dtype:  # It was converted.
                 return results, None, False
-        shortcut = pxla.MeshExecutableFastpathData(
+        try:
+            return results, shortcut_to(results), False
+        except (AttributeError, TypeError):  # Another release of JAX describes it otherwise.
+            return results, None, False
+
+    def shortcut_to(results: tuple[Any, ...]) -> Any:
+        return pxla.MeshExecutableFastpathData(
             xla_executable=executable,
             out_pytree_def=tree_util.dispatch_registry.flatten(results)[1],
             in_shardings=[sharding] * len(types),
@@ -153,10 +160,12 @@ def dispatcher(
             in_device_local_layouts=[None] * len(types),
             const_args=(),
         )
-        return results, shortcut, False
 
-    keys, registry = pxla.JitGlobalCppCacheKeys(), tree_util.dispatch_registry
-    call = _jax.pjit("gradc", None, first_call, [], [], keys, registry, pxla.cc_shard_arg)
+    try:
+        keys, registry = pxla.JitGlobalCppCacheKeys(), tree_util.dispatch_registry
+        call = _jax.pjit("gradc", None, first_call, [], [], keys, registry, pxla.cc_shard_arg)
+    except (AttributeError, TypeError):
+        return lambda arguments: tuple(first_call(*arguments)[0])
     x64 = config.enable_x64
 
     def run(arguments: Sequence[Any]) -> tuple[Any, ...]:

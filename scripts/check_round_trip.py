@@ -26,8 +26,6 @@ import numpy as np
 import gradc
 from gradc.compiler import dtypes
 from gradc.compiler.dtypes import Array
-from gradc.frontends import formats
-from gradc.frontends.loading import module_from
 from gradc.runtime.executable import Executable
 
 _GRADIENT_SLACK = 10  # Times the tolerance of the values.
@@ -101,7 +99,7 @@ def failure_of(corpus: Path, entry: dict[str, Any]) -> str | None:
         case = read_case(corpus, entry)
         if case.gradients:
             artifact = gradc.lower(gradc.vjp(case.module, case.wrt)).as_bytecode()
-            backward = module_from(formats.read_bytes(artifact, "<bytecode>"), None, None)
+            backward = gradc.load(artifact)
             check_results("the gradient module", backward, case)
         forward = gradc.parse(gradc.lower(case.module).as_text())
         differentiated = gradc.vjp(forward, case.wrt) if case.gradients else forward

@@ -13,6 +13,7 @@ import ast
 import collections
 import contextlib
 import faulthandler
+import os
 import random
 import re
 import resource
@@ -36,6 +37,7 @@ from gradc.frontends.text.printer import print_module
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests" / "unit"))
+
 
 from model_files import table  # type: ignore[import-not-found]  # noqa: E402
 from sample_model import write_model  # type: ignore[import-not-found]  # noqa: E402
@@ -89,7 +91,7 @@ def _pieces(*patterns: str) -> list[str]:
 
 def _quoted(test: str, mark: str) -> list[str]:
     """The texts within a unit test that hold the mark."""
-    tree = ast.parse((ROOT / "tests" / "unit" / f"test_{test}.py").read_text("utf-8"))
+    tree = ast.parse(next(ROOT.glob(f"tests/unit/*/test_{test}.py")).read_text("utf-8"))
     constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     return [each for each in constants if isinstance(each, str) and mark in each]
 
@@ -216,6 +218,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a folder for the files of the latest case")
     flags = parser.parse_args()
     faulthandler.enable()
+    os.environ.update(GRADC_VERIFY_EACH="1", GRADC_TRACEBACK="1")
     warnings.simplefilter("ignore")
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
     signal.signal(signal.SIGPROF, _hang)

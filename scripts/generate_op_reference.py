@@ -106,7 +106,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not only_check:
             write_whole(path, contents)
         elif path.read_bytes() != contents:
-            print(f"{path.name} is out of date: run scripts/generate_op_reference.py")
+            print(f"{path.name} is out of date: run `make generate`")
             return 1
     return 0
 

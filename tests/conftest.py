@@ -1,5 +1,7 @@
 """`pytest --device gpu` runs the tests that compile in this process on another platform."""
 
+import os
+
 import jax
 import pytest
 
@@ -7,6 +9,8 @@ from gradc import Error
 from gradc.passes.pipeline import TARGETS
 from gradc.runtime.devices import find_device
 
+# Subprocesses inherit these. A crash is raised as it is, and never passes for a refusal.
+os.environ.update(GRADC_VERIFY_EACH="1", GRADC_TRACEBACK="1")
 jax.config.update("jax_num_cpu_devices", 4)  # For the tests of sharding.
 
 

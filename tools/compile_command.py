@@ -7,13 +7,13 @@ from collections.abc import Callable
 
 from ..backends.stablehlo.lower import Lowered, lower
 from ..compiler.errors import Error
-from ..compiler.ir import walk
 from ..compiler.module import Module, Role
 from ..compiler.stages import stage
 from ..frontends.text.printer import print_module
-from ..lowering import mlir
+from ..lowering import mlir, traits
 from ..passes.fix_sizes import require_numbers
-from ..passes.pipeline import TARGETS, run_passes, with_added
+from ..passes.pipeline import TARGETS, Stage, run_pipeline
+from ..passes.rewriting import contains
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
@@ -25,11 +25,11 @@ _GRAPH_FORMS = ("graph", "grad", "graphdef", "dot", "svg")
 
 
 def _graph(module: Module, flags: argparse.Namespace) -> str:
-    return print_module(module)
+    return print_module(run_pipeline(module, until=Stage.GRAPH))
 
 
 def _grad(module: Module, flags: argparse.Namespace) -> str:
-    return print_module(run_passes(module, with_added(["differentiate"])))
+    return print_module(run_pipeline(module, until=Stage.GRAD))
 
 
 def _lowered(module: Module, flags: argparse.Namespace) -> Lowered:
@@ -83,7 +83,7 @@ def _graphdef(module: Module, flags: argparse.Namespace) -> bytes:
 def _dot(module: Module, flags: argparse.Namespace) -> str:
     from ..reports.drawing import to_dot
 
-    return to_dot(run_passes(module, with_added(["differentiate"])))
+    return to_dot(run_pipeline(module, until=Stage.GRAD))
 
 
 def _svg(module: Module, flags: argparse.Namespace) -> bytes:
@@ -143,7 +143,7 @@ def run(flags: argparse.Namespace) -> int:
     if flags.stablehlo_version and flags.emit != "bytecode":
         raise Error("only bytecode has a version, so --stablehlo-version needs --emit=bytecode")
     module = read_module(flags, read_source(flags))
-    has_derivative = any(op.name in ("grad", "jvp") for op in walk(module.main))
+    has_derivative = contains(module.main, *traits.DERIVATIVE_REQUEST)
     has_trainable = any(each.role is Role.TRAINABLE for each in module.parameters)
     is_backprop = flags.emit in _BACKPROP_FORMS or (flags.emit == "graphdef" and has_trainable)
     if is_backprop and not flags.wrt and not has_derivative:

@@ -14,23 +14,37 @@ from ..compiler.errors import Diagnostic, Error, GraphWarning
 from ..compiler.files import contents_of
 from ..compiler.module import Module
 from ..frontends import formats
-from ..frontends.source.entries import entered, is_typed
+from ..frontends.source.entries import is_typed, select_entry
 from ..frontends.source.graph import Source
 from ..frontends.text.printer import print_module
 from ..lowering import mlir
-from ..passes.pipeline import IMPORT_STAGES, PASSES, run_passes, with_prerequisites
+from ..passes.pipeline import (
+    IMPORT_STAGES,
+    PASSES,
+    PLUGIN_PASSES,
+    Pass,
+    run_passes,
+    with_prerequisites,
+)
 from .expectations import mismatches
 from .plugins import add_plugin_flag, load_plugins
 from .progress import add_timing_flag, stages_shown
-from .reading import STANDARD_INPUT, add_reading_flags, choices_of, read_module, read_source
+from .reading import STANDARD_INPUT, add_reading_flags, read_module, read_options, read_source
 from .terminal import DONE, REFUSED, guarded, report, write_output
 from .transforming import add_gradient_flags, transformed
 
 _SEPARATOR = "// -----"
+# The flags of 0.1.0. A later one gives way to a plug-in's pass of the same name.
+_TAKEN_FLAGS = """
+    b1 b2 checkpoint emit eps eps-root help input learning-rate list-passes momentum nesterov of
+    optimizer output plugin print-after-all remat signature split-input-file state strict timing
+    training verify-diagnostics wrt
+"""
 
 
 def _summaries() -> dict[str, str]:
-    return {**IMPORT_STAGES, **{name: each.summary for name, each in PASSES.items()}}
+    always = {name: f"always runs: {summary}" for name, summary in IMPORT_STAGES.items()}
+    return always | {name: step.summary for name, step in (PASSES | PLUGIN_PASSES).items()}
 
 
 class _ListPasses(argparse.Action):
@@ -42,7 +56,10 @@ class _ListPasses(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "gradc-opt", description="Run the named passes, and those they need.", allow_abbrev=False
+        "gradc-opt",
+        description="Run the named passes, and those they need.",
+        allow_abbrev=False,
+        conflict_handler="resolve",
     )
     add_reading_flags(parser)
     add_gradient_flags(parser)
@@ -53,19 +70,20 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--list-passes", action=_ListPasses, nargs=0, help="list the passes")
     for flag, summary in (
         ("--print-after-all", "print the graph after each pass, to standard error"),
+        ("--verify-each", "check types, scopes and legal ops after each pass"),
         ("--split-input-file", f"treat the pieces between '{_SEPARATOR}' lines apart"),
         ("--verify-diagnostics", "compare messages with the file's expected-error comments"),
     ):
         parser.add_argument(flag, action="store_true", help=summary)
+    parser.set_defaults(**vars(parser.parse_known_args(["-"])[0]))  # They outlast their flags.
     group = parser.add_argument_group("passes")
     for name, summary in _summaries().items():
+        if name in PLUGIN_PASSES and name in _TAKEN_FLAGS.split():
+            raise Error(f"a plug-in's pass cannot be named {name}: that flag is taken")
         escaped = summary.replace("%", "%%")
-        try:
-            group.add_argument(
-                f"--{name}", dest="passes", action="append_const", const=name, help=escaped
-            )
-        except argparse.ArgumentError:
-            raise Error(f"a plug-in's pass cannot be named {name}: that flag is taken") from None
+        group.add_argument(
+            f"--{name}", dest="passes", action="append_const", const=name, help=escaped
+        )
     return parser
 
 
@@ -118,7 +136,7 @@ def _convert_piece(text: str, file: str, flags: argparse.Namespace) -> tuple[str
     output, errors = "", []
     with warnings.catch_warnings(record=True) as caught:
         try:
-            output = _convert(formats.read_text(text, file, choices_of(flags)), flags)
+            output = _convert(formats.read_text(text, file, read_options(flags)), flags)
         except Error as error:
             errors = list(error.diagnostics)
     noted = [each.message.diagnostic for each in caught if isinstance(each.message, GraphWarning)]
@@ -131,34 +149,34 @@ def _convert(source: Source, flags: argparse.Namespace) -> str:
         for name, each in _functions(source, flags).items()
     }
     if flags.emit == "graph":
-        heading = "# Function {}\n" if source.format == "MLIR" else ""
+        heading = "# Function {}\n" if source.is_library else ""
         return "\n".join(heading.format(name) + print_module(m) for name, m in modules.items())
     texts = {name: emit(without_unreturned_state(m)).as_text() for name, m in modules.items()}
-    stablehlo = mlir.combined(texts) if source.format == "MLIR" else texts["main"]
+    stablehlo = mlir.combined(texts) if source.is_library else texts["main"]
     return mlir.to_mhlo(stablehlo) if flags.emit == "mhlo" else stablehlo
 
 
 def _functions(source: Source, flags: argparse.Namespace) -> dict[str, Source]:
     """What to convert, by name. A function that only its callers can type is inlined into them."""
-    if source.format != "MLIR":
+    if not source.is_library:
         return {"main": source}
     if source.entry and (flags.signature or flags.input or flags.output):
         return {source.entry: source}
     nodes = [node for graph in source.functions.values() for node in graph.nodes.values()]
     called = {closure.function for node in nodes for closure in node.closures()}
     return {
-        name: entered(source, name)
+        name: select_entry(source, name)
         for name, entry in source.entries.items()
         if name not in called or all(is_typed(entry.graph.nodes[p]) for p in entry.graph.params)
     }
 
 
 def _run_passes(module: Module, flags: argparse.Namespace) -> Module:
-    names = with_prerequisites([name for name in flags.passes or () if name in PASSES])
-    if flags.emit != "graph" and "legalize" not in names:
-        names = with_prerequisites([*names, "legalize"])
-    for name in names:
-        module = run_passes(module, [name])
-        if flags.print_after_all:
-            print(f"# After {name}\n{print_module(module)}", file=sys.stderr)
-    return module
+    def show(step: Pass, result: Module) -> None:
+        print(f"# After {step.name}\n{print_module(result)}", file=sys.stderr)
+
+    known = PASSES | PLUGIN_PASSES
+    passes = with_prerequisites(known[name] for name in flags.passes or () if name in known)
+    if flags.emit != "graph" and PASSES["legalize"] not in passes:
+        passes = with_prerequisites([*passes, PASSES["legalize"]])
+    return run_passes(module, passes, flags.verify_each, show if flags.print_after_all else None)

@@ -11,9 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..compiler.errors import Error, counted, printable
 from ..compiler.module import Module
 from ..compiler.types import format_declared
-from ..frontends.source.entries import entered
+from ..frontends.source.entries import select_entry
 from ..frontends.source.graph import Edge, Node, Source
-from ..frontends.tensorflow.variables import StoredVariables
 from ..reports import survey
 from ..reports.attempts import Attempt, best_attempt
 from .memory import add_memory_flags, memory_report, refuse_memory_flags
@@ -39,10 +38,10 @@ def run(flags: argparse.Namespace) -> int:
     refuse_memory_flags(flags)
     source = whole = read_source(flags)
     if whole.entries and not whole.entry:
-        source = entered(whole, next(iter(whole.entries)))
+        source = select_entry(whole, next(iter(whole.entries)))
     outputs = survey.likely_outputs(source)
     attempt = best_attempt(source, outputs)
-    likely = "" if source.entry or source.format == "text" else "likely "
+    likely = "" if source.entry or source.is_program else "likely "
     sections: dict[str, Sequence[Row]] = {
         "signatures": list(_signatures(source)),
         f"{likely}inputs": list(_inputs(source)),
@@ -104,29 +103,22 @@ def _outputs(source: Source, outputs: Mapping[str, Edge], attempt: Attempt) -> I
 
 
 def _checkpoint(source: Source) -> list[Row]:
-    variables = source.variables
-    if not isinstance(variables, StoredVariables) or not variables:
+    if source.find_checkpoint is None or not source.variables:
         return []
     try:
-        checkpoint = variables.checkpoint
+        return [[str(source.find_checkpoint() or "none, so the variables are arguments")]]
     except Error as error:
         return [[str(error)]]
-    return [[str(checkpoint.path) if checkpoint else "none, so the variables are arguments"]]
 
 
 def _variables(source: Source) -> Iterator[Row]:
-    variables = source.variables
-    for key in variables:
-        # Looking up a stored variable would read its value.
-        if isinstance(variables, StoredVariables):
-            name, trainable = key, key in variables.trainable
-        else:
-            name, trainable = variables[key].name, variables[key].trainable
-        yield name, _type(source.graph.nodes[key]), "trainable" if trainable else ""
+    for node, variable in source.variables.items():
+        role = "trainable" if variable.trainable else ""
+        yield variable.name, _type(source.graph.nodes[node]), role
 
 
 def _inner_tensors(source: Source, outputs: Mapping[str, Edge]) -> list[Row]:
-    nodes = [] if source.format == "text" else survey.inner_tensors(source, outputs.values())
+    nodes = [] if source.is_program else survey.inner_tensors(source, outputs.values())
     return [(node.name, node.op) for node in nodes]
 
 

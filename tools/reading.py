@@ -14,7 +14,7 @@ from ..compiler.types import parse_type
 from ..frontends import formats
 from ..frontends.loading import module_from
 from ..frontends.source.calls import with_paths
-from ..frontends.source.entries import Choices
+from ..frontends.source.frontend import ReadOptions
 from ..frontends.source.graph import Source
 
 STANDARD_INPUT = "<stdin>"
@@ -70,15 +70,15 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def choices_of(flags: argparse.Namespace) -> Choices:
-    return Choices(flags.signature, flags.checkpoint, flags.training)
+def read_options(flags: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(flags.signature, flags.checkpoint, flags.training)
 
 
 def read_source(flags: argparse.Namespace) -> Source:
     if flags.file == "-":
         data = formats.read_stream(sys.stdin.buffer, STANDARD_INPUT)
-        return formats.read_bytes(data, STANDARD_INPUT, choices_of(flags))
-    return formats.read_file(Path(flags.file), choices_of(flags))
+        return formats.read_bytes(data, STANDARD_INPUT, read_options(flags))
+    return formats.read_file(Path(flags.file), read_options(flags))
 
 
 def read_module(

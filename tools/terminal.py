@@ -10,11 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..compiler.crashes import crash_report
 from ..compiler.errors import Diagnostic, Error, GraphWarning
 from ..compiler.files import write_whole
 
 DONE, REFUSED = 0, 1  # argparse exits with 2 for wrong usage.
-_TRACE_VARIABLE = "GRADC_TRACEBACK"
 _COLOURS = {"error": "1;31", "warning": "1;35", "note": "1;36"}
 
 
@@ -57,12 +57,9 @@ def guarded(command: Callable[[], int]) -> int:
         return 128 + signal.SIGINT
     except MemoryError:
         report(Diagnostic("there is not enough memory for this graph"))
-    except Exception as error:
-        if os.environ.get(_TRACE_VARIABLE):
-            raise
-        report(Diagnostic(f"internal error: {type(error).__name__}: {error}"))
-        advice = f"this is a bug in gradc; run again with {_TRACE_VARIABLE}=1 to get the trace"
-        report(Diagnostic(advice, severity="note"))
+    except Exception as crash:
+        for diagnostic in crash_report(crash).diagnostics:
+            report(diagnostic)
     return REFUSED
 
 

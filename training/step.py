@@ -17,7 +17,7 @@ from ..compiler.module import Module, Parameter, Role, canonical_name, unique_na
 from ..compiler.types import TensorType
 from ..lowering.builder import Builder
 from ..lowering.shortcuts import cast
-from ..passes.pipeline import run_passes, with_prerequisites
+from ..passes.pipeline import Stage, run_pipeline
 from ..transforms.gradients import Extension
 from .descent import descended
 from .notes import note_what_stays_fixed
@@ -66,8 +66,7 @@ def _backprop(
     extension.outputs = [(module.output_names[0] if of is None else of, loss)]
     extension.add_outputs("grad", trained, extension.derivative("grad", [loss], xs))
     # The update depends on the form that a gradient has, so the derivative is taken now.
-    backprop = run_passes(extension.finish(remat), with_prerequisites(["differentiate"]))
-    return backprop, trained
+    return run_pipeline(extension.finish(remat), until=Stage.GRAD), trained
 
 
 @dataclass(frozen=True)
@@ -118,6 +117,7 @@ class _Step:
             file=self.backprop.file,
             donated=names,
             initial=_values(parameters),
+            plugin_passes_run=self.backprop.plugin_passes_run,
         )
 
     def _optimize(self, rate: Value) -> list[_Slot]:

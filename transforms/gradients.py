@@ -35,14 +35,8 @@ class Extension:
             self.builder.parameter(param.type, parameter.name): parameter
             for param, parameter in zip(main.params, module.parameters, strict=True)
         }
-        copies = dict(zip(main.params, self.parameters, strict=True))
-        for op in main.ops:
-            self.builder.location = op.location
-            results = self.builder.copy(op, [copies[operand] for operand in op.operands])
-            for old, new in zip(op.results, results, strict=True):
-                copies[old], new.name = new, old.name
+        returned = self.builder.inline(main, self.parameters, keep_names=True)
         self.builder.location = self.where
-        returned = [copies[result] for result in main.results]
         count = len(module.output_names)
         self.outputs = list(zip(module.output_names, returned[:count], strict=True))
         self.new_state = returned[count:]

@@ -10,14 +10,13 @@ from ..compiler.dtypes import Array
 from ..compiler.errors import Error, suggestion
 from ..compiler.ir import Function, Op, Value, map_functions, nested_functions, walk
 from ..compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ..lowering import traits
 from ..lowering.builder import Builder
 from ..passes.arguments import checked_array
 
 _LARGEST_INLINE = 1024  # Elements.
 # Wider integers are more often indices, which some ops need to be constant.
 _WEIGHT_DTYPES = (dtypes.F16, dtypes.BF16, dtypes.F32, dtypes.F64, dtypes.I8, dtypes.U8)
-# A further operand of these ops is a further parameter of each of their functions.
-_PASS_OPERANDS_ON = ("gradc.scan", "stablehlo.while", "stablehlo.case")
 
 
 def _is_weight(op: Op) -> bool:
@@ -26,7 +25,7 @@ def _is_weight(op: Op) -> bool:
 
 
 def _weights_in(op: Op) -> list[Op]:
-    if op.name not in _PASS_OPERANDS_ON:
+    if op.name not in traits.CONTROL_FLOW:
         return [op] if _is_weight(op) else []
     inner = (each for function in nested_functions(op) for each in function.ops)
     return list(dict.fromkeys(weight for each in inner for weight in _weights_in(each)))
@@ -43,24 +42,17 @@ def constant_bytes(module: Module) -> int:
 
 def _taking(function: Function, weights: Sequence[Op]) -> Function:
     """The function with a further parameter in place of each of the constants."""
-    with Builder() as builder:
-        values = builder.parameters_for(function)
-        values |= {op.result: builder.parameter(op.result.type, op.result.name) for op in weights}
-        for op in function.ops:
-            if _is_weight(op):
-                continue
-            builder.location = op.location
-            results = _copy_passing(builder, op, values)
-            for old, new in zip(op.results, results, strict=True):
-                values[old], new.name = new, old.name
-        return builder.finish([values[result] for result in function.results])
+    builder = Builder()
+    params = builder.parameters_like(function.params)
+    taken = {op: builder.parameters_like(op.results) for op in weights}
 
+    def pass_on(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
+        if op in taken or not (inner := _weights_in(op)):
+            return taken.get(op)
+        attrs = map_functions(op.attrs, lambda nested: _taking(nested, inner))
+        return builder.copy(op, [*operands, *(taken[weight][0] for weight in inner)], attrs)
 
-def _copy_passing(builder: Builder, op: Op, values: Mapping[Value, Value]) -> Sequence[Value]:
-    inner = _weights_in(op)
-    attrs = map_functions(op.attrs, lambda nested: _taking(nested, inner)) if inner else op.attrs
-    operands = [*op.operands, *(weight.result for weight in inner)]
-    return builder.copy(op, [values[operand] for operand in operands], attrs)
+    return builder.finish(builder.inline(function, params, pass_on, keep_names=True))
 
 
 def hoist_weights(module: Module) -> Module:

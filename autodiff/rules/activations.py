@@ -5,9 +5,7 @@ from __future__ import annotations
 from ...compiler.ir import Op, Value, call
 from ...lowering import ops
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
-
-expands("TanhGrad", "SigmoidGrad", "EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad")
+from ..derivatives import Cotangents, Zeros, elementwise_rule
 
 
 @elementwise_rule("Tanh", "stablehlo.tanh")

@@ -9,10 +9,8 @@ from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, expands, selective_rule
+from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, selective_rule
 from .common import as_dtype_of, where
-
-expands("ReciprocalGrad", "InvGrad", "SqrtGrad", "RsqrtGrad", "ClipByValue")
 
 
 @elementwise_rule("Add", "AddV2", "AddN", "AccumulateNV2", "stablehlo.add", zeros=Zeros.KEPT)

@@ -6,9 +6,7 @@ from ...compiler.ir import Op, Value, call
 from ...lowering import hlo
 from ...lowering.legalizations.banded import adjoint_bands, shifted
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("BandedTriangularSolve", "TridiagonalSolve", "TridiagonalMatMul")
+from ..derivatives import Cotangents, reverse_rule
 
 
 @reverse_rule("gradc.band_solve")

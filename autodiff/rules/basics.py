@@ -4,20 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import (
-    Cotangents,
-    NoDerivative,
-    Zeros,
-    elementwise_rule,
-    expands,
-    reverse_rule,
-    zero,
-)
-
-zero("Const", "StopGradient", "ZerosLike", "OnesLike", "Shape", "Size", "Rank")
-zero("gradc.sizes")
-zero("ShapeN", "BroadcastArgs", "BroadcastGradientArgs", "ConcatOffset", "Empty", "Bitcast")
-expands("Range", "LinSpace")
+from ..derivatives import Cotangents, NoDerivative, Zeros, elementwise_rule, reverse_rule
 
 
 @reverse_rule(

@@ -11,11 +11,8 @@ from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.legalizations.batch_norm import Channels
 from ...lowering.shortcuts import cast
-from ..derivatives import Cotangents, NoDerivative, Seeds, expands, reverse_rule
+from ..derivatives import Cotangents, NoDerivative, Seeds, reverse_rule
 from .common import total
-
-expands("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
-expands("BatchNormWithGlobalNormalizationGrad")
 
 
 def _scaled(factor: float, dy: Value | None) -> Value | None:

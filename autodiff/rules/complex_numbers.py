@@ -6,10 +6,8 @@ from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import ops
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, Zeros, elementwise_rule, expands
+from ..derivatives import Cotangents, Zeros, elementwise_rule
 from .common import as_dtype_of
-
-expands("Angle")
 
 
 @elementwise_rule("Conj", zeros=Zeros.KEPT)

@@ -12,9 +12,7 @@ from ...compiler.ir import Op, Value, call
 from ...lowering import hlo
 from ...lowering.primitives.convolution import plan_of, transpose_to_input, transpose_to_kernel
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("Conv", "FusedPadConv2D", "FusedResizeAndPadConv2D")
+from ..derivatives import Cotangents, reverse_rule
 
 
 class _Family(NamedTuple):

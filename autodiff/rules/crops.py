@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 from ...compiler.ir import Op
 from ...lowering import hlo, ops
-from ..derivatives import Cotangents, Seeds, expands, selective_rule
-
-expands("CropAndResizeGradImage", "CropAndResizeGradBoxes")
+from ..derivatives import Cotangents, Seeds, selective_rule
 
 
 @selective_rule("CropAndResize")

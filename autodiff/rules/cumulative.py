@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
-
-# The scan divides by nothing, so a product's derivatives are right at zeros too.
-expands("Cumprod", "CumulativeLogsumexp")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 @reverse_rule("Cumsum", zeros=Zeros.KEPT)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...compiler import dtypes
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Function, Op, Value
-from ...frontends.source.graph import CUSTOM_GRADIENT
+from ...compiler.op_names import CUSTOM_GRADIENT
 from ...lowering.builder import current
 from ..derivatives import Cotangents, Seeds, forward_rule, reverse_rule
 from ..forward_mode import transpose_rule

@@ -27,11 +27,8 @@ from ...lowering.linalg.matrices import (
 )
 from ...lowering.primitives.triangular import triangular_solve
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, expands, reverse_rule
+from ..derivatives import Cotangents, reverse_rule
 from ..reverse_mode import or_zeros, pull_back_through
-
-expands("Cholesky", "BatchCholesky", "CholeskyGrad", "BatchCholeskyGrad", "Qr", "Svd", "BatchSvd")
-expands("SelfAdjointEig", "SelfAdjointEigV2", "BatchSelfAdjointEig", "BatchSelfAdjointEigV2", "Eig")
 
 
 @reverse_rule("stablehlo.cholesky")

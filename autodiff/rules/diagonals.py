@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value, call
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
-
-expands("MatrixDiagV2", "MatrixDiagV3")
-expands("MatrixDiagPart", "BatchMatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3")
-expands("MatrixSetDiag", "BatchMatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 @reverse_rule("Diag", zeros=Zeros.KEPT)

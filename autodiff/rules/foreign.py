@@ -7,9 +7,8 @@ import re
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Op, Value
 from ...lowering.primitives.foreign import reduce_precision
-from ..derivatives import Cotangents, Zeros, refuses, reverse_rule, zero
+from ..derivatives import Cotangents, Zeros, refuses, reverse_rule
 
-zero("gradc.stop_gradient")
 refuses("gradc.sort_by", reason="gather the floats by the positions that it sorts")
 
 

@@ -8,11 +8,7 @@ from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo
 from ...lowering.primitives.fourier import fft
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("FFT", "FFT2D", "FFT3D", "FFTND", "BatchFFT", "BatchFFT2D", "BatchFFT3D")
-expands("IFFT", "IFFT2D", "IFFT3D", "IFFTND", "BatchIFFT", "BatchIFFT2D", "BatchIFFT3D")
-expands("RFFT", "RFFT2D", "RFFT3D", "RFFTND", "IRFFT", "IRFFT2D", "IRFFT3D", "IRFFTND")
+from ..derivatives import Cotangents, reverse_rule
 
 
 @reverse_rule("stablehlo.fft")

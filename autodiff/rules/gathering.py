@@ -10,9 +10,7 @@ from ...lowering import hlo, ops
 from ...lowering.folding import static_int
 from ...lowering.shapes import at_axes, axis_in, inverse_permutation, other_axes
 from ...lowering.shortcuts import cast, transpose
-from ..derivatives import Cotangents, Zeros, reverse_rule, zero
-
-zero("InvertPermutation", "UnravelIndex")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 def _numbered_across_batch(indices: Value, batch: int, size: int) -> Value:

@@ -12,18 +12,9 @@ from ...lowering.legalizations.incomplete_gamma import (
     log_beta_kernel,
     log_gamma_kernel,
 )
-from ..derivatives import (
-    Cotangents,
-    Seeds,
-    Zeros,
-    elementwise_rule,
-    expands,
-    selective_rule,
-)
+from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, selective_rule
 from ..reverse_mode import pull_back_through
 from .common import as_dtype_of, spread_operands
-
-expands("IgammaGradA")
 
 
 def _gamma_density(a: Value, x: Value) -> Value:

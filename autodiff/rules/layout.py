@@ -10,10 +10,8 @@ from ...lowering.folding import static_int, static_ints
 from ...lowering.legalizations.layout import interleaved
 from ...lowering.shapes import axis_in, inverse_permutation
 from ...lowering.shortcuts import reshape
-from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, expands, reverse_rule
+from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, reverse_rule
 from ..reverse_mode import or_zeros
-
-expands("ConjugateTranspose", "ParallelConcat")
 
 
 @reverse_rule("Reshape", "ExpandDims", "Squeeze", "stablehlo.reshape", zeros=Zeros.KEPT)

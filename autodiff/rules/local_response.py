@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("LRNGrad")
+from ..derivatives import Cotangents, reverse_rule
 
 
 @reverse_rule("LRN")

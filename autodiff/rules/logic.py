@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, elementwise_rule, zero
-
-zero("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "stablehlo.compare")
-zero("LogicalAnd", "LogicalOr", "LogicalNot")
-zero("IsNan", "IsInf", "IsFinite", "ApproximateEqual", "stablehlo.is_finite")
+from ..derivatives import Cotangents, Zeros, elementwise_rule
 
 
 @elementwise_rule("SelectV2", "stablehlo.select", zeros=Zeros.MADE)

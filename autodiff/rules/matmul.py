@@ -7,10 +7,8 @@ import math
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.shortcuts import conj, reshape
-from ..derivatives import Cotangents, expands, reverse_rule
+from ..derivatives import Cotangents, reverse_rule
 from ..reverse_mode import unbroadcast
-
-expands("BatchMatMulV3", "SparseMatMul", "Cross")
 
 
 @reverse_rule("MatMul")

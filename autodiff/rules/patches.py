@@ -6,9 +6,7 @@ from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.taps import add_patches
 from ...lowering.windows import padded_window
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
-
-expands("Dilation2DBackpropInput", "Dilation2DBackpropFilter")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 @reverse_rule("ExtractImagePatches", "ExtractVolumePatches", zeros=Zeros.KEPT)

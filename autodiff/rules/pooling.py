@@ -8,10 +8,8 @@ from ...lowering.legalizations.pooling import pooling_window
 from ...lowering.primitives.pooling import scatter_to_extremes, spread_sums, window_in
 from ...lowering.taps import at_extremes, reduce_by_taps, to_extremes
 from ...lowering.windows import Window
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
+from ..derivatives import Cotangents, Zeros, reverse_rule
 from ..reverse_mode import pull_back_through
-
-expands("MaxPoolGradWithArgmax", "MaxPoolGradGradWithArgmax")
 
 _GRADIENT_OPS = {
     "MaxPool": "MaxPoolGrad",

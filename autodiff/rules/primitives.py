@@ -14,10 +14,8 @@ from ...lowering.indices import as_points
 from ...lowering.primitives.sorting import sort
 from ...lowering.shapes import at_axes, inverse_permutation, other_axes
 from ...lowering.shortcuts import conj
-from ..derivatives import Cotangents, Zeros, reverse_rule, zero
+from ..derivatives import Cotangents, Zeros, reverse_rule
 from ..reverse_mode import or_zeros, pull_back_through
-
-zero("stablehlo.iota", "stablehlo.bitcast_convert")
 
 
 @reverse_rule("stablehlo.broadcast_in_dim", zeros=Zeros.KEPT)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value, call
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 _FAKE_QUANT = (
     "FakeQuantWithMinMaxArgs",
@@ -16,8 +16,6 @@ _FAKE_QUANT = (
     "FakeQuantWithMinMaxVarsPerChannel",
 )
 _PASS_ALL = ("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3")
-
-expands(*(f"{name}Gradient" for name in _FAKE_QUANT), "QuantizeAndDequantizeV4Grad")
 
 
 @reverse_rule(*_FAKE_QUANT, zeros=Zeros.KEPT)

@@ -9,10 +9,7 @@ from ...lowering.folding import static_ints
 from ...lowering.legalizations.reductions import reduced_count
 from ...lowering.shapes import axes_in
 from ...lowering.shortcuts import cast
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
-
-expands("Prod", "EuclideanNorm")
-zero("All", "Any", "ArgMax", "ArgMin")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 def spread_over_reduced_axes(op: Op, reduced: Value) -> Value:

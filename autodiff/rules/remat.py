@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from ...compiler.ir import Op, Value
-from ...frontends.source.graph import REMAT
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
-
-expands(REMAT)  # To its body, which reverse mode builds on operands that it holds back.
-zero("gradc.token")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 @reverse_rule("gradc.after", zeros=Zeros.KEPT)

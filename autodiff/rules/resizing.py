@@ -5,9 +5,7 @@ from __future__ import annotations
 from ...compiler import dtypes
 from ...compiler.ir import Attrs, Op, Value, call
 from ...lowering import hlo, ops
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("ResizeArea")
+from ..derivatives import Cotangents, reverse_rule
 
 _TRANSPOSES = {
     "ResizeNearestNeighbor": "ResizeNearestNeighborGrad",

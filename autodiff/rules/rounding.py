@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, elementwise_rule, zero
-
-zero("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv")
-zero("stablehlo.floor", "stablehlo.ceil")
-zero("stablehlo.round_nearest_afz", "stablehlo.round_nearest_even")
+from ..derivatives import Cotangents, elementwise_rule
 
 
 @elementwise_rule("FloorMod")

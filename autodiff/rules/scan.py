@@ -11,7 +11,7 @@ from ...compiler.types import TensorType
 from ...lowering import hlo, ops
 from ...lowering.builder import Builder, current
 from ...lowering.folding import known, operands_read
-from ...lowering.primitives.control import scan
+from ...lowering.primitives.control import Scan, scan
 from ..bodies import (
     active_in_loop,
     active_results,
@@ -37,18 +37,18 @@ class _Split:
 
 
 def _split(op: Op, seeded: Sequence[int], useful: Sequence[int]) -> _Split:
-    body, carried = op.attrs["body"], op.attrs["carried"]
+    loop = Scan(**op.attrs)
     with Builder() as builder:
-        params = list(builder.parameters_for(body).values())
-        results = builder.inline(body, params)
+        params = builder.parameters_like(loop.body.params)
+        results = builder.inline(loop.body, params)
         forward = list(builder.ops)
         seeds = [Value(results[index].type, builder, None) for index in seeded]
         xs, ys = [params[index] for index in useful], [results[index] for index in seeded]
         cotangents = pull_back(forward, xs, ys, seeds)
     backward = builder.ops[len(forward) :]
     # What does not change from trip to trip, or is a scanned row, is at hand on the way back.
-    at_hand = set(params[carried:])
-    steady = set(params[carried + op.attrs["scanned"] :])
+    at_hand = set(params[loop.carried :])
+    steady = set(params[loop.rows_end :])
     repeated = []
     for each in forward:
         if steady.issuperset(operands_read(each)):
@@ -80,11 +80,10 @@ def _stand_in(operand: Value) -> Value:
 
 def _replay(split: _Split, values: dict[Value, Value]) -> list[Value | None]:
     """Builds the backward pass of one trip."""
-    builder = current()
-    for op in split.backward_ops:
-        builder.location = op.location
-        operands = [values[each] if each in values else _stand_in(each) for each in op.operands]
-        values.update(zip(op.results, builder.copy(op, operands), strict=True))
+    inside = {*values, *(result for op in split.backward_ops for result in op.results)}
+    unread = dict.fromkeys(x for op in split.backward_ops for x in op.operands if x not in inside)
+    values |= {operand: _stand_in(operand) for operand in unread}
+    current().replay(split.backward_ops, values)
     return [None if each is None else values[each] for each in split.cotangents]
 
 
@@ -103,8 +102,8 @@ def _stack_residuals(op: Op, split: _Split) -> Sequence[Value]:
 
 @selective_rule("gradc.scan")
 def scan_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
-    body, carried = op.attrs["body"], op.attrs["carried"]
-    rows_end = carried + op.attrs["scanned"]
+    loop = Scan(**op.attrs)
+    body, carried, rows_end = loop.body, loop.carried, loop.rows_end
     given: Mapping[int, Value] = present(dys)
     active = active_in_loop(body, carried, [index for index, flag in enumerate(wanted) if flag])
     useful = sorted(useful_in_loop(body, carried, active, given))
@@ -124,16 +123,16 @@ def scan_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
         pulled = dict(
             zip(useful, _replay(split, dict(zip(inner, outer, strict=True))), strict=True)
         )
-        each = {index: or_zero(pulled[index], params[index]) for index in useful}
+        dxs = {index: or_zero(pulled[index], params[index]) for index in useful}
         totals = zip(summed, state[len(in_state) :], strict=True)
-        sums = [ops.AddV2(total, hlo.widen(each[index])) for index, total in totals]
-        return [*(each[index] for index in in_state), *sums, *(each[index] for index in in_rows)]
+        sums = [ops.AddV2(total, hlo.widen(dxs[index])) for index, total in totals]
+        return [*(dxs[index] for index in in_state), *sums, *(dxs[index] for index in in_rows)]
 
     state = [or_zero(given.get(index), op.operands[index]) for index in in_state]
     state += [hlo.widen(hlo.zeros_like(op.operands[index])) for index in summed]
     scanned = [given[index] for index in stacked]
     scanned += [*op.operands[carried:rows_end], *_stack_residuals(op, split)]
-    results = scan(step, op.attrs["length"], state, scanned, not op.attrs["reverse"])
+    results = scan(step, loop.length, state, scanned, not loop.reverse)
     pairs = zip(in_state + summed + in_rows, results, strict=True)
     cotangents = {index: hlo.cast(result, op.operands[index].dtype) for index, result in pairs}
     return by_position(cotangents, len(op.operands))
@@ -141,8 +140,8 @@ def scan_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
 
 @forward_rule("gradc.scan")
 def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
-    body, carried = op.attrs["body"], op.attrs["carried"]
-    rows_end = carried + op.attrs["scanned"]
+    loop = Scan(**op.attrs)
+    body, carried, rows_end = loop.body, loop.carried, loop.rows_end
     given = present(tangents)
     active = active_in_loop(body, carried, given)
     in_state = sorted(index for index in active if index < carried)
@@ -151,9 +150,8 @@ def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
     stacked = sorted(index for index in active_results(body, active) if index >= carried)
 
     def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
-        own_rows = op.attrs["scanned"]
-        arguments = [*state[:carried], *rows[:own_rows], *op.operands[rows_end:]]
-        local = zip(in_state + in_rows, [*state[carried:], *rows[own_rows:]], strict=True)
+        arguments = [*state[:carried], *rows[: loop.scanned], *op.operands[rows_end:]]
+        local = zip(in_state + in_rows, [*state[carried:], *rows[loop.scanned :]], strict=True)
         results, pushed = inline_jvp(
             body, arguments, dict(local) | of_invariants, in_state + stacked
         )
@@ -161,7 +159,7 @@ def scan_tangents(op: Op, tangents: Seeds) -> Seeds:
 
     state = [*op.operands[:carried], *(or_zero(given.get(i), op.operands[i]) for i in in_state)]
     scanned = [*op.operands[carried:rows_end], *(given[index] for index in in_rows)]
-    results = scan(step, op.attrs["length"], state, scanned, op.attrs["reverse"])
+    results = scan(step, loop.length, state, scanned, loop.reverse)
     return by_position(
         dict(zip(in_state + stacked, results[carried:], strict=True)), len(op.results)
     )

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import ops
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
-
-expands("TensorScatterUpdate", "TensorScatterMax", "TensorScatterMin", "SparseToDense")
-expands("InplaceUpdate", "InplaceAdd", "InplaceSub")
-expands("DynamicPartition", "DynamicStitch", "ParallelDynamicStitch")
+from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
 @reverse_rule("ScatterNd", zeros=Zeros.KEPT)

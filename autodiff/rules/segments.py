@@ -7,16 +7,10 @@ import numpy as np
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.folding import known
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
+from ..derivatives import Cotangents, Zeros, reverse_rule
 from .common import where
 
 _DIVISORS = ("Sum", "Mean", "SqrtN")
-
-zero("HistogramFixedWidth")
-expands("UnsortedSegmentProd", "UnsortedSegmentMax", "UnsortedSegmentMin")
-expands("SegmentProd", "SegmentMax", "SegmentMin", "SegmentMean")
-expands("SegmentProdV2", "SegmentMaxV2", "SegmentMinV2", "Bincount", "DenseBincount")
-expands(*(f"SparseSegment{kind}Grad{version}" for kind in _DIVISORS for version in ("", "V2")))
 
 
 @reverse_rule("UnsortedSegmentSum", "SegmentSum", "SegmentSumV2", zeros=Zeros.KEPT)

@@ -11,10 +11,8 @@ from collections.abc import Sequence
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.folding import known, static_ints
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule
+from ..derivatives import Cotangents, Zeros, reverse_rule
 from ..reverse_mode import inline_expansion, pull_back_through
-
-expands("TensorStridedSliceUpdate")
 
 
 def _are_constant(bounds: Sequence[Value]) -> bool:

@@ -6,10 +6,7 @@ from ...compiler.ir import Op, Value
 from ...lowering import ops
 from ...lowering.linalg.matrices import adjoint, lower_triangle, upper_triangle
 from ...lowering.primitives.triangular import triangular_solve
-from ..derivatives import Cotangents, expands, reverse_rule
-
-expands("MatrixTriangularSolve", "BatchMatrixTriangularSolve")
-expands("MatrixSolveLs", "BatchMatrixSolveLs")
+from ..derivatives import Cotangents, reverse_rule
 
 
 def _matrix_cotangent(op: Op, db: Value) -> Value:

@@ -7,11 +7,8 @@ from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.indices import as_points
 from ...lowering.primitives.sorting import sort
-from ..derivatives import Cotangents, Zeros, expands, reverse_rule, zero
+from ..derivatives import Cotangents, Zeros, reverse_rule
 from .common import where
-
-zero("InTopK", "InTopKV2", "LowerBound", "UpperBound", "Bucketize", "Where")
-expands("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2", "ListDiff")
 
 
 def _put_back(dy: Value, positions: Value, like: Value) -> Value:

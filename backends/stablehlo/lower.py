@@ -14,7 +14,7 @@ from ...compiler.stages import collector_paused, stage
 from ...lowering import mlir
 from ...lowering.artifacts import to_artifact
 from ...lowering.emitter import emit_function
-from ...passes.pipeline import Options, pipeline, run_passes
+from ...passes.pipeline import Options, run_pipeline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,8 +103,8 @@ def lower(
     With `locations`, each op says which line or node of the source it came from.
     """
     require_module(module)
-    passes = pipeline(Options(target, opt_level, fast_math, precision))
-    legalized = run_passes(without_unreturned_state(module), passes)
+    options = Options(target, opt_level, fast_math, precision)
+    legalized = run_pipeline(without_unreturned_state(module), options)
     if target == "tpu":
         _refuse_c128(legalized.main)
     return emit(legalized, target, precision, locations)

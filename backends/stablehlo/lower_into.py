@@ -49,7 +49,8 @@ def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> 
         else:
             results = _op_results(what, given, attrs)
         function = fragment.finish(results)
-    return splicing.splice(lower(anonymous_module(function)).as_text(), fragment.arguments)
+    module = anonymous_module(function, what if isinstance(what, Module) else None)
+    return splicing.splice(lower(module).as_text(), fragment.arguments)
 
 
 def _op_results(name: str, operands: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Value]:

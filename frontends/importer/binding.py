@@ -49,14 +49,14 @@ def find_tensor(source: Source, name: str) -> Edge:
 
 
 def _gives_tensor(node: Node) -> bool:
-    signature = find_signature(node.op)
+    signature = find_signature(node.core_op)
     if signature is None:
         return node.op != LITERAL and not _UNSUPPORTED_EFFECTS.fullmatch(node.op)
     return bool(signature.results) and not signature.results[0].is_ref
 
 
 def _has_no_results(node: Node) -> bool:
-    signature = find_signature(node.op)
+    signature = find_signature(node.core_op)
     return signature is not None and not signature.results
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.op_names import CUSTOM_GRADIENT
 from ...lowering.legalizations.custom_gradients import with_gradient, without_gradient
-from ..source.graph import CUSTOM_GRADIENT, Node
+from ..source.graph import Node
 from .specializer import Specializer, handles
 from .symbols import FailureError, Item, origins, tensor_of
 

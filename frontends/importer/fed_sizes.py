@@ -1,4 +1,4 @@
-"""Feeding one input of a program settles its named sizes everywhere in the program."""
+"""Feeding one input settles its named sizes everywhere in the file."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .binding import find_tensor
 
 def with_fed_sizes(source: Source, inputs: Mapping[str, TensorType]) -> Source:
     sizes: dict[str, int] = {}
-    for name, type in inputs.items() if source.format == "text" else ():
+    for name, type in inputs.items():
         declared = source.graph.nodes[find_tensor(source, name).node].attrs.get("shape")
         if isinstance(declared, tuple) and len(declared) == type.rank:
             for size, fed in zip(declared, type.shape, strict=True):

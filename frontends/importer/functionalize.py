@@ -9,7 +9,8 @@ from ..source.graph import Graph
 from .frames import ENTER_OPS, EXIT_OPS, NEXT_OPS, collapse_frames
 from .switches import SWITCH_OPS, collapse_switches
 
-_OPERAND_COUNTS = {
+# Of the ops that no function holds afterwards.
+OPERAND_COUNTS = {
     **dict.fromkeys((*ENTER_OPS, *EXIT_OPS, *NEXT_OPS, "LoopCond"), 1),
     **dict.fromkeys(SWITCH_OPS, 2),
 }
@@ -17,8 +18,8 @@ _OPERAND_COUNTS = {
 
 def functionalize(graph: Graph, functions: dict[str, Graph]) -> Graph:
     """New functions are added to `functions`. Their own switches are left for their turn."""
-    ops = {node.op for node in graph.nodes.values()}
-    if not ops.isdisjoint(_OPERAND_COUNTS):
+    ops = {node.core_op for node in graph.nodes.values()}
+    if not ops.isdisjoint(OPERAND_COUNTS):
         _check_operands(graph)
     if not ops.isdisjoint(ENTER_OPS):
         graph = replace(graph, nodes=collapse_frames(graph, functions))
@@ -30,6 +31,6 @@ def functionalize(graph: Graph, functions: dict[str, Graph]) -> Graph:
 def _check_operands(graph: Graph) -> None:
     for node in graph.nodes.values():
         given = len(node.inputs)
-        if (wanted := _OPERAND_COUNTS.get(node.op, given)) != given:
+        if (wanted := OPERAND_COUNTS.get(node.op, given)) != given:
             message = f"{node.op} takes {counted(wanted, 'operand')}, but was given {given}"
             raise Error(message, node.location)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping, Sequence
 
 from ...compiler.errors import (
@@ -17,8 +16,8 @@ from ...compiler.ir import Value
 from ...compiler.module import Module
 from ...compiler.stages import collector_paused
 from ...compiler.types import TensorType
-from ...lowering.registry import LEGALIZATIONS, PRIMITIVES, import_submodules, load_definitions
-from ..source.graph import Edge, Source
+from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
+from ..source.graph import CORE, Edge, Source
 from .binding import bind
 from .fed_sizes import with_fed_sizes
 from .interface import Interface
@@ -29,23 +28,16 @@ from .workload import TooMuchWorkError
 _MOST_ERRORS = 100
 
 
-@functools.cache
-def _load_handlers() -> None:
-    load_definitions()
-    import_submodules(__package__)
-
-
 def supported_ops() -> set[str]:
     """The names of the TensorFlow ops that a graph may hold."""
-    _load_handlers()
-    return {name for name in (*LEGALIZATIONS, *HANDLERS) if name[0].isupper()}
+    handled = [op for dialect, op in HANDLERS if dialect == CORE]
+    return {name for name in (*LEGALIZATIONS, *handled) if name[0].isupper()}
 
 
 @collector_paused()
 def import_source(
     source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None
 ) -> Module:
-    _load_handlers()
     source = with_fed_sizes(source, inputs)
     bound = bind(source, inputs, outputs)
     interface = Interface(source, bound)
@@ -74,19 +66,20 @@ def import_source(
 
 
 def _report(failure: Failed, file: Location) -> Error:
-    unsupported: dict[str, dict[Location, None]] = {}
+    unsupported: dict[tuple[str, str], dict[Location, None]] = {}
     others = {}
     for origin in origins(failure):
         assert origin.error is not None
-        if origin.unsupported_op:
-            unsupported.setdefault(origin.unsupported_op, {})[origin.error.location] = None
+        if node := origin.unsupported:
+            unsupported.setdefault((node.dialect, node.op), {})[origin.error.location] = None
         else:
             others[origin.error.diagnostics[0]] = located(origin.error, file)
     errors: list[Error] = []
-    for op, places in unsupported.items():
+    for (dialect, op), places in unsupported.items():
         first = next(iter(places))
         uses = f" (used {len(places)} times)" if len(places) > 1 else ""
-        hint = suggestion(op, [*supported_ops(), *PRIMITIVES]) if first.line else ""
+        is_typed_by_hand = first.line and dialect == CORE
+        hint = suggestion(op, [*supported_ops(), *PRIMITIVES]) if is_typed_by_hand else ""
         errors.append(UnsupportedError(f"unsupported op {op}{uses}{hint}", first))
     errors += list(others.values())[:_MOST_ERRORS]
     return combined(sorted(errors, key=lambda error: error.location.line))
@@ -96,7 +89,7 @@ def _name_values(source: Source, results: Mapping[str, Results]) -> None:
     """Names let `wrt` choose any value, and keep the printed graph readable."""
     named = dict(source.aliases)
     valid = {node: items for node, items in results.items() if not isinstance(items, Failed)}
-    if source.format != "text":
+    if not source.is_program:
         for node, items in valid.items():
             named.update({str(Edge(node, port)): Edge(node, port) for port in range(len(items))})
     for name, (node, port) in named.items():

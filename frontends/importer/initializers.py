@@ -12,8 +12,8 @@ from ...compiler.ir import Function, Op, Value, needed_ops, values_read
 from ...compiler.limits import LARGEST_COMPUTED, MOST_INITIALIZER_TRIPS, past_limit
 from ...compiler.sizes import surely_less
 from ...compiler.types import is_splat
+from ...lowering import traits
 from ...lowering.folding import evaluate, flattened
-from ...lowering.registry import PRIMITIVES
 from .interface import Interface
 
 
@@ -50,7 +50,7 @@ def _run_op(op: Op, operands: list[Array], trips: Iterator[int]) -> list[Array]:
                 return operands[:count]
             operands[:count] = _run(op.attrs["body"], operands, trips)
         raise Error(past_limit("this initializer makes too many trips", MOST_INITIALIZER_TRIPS))
-    if PRIMITIVES[op.name].elementwise and all(map(is_splat, operands)):
+    if op.name in traits.ELEMENTWISE and all(map(is_splat, operands)):
         single = _evaluated(op, [operand.flat[:1] for operand in operands])
         return [np.broadcast_to(each[0], op.result.shape) for each in single]
     largest = max(each.size for each in (*op.operands, *op.results))

@@ -80,9 +80,9 @@ class Interface:
         if key not in self.variables:
             facts = self.source.variables.get(node.name) or Variable(node.name)
             name = self.bound.fed.get(node.name, facts.name)
-            value = facts.value if computed is None else computed
-            if node.name in self.bound.fed:
-                value = None
+            value = None
+            if node.name not in self.bound.fed:
+                value = facts.read_value() if computed is None else computed
             type = (
                 declared_type(node, name, "")
                 if value is None

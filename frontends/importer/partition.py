@@ -141,4 +141,4 @@ def _use_part(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> S
     return results
 
 
-SYMBOL_HANDLERS[Part] = _use_part
+SYMBOL_HANDLERS.add(Part, _use_part)

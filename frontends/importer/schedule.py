@@ -24,8 +24,8 @@ def schedule(graph: Graph) -> list[Node]:
     last, so every gradient of a training step sees the weights from before the step.
     """
     nodes = list(graph.nodes.values())
-    writers = set() if graph.is_sequential else set(filter(may_write, {n.op for n in nodes}))
-    priority = [(node.op in writers, index) for index, node in enumerate(nodes)]
+    writers = set() if graph.is_sequential else set(filter(may_write, {n.core_op for n in nodes}))
+    priority = [(node.core_op in writers, index) for index, node in enumerate(nodes)]
     waiting_for = []
     dependents = defaultdict(list)
     for index, node in enumerate(nodes):

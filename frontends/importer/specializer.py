@@ -6,21 +6,23 @@ assignment, has a handler instead, and its results may be symbols.
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from ...compiler.crashes import crash_report
 from ...compiler.errors import Diagnostic, Error, UnsupportedError, counted, located, note
 from ...compiler.ir import Function, Value, call
 from ...compiler.limits import DEEPEST_CALL, past_limit
+from ...compiler.registry import Registry
 from ...compiler.sizes import names_in
 from ...compiler.types import fits
+from ...lowering import traits
 from ...lowering.builder import Builder, as_value, current
 from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from ...passes.remat_regions import marked_call
-from ..source.graph import Closure, Edge, Graph, Node, Source, Unreadable
+from ..source.graph import CORE, Closure, Edge, Graph, Node, Source, Unreadable
 from .binding import pruned
 from .functionalize import functionalize
 from .interface import Interface, declared_type
@@ -45,25 +47,31 @@ Results: TypeAlias = Sequence[Item] | Failed
 Handler: TypeAlias = Callable[["Specializer", Node, Sequence[Item]], Sequence[Item]]
 H = TypeVar("H", bound=Handler)
 
-HANDLERS: dict[str, Handler] = {}
+
+class _Handling(NamedTuple):
+    handler: Handler
+    takes_failed: bool
+
+
+HANDLERS = Registry[tuple[str, str], _Handling](__package__)  # By dialect and op.
 # For a kind of symbol, the handler of any ordinary op that is given one.
-SYMBOL_HANDLERS: dict[type, Handler] = {}
-_PASS_FAILURES_ON: set[str] = set()
+SYMBOL_HANDLERS = Registry[type, Handler](__package__)
 
 
-def handles(*ops: str, takes_failed: bool = False) -> Callable[[H], H]:
+def handles(*ops: str, dialect: str = CORE, takes_failed: bool = False) -> Callable[[H], H]:
     """With `takes_failed`, the handler runs even if an input failed, since it may not need it."""
 
     def register(handler: H) -> H:
-        HANDLERS.update(dict.fromkeys(ops, handler))
-        _PASS_FAILURES_ON.update(ops if takes_failed else ())
+        for op in ops:
+            HANDLERS.add((dialect, op), _Handling(handler, takes_failed))
         return handler
 
     return register
 
 
-def is_defined(op: str) -> bool:
-    return op in HANDLERS or op in LEGALIZATIONS or op in PRIMITIVES
+def is_defined(node: Node) -> bool:
+    is_op = node.core_op in LEGALIZATIONS or node.core_op in PRIMITIVES
+    return is_op or (node.dialect, node.op) in HANDLERS
 
 
 def apply_op(node: Node, inputs: Sequence[Item]) -> Sequence[Value]:
@@ -144,10 +152,10 @@ class Specializer:
         except FailureError as error:
             failure = error.failure
         except Error as error:
-            notes = [*_declarations(graph, node, inputs), *_size_advice(error, node, inputs)]
+            notes = [*_declarations(graph, node, inputs), *_size_advice(error, node)]
             placed = located(error, node.location, notes)
             failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
-        if may_write(node.op):
+        if may_write(node.core_op):
             for item in inputs[:1]:
                 if isinstance(item, Resource | Reference):
                     self.store[resource_of(item)] = failure
@@ -155,20 +163,21 @@ class Specializer:
 
     def _dispatch(self, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
         failure = failure_among(inputs)
-        if not is_defined(node.op):
+        handling = HANDLERS.get((node.dialect, node.op))
+        if not (handling or is_defined(node)):
             error = UnsupportedError(f"unsupported op {node.op}", node.location)
-            raise FailureError(Failed(error, (failure,) if failure else (), node.op))
-        if failure and node.op not in _PASS_FAILURES_ON:
+            raise FailureError(Failed(error, (failure,) if failure else (), node))
+        if failure and not (handling and handling.takes_failed):
             raise FailureError(failure)
         for name, attr in node.attrs.items():
             if isinstance(attr, Unreadable):
                 raise UnsupportedError(
                     f"cannot read attribute {name!r} of {node.op}: {attr.reason}"
                 )
-        if node.op in HANDLERS:
-            return self._handle(HANDLERS[node.op], node, inputs)
+        if handling:
+            return self._handle(handling.handler, node, inputs)
         for item in inputs:
-            if type(item) in SYMBOL_HANDLERS:
+            if not isinstance(item, Value) and type(item) in SYMBOL_HANDLERS:
                 return self._handle(SYMBOL_HANDLERS[type(item)], node, inputs)
         if node.op in PRIMITIVES and any(node.closures()):
             attrs = {key: self._typed_functions(attr) for key, attr in node.attrs.items()}
@@ -178,9 +187,8 @@ class Specializer:
     def _handle(self, handler: Handler, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
         try:
             return handler(self, node, inputs)
-        except (ValueError, TypeError, LookupError) as error:
-            # A missing operand or attribute that no explicit check foresaw.
-            raise Error(f"{node.op} has operands or attributes that do not fit: {error}") from error
+        except (ValueError, TypeError, LookupError) as crash:
+            raise crash_report(crash, node.op) from crash
 
     def _typed_functions(self, attr: Any) -> Function | Any:
         """A primitive takes functions that declare their types and capture nothing."""
@@ -208,7 +216,7 @@ class Specializer:
             raise Error(f"function {name!r} takes {expected}, but was given {len(arguments)}")
         pairs = zip(graph.params, given, strict=True)
         bound = {param: as_declared(graph.nodes[param], item) for param, item in pairs}
-        if graph.is_sequential and any(node.op in ("grad", "jvp") for node in nodes):
+        if graph.is_sequential and any(node.core_op in traits.DERIVATIVE_REQUEST for node in nodes):
             # A derivative for one parameter must not follow another that has the same value.
             for param in graph.params[: len(arguments)]:
                 if isinstance(value := dereferenced(bound[param]), Value):
@@ -233,11 +241,9 @@ def _declarations(graph: Graph, node: Node, inputs: Sequence[Item]) -> list[Diag
     return notes
 
 
-def _size_advice(error: Error, node: Node, inputs: Sequence[Item]) -> list[Diagnostic]:
+def _size_advice(error: Error, node: Node) -> list[Diagnostic]:
     """A note on what to do when an op's complaint is about a named size."""
-    shapes = [item.shape for item in map(dereferenced, inputs) if isinstance(item, Value)]
-    names = [name for name in names_in(shapes) if name in re.findall(r"\w+", error.message)]
-    if not names or "--input" in error.message:
+    if not (names := names_in(error.sizes)):
         return []
     cause = f"{' and '.join(map(repr, names))} may be any size"
     advice = "with --input NAME=TYPE, give numbers, or one name to sizes that are the same"

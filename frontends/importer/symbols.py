@@ -10,6 +10,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import TensorType
 from ...lowering.builder import as_value
+from ..source.graph import Node
 
 
 class Symbol:
@@ -66,7 +67,7 @@ class Failed(Symbol):
 
     error: Error | None = None
     causes: tuple[Failed, ...] = ()
-    unsupported_op: str = ""
+    unsupported: Node | None = None
     lacks_constant: bool = False
 
     def as_operand(self) -> Any:

@@ -204,4 +204,4 @@ def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
     return [replace(longest, element=written[0].element, buffer=total, constant=None)]
 
 
-SYMBOL_HANDLERS[TensorList] = _arithmetic
+SYMBOL_HANDLERS.add(TensorList, _arithmetic)

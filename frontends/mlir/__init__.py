@@ -1,1 +1,9 @@
-"""MLIR as an input format."""
+"""MLIR's syntax, which the readers of its dialects share."""
+
+import re
+
+BYTECODE_MAGIC = b"ML\xefR"
+OPENING = re.compile(
+    r"(?:\s++|//[^\n]*+|[#!][\w.]++ *=[^\n]*+)*+"  # Comments and aliases.
+    r'(module\s*(@|\{|attributes\b)|(func\.)?func\s+(\w+\s+)?@|"(builtin\.module|func\.func)")'
+)

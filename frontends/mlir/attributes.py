@@ -13,14 +13,12 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array, DType
 from ...compiler.types import UNKNOWN_SIZE, Shape, Tensor, format_shape
 from ..source.graph import Closure, Unreadable
-from ..tensorflow.data_types import ENUM_NAMES, dtype_from_enum
 from .scanner import STRING, WORD, Scanner, unquoted
 
 SYMBOL = rf"@(?:{STRING}|[\w$.\-]+)"
 _NUMBER = r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)"
 _SIZES = r"\*\s*x|(?:(?:\d+|\?)\s*x\s*)+"
 _ELEMENTS = re.compile(r"[^\s,()\[\]]+")
-_DTYPE_STRING = "tfdtype$DT_"
 _SPELLINGS = {"i1": "bool", "complex<f32>": "c64", "complex<f64>": "c128", "index": "i64"}
 _DIALECT_SPELLINGS = {"complex64": "c64", "complex128": "c128", "half": "f16", "bfloat16": "bf16"}
 
@@ -94,7 +92,7 @@ class AttributeParser(Scanner):
         if symbol := self.match(SYMBOL):
             return Closure(unquoted(symbol[1:]))
         if string := self.match(STRING):
-            return _string(unquoted(string))
+            return unquoted(string)
         if number := self.match(_NUMBER):
             return _number(number, self.type().element if self.accept(":") else "")
         if word := self.match(r"(?:true|false|unit)\b"):
@@ -119,12 +117,6 @@ class AttributeParser(Scanner):
         if name == "array":
             return tuple(_number(each, "") for each in re.findall(_NUMBER, body.partition(":")[2]))
         return Unreadable(f"{name}<...> is not supported")
-
-
-def _string(text: str) -> DType | str:
-    """Older files write a dtype as a string."""
-    name = text.removeprefix(_DTYPE_STRING)
-    return dtype_from_enum(ENUM_NAMES.index(name)) if name != text and name in ENUM_NAMES else text
 
 
 def _number(text: str, element: DType | str) -> int | float | bool:

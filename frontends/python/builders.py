@@ -14,7 +14,7 @@ from ...compiler.signatures import REQUIRED, Argument, Attribute, Signature, fin
 from ...compiler.types import TensorType
 from ...lowering.builder import Builder
 from ...lowering.ops import builder_of
-from ...lowering.registry import LEGALIZATIONS, load_definitions
+from ...lowering.registry import LEGALIZATIONS
 from ..importer.random_draws import RANDOM_OPS, drawn
 from .hosts import current_host
 
@@ -22,12 +22,10 @@ _DOCSTRING_WIDTH = 92
 
 
 def builder_names() -> list[str]:
-    load_definitions()
     return sorted(name for name in (*LEGALIZATIONS, *RANDOM_OPS) if name.isidentifier())
 
 
 def find_builder(name: str) -> Callable[..., Any] | None:
-    load_definitions()
     if name not in LEGALIZATIONS and name not in RANDOM_OPS:
         return None
     signature = find_signature(name)

@@ -3,27 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from ...compiler import dtypes
 from ...compiler.errors import Error, Location, suggestion
 from .graph import Entry, Graph, Node, Source
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What the user says about a file that holds more than one graph, or no values."""
-
-    signature: str | None = None
-    checkpoint: Path | None = None
-    training: bool = False
-
-
-NO_CHOICES = Choices()
-
-
-def entered(source: Source, name: str) -> Source:
+def select_entry(source: Source, name: str) -> Source:
     """The source, with the inputs and outputs of the named entry."""
     if name not in source.entries:
         hint = suggestion(name, source.entries) or f"; {_choices(source)}"
@@ -42,7 +29,7 @@ def entered(source: Source, name: str) -> Source:
 def with_default_entry(source: Source, usual: str, public: Iterable[str]) -> Source:
     """Enters the entry of the usual name, or else the only public one, if there is either."""
     candidates = [usual] if usual in source.entries else list(public)
-    return entered(source, candidates[0]) if len(candidates) == 1 else source
+    return select_entry(source, candidates[0]) if len(candidates) == 1 else source
 
 
 def mlir_source(
@@ -55,9 +42,9 @@ def mlir_source(
     """An MLIR module of any dialect, entered at `signature` or else at its main function."""
     if not entries:
         raise Error("this MLIR module has no function", Location(file))
-    source = Source(file, "MLIR", Graph({}), functions, entries=entries)
+    source = Source(file, "MLIR", Graph({}), functions, entries=entries, is_library=True)
     if signature is not None:
-        return entered(source, signature)
+        return select_entry(source, signature)
     return with_default_entry(source, "main", public or entries)
 
 
@@ -69,11 +56,6 @@ def require_entry(source: Source) -> None:
 
 def _choices(source: Source) -> str:
     return f"the file has {', '.join(source.entries) or 'none'}"
-
-
-def no_training_function(file: str) -> Error:
-    message = "--training needs a function that was saved with training=True; this file has none"
-    return Error(message, Location(file))
 
 
 def is_typed(declaration: Node) -> bool:

@@ -6,30 +6,22 @@ TensorFlow 1 loops. Importing (`frontends/importer`) turns it into the typed IR.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...compiler.dtypes import Array
 from ...compiler.errors import NOWHERE, Location
 
+# The dialect of the IR's own ops, which are TensorFlow's and the primitives, and of the nodes that
+# hold a graph together. A format whose ops mean something else has a dialect of its own.
+CORE = "core"
 # Ops that only readers make. No TensorFlow op starts with a lowercase letter.
 LITERAL = "literal"  # An untyped number or nested list, in the attribute `value`.
 CALL = "call"  # Calls the closure in the attribute `f`.
 
-# Passes on its first `ys` operands. The closure `backward` takes their cotangents and the operands
-# after the next `xs`, and gives the cotangents of those `xs`.
-CUSTOM_GRADIENT = "gradc.custom_gradient"
-REMAT = "gradc.remat"  # Calls `body`, and calls it again in the backward pass.
-
-STOP_MARK = "gradc.stop_gradient"  # The attribute that stands for StopGradient in StableHLO.
-
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
-
-
-def mlir_op(name: str) -> str:
-    """The op of a node that was read from StableHLO. The quotes tell it from a primitive."""
-    return f'"{name}"'
 
 
 class Edge(NamedTuple):
@@ -72,6 +64,12 @@ class Node:
     location: Location = NOWHERE
     results_read: int = 0  # How many results the file takes the op to have, at least.
     named_gradient: str = ""  # The name of a custom gradient whose code is not in the file.
+    dialect: str = CORE
+
+    @property
+    def core_op(self) -> str:
+        """The op, or nothing if it is another dialect's, whatever it is called there."""
+        return self.op if self.dialect == CORE else ""
 
     def closures(self) -> Iterator[Closure]:
         for attr in self.attrs.values():
@@ -128,7 +126,8 @@ class Variable:
 
     name: str
     trainable: bool = True
-    value: Array | None = None
+    # A value is read only if an output needs it.
+    read_value: Callable[[], Array | None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -141,6 +140,7 @@ class Entry:
     variables: Mapping[str, Variable] = field(default_factory=dict)
     # Other names of inputs and outputs, such as `arg0` for one that the file calls `x`.
     synonyms: Mapping[str, str] = field(default_factory=dict)
+    is_for_serving: bool = False  # Whether it is known to be traced for inference.
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Source:
     """Everything that was read from one file."""
 
     file: str
-    format: str
+    format: str  # To show to the user. What depends on it has a field of its own.
     graph: Graph
     functions: Mapping[str, Graph] = field(default_factory=dict)
     # One name for each of graph.results.
@@ -159,3 +159,9 @@ class Source:
     variables: Mapping[str, Variable] = field(default_factory=dict)
     entries: Mapping[str, Entry] = field(default_factory=dict)
     entry: str = ""  # The one that the fields above describe, if one has been chosen.
+    # Whether it was written as statements. They declare its inputs and name its values, and the
+    # names of its nodes are made up.
+    is_program: bool = False
+    is_library: bool = False  # Whether each entry is a function, with a fixed list of arguments.
+    # Opens the file that holds the variables' values, if the format keeps them apart.
+    find_checkpoint: Callable[[], Path | None] | None = None

@@ -1,1 +1,32 @@
-"""StableHLO as an input format: its reader, and a handler for each of its ops."""
+"""StableHLO as an input format: text, bytecode and portable artifacts."""
+
+from __future__ import annotations
+
+import re
+
+from ...compiler.registry import import_submodules
+from .. import mlir
+from ..source.frontend import Contents, Frontend, ReadOptions
+from ..source.graph import Source
+
+DIALECT = "stablehlo"  # With CHLO, and whatever else such a module may hold.
+_OWN_OP = re.compile(r'= "?(stable|[cmv])hlo\.|\{gradc\.name|jax\.result_info')
+_TENSORFLOW_OP = re.compile(r'= "?tf(_executor)?\.[A-Za-z]')
+
+
+def _detects(contents: Contents) -> bool:
+    if (text := contents.text) is None:
+        return contents.data.startswith(mlir.BYTECODE_MAGIC)
+    return bool(mlir.OPENING.match(text) and _OWN_OP.search(text)) and not _TENSORFLOW_OP.search(
+        text
+    )
+
+
+def _read(contents: Contents, options: ReadOptions) -> Source:
+    from .reader import read_stablehlo
+
+    import_submodules(f"{__name__}.handlers")
+    return read_stablehlo(contents.text or contents.data, contents.file, options.signature)
+
+
+FRONTEND = Frontend(_detects, _read)

@@ -1,1 +1,44 @@
-"""TensorFlow's file formats, read without TensorFlow."""
+"""TensorFlow's formats, read without TensorFlow: its messages, and its dialect of MLIR."""
+
+from __future__ import annotations
+
+import re
+
+from .. import mlir
+from ..source.frontend import Contents, Frontend, ReadOptions
+from ..source.graph import Source
+
+_COMMENTS = r"(?:\s++|#[^\n]*+)*+"
+_TEXT_MESSAGES = {
+    "GraphDef": r"(node|library|versions)\s*:?\s*[{<]|version\s*:",
+    "MetaGraphDef": r"(meta_info_def|graph_def)\s*:?\s*[{<]",
+    "SavedModel": r"(saved_model_schema_version\s*:|meta_graphs\s*:?\s*[{<])",
+}
+
+
+def _message_in(text: str) -> str | None:
+    matches = (kind for kind, start in _TEXT_MESSAGES.items() if re.match(_COMMENTS + start, text))
+    return next(matches, None)
+
+
+def _is_message(contents: Contents) -> bool:
+    """The wire format has no mark, so any binary file may be one."""
+    return contents.text is None or _message_in(contents.text) is not None
+
+
+def _read_message(contents: Contents, options: ReadOptions) -> Source:
+    from . import messages
+
+    if contents.text is not None and (kind := _message_in(contents.text)):
+        return messages.read_text(kind, contents.text, contents.file, options)
+    return messages.read_binary(contents.data, contents.file, options)
+
+
+def _read_mlir(contents: Contents, options: ReadOptions) -> Source:
+    from .tf_dialect import read_module
+
+    return read_module(contents.text or "", contents.file, options.signature)
+
+
+MESSAGES = Frontend(_is_message, _read_message, True, ("saved_model.pb", "saved_model.pbtxt"))
+MLIR = Frontend(lambda contents: bool(mlir.OPENING.match(contents.text or "")), _read_mlir)

@@ -13,7 +13,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...compiler.errors import Location
-from ..source.graph import CUSTOM_GRADIENT, Closure, Edge, Graph, Node, Source
+from ...compiler.op_names import CUSTOM_GRADIENT
+from ..source.graph import Closure, Edge, Graph, Node, Source
 from .graphdef import parse_edge
 from .objects import Objects, leaves
 

@@ -6,20 +6,22 @@ import re
 from typing import Any
 
 from ...compiler.errors import Error, Location
-from ..source.entries import Choices
+from ...compiler.other_formats import nearly_readable, other_format
+from ..source.frontend import ReadOptions
 from ..source.graph import Source
 from .meta_graph import read_meta_graph, read_saved_model
 from .schema import new_message, parse_message
+from .table import MAGIC
 
 _OP_NAME = re.compile(r"[\w>.\-/]+")
 
 
-def _read_message(kind: str, message: Any, file: str, choices: Choices) -> Source:
+def _read_message(kind: str, message: Any, file: str, options: ReadOptions) -> Source:
     if kind == "SavedModel":
-        return read_saved_model(message, file, choices)
+        return read_saved_model(message, file, options)
     if kind == "GraphDef":
         message = new_message("MetaGraphDef", graph_def=message)
-    return read_meta_graph(message, file, kind, choices)
+    return read_meta_graph(message, file, kind, options)
 
 
 def _nodes(kind: str, message: Any) -> Any:
@@ -28,18 +30,21 @@ def _nodes(kind: str, message: Any) -> Any:
     return message.node if kind == "GraphDef" else message.graph_def.node
 
 
-def read_binary(data: bytes, file: str, choices: Choices) -> Source | None:
-    """None if the bytes are no message of TensorFlow's."""
+def read_binary(data: bytes, file: str, options: ReadOptions) -> Source:
     # The wire format carries no type, so the test is whether the nodes come out with op names.
     for kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
         message = parse_message(kind, data)
         nodes = () if message is None else _nodes(kind, message)
         if nodes and _OP_NAME.fullmatch(nodes[0].op):
-            return _read_message(kind, message, file, choices)
-    return None
+            return _read_message(kind, message, file, options)
+    if data.endswith(MAGIC):
+        advice = "give its graph as the file, and this with --checkpoint"
+        raise Error(f"the file is a checkpoint, which holds no graph; {advice}", Location(file))
+    unknown = "the file is neither text nor a GraphDef, MetaGraph or SavedModel; is it cut short?"
+    raise Error(other_format(data) or nearly_readable(data) or unknown, Location(file))
 
 
-def read_text(kind: str, text: str, file: str, choices: Choices) -> Source:
+def read_text(kind: str, text: str, file: str, options: ReadOptions) -> Source:
     from google.protobuf import text_format  # Slow to import, and binary files do without it.
 
     message = new_message(kind)
@@ -51,4 +56,4 @@ def read_text(kind: str, text: str, file: str, choices: Choices) -> Source:
         raise Error(f"this text {kind} is malformed: {cause:.200}", location) from None
     except RecursionError:
         raise Error(f"this text {kind} is nested too deeply", Location(file)) from None
-    return _read_message(kind, message, file, choices)
+    return _read_message(kind, message, file, options)

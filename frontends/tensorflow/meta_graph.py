@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...compiler.errors import Error, Location
-from ..source.entries import Choices, entered, no_training_function, with_default_entry
+from ..source.entries import select_entry, with_default_entry
+from ..source.frontend import ReadOptions, no_training_function
 from ..source.graph import VARIABLE_OPS, Source
 from .checkpoint import open_checkpoint, prefix_beside
 from .gradients import with_saved_gradients
@@ -15,18 +16,18 @@ from .graphdef import read_graph_def
 from .objects import Objects
 from .restoring import restored_places
 from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries
-from .variables import StoredVariables, collected
+from .variables import StoredValues, collected
 
 
-def read_saved_model(proto: Any, file: str, choices: Choices) -> Source:
+def read_saved_model(proto: Any, file: str, options: ReadOptions) -> Source:
     def preference(meta_graph: Any) -> tuple[bool, bool, int]:
         tags = meta_graph.meta_info_def.tags
-        lacks_signature = choices.signature not in (None, *meta_graph.signature_def)
+        lacks_signature = options.signature not in (None, *meta_graph.signature_def)
         return lacks_signature, "serve" not in tags, len(tags)
 
     if not proto.meta_graphs:
         raise Error("this SavedModel holds no graph", Location(file))
-    return read_meta_graph(min(proto.meta_graphs, key=preference), file, "SavedModel", choices)
+    return read_meta_graph(min(proto.meta_graphs, key=preference), file, "SavedModel", options)
 
 
 def _usual_checkpoint(file: str, format: str) -> Path | None:
@@ -52,7 +53,7 @@ def _with_separate_variables(source: Source) -> Source:
     return replace(source, graph=replace(source.graph, nodes=nodes))
 
 
-def read_meta_graph(proto: Any, file: str, format: str, choices: Choices) -> Source:
+def read_meta_graph(proto: Any, file: str, format: str, options: ReadOptions) -> Source:
     source = read_graph_def(proto.graph_def, file, format)
     if proto.object_graph_def.nodes:
         source = _with_separate_variables(source)
@@ -61,30 +62,29 @@ def read_meta_graph(proto: Any, file: str, format: str, choices: Choices) -> Sou
     objects = Objects(proto.object_graph_def, source.graph, restored)
     source = with_saved_gradients(source, proto.graph_def.library, objects)
 
-    if choices.checkpoint is not None:
-        open_checkpoint(choices.checkpoint)  # One that is named must be sound, needed or not.
-    checkpoint = choices.checkpoint or (_usual_checkpoint(file, format) if has_variables else None)
+    if options.checkpoint is not None:
+        open_checkpoint(options.checkpoint)  # One that is named must be sound, needed or not.
+    checkpoint = options.checkpoint or (_usual_checkpoint(file, format) if has_variables else None)
     places = {**objects.places(), **restored} or collected(proto, "variables")
-    trainable = [*objects.trainable(), *collected(proto, "trainable_variables")]
+    trainable = {*objects.trainable(), *collected(proto, "trainable_variables")}
     says_what_is_trainable = objects.nodes or "variables" in proto.collection_def or trainable
     absence = "" if format == "GraphDef" else _absence(file)
-    variables = StoredVariables(
-        source.graph, trainable if says_what_is_trainable else None, places, checkpoint, absence
-    )
-    source = replace(source, variables=variables)
+    stored = StoredValues(places, checkpoint, absence)
+    variables = stored.variables(source.graph, trainable if says_what_is_trainable else None)
+    source = replace(source, variables=variables, find_checkpoint=stored.find_checkpoint)
     source = replace(source, entries=signature_entries(source, proto.signature_def))
-    return _with_entry(source, objects, choices)
+    return _with_entry(source, objects, options)
 
 
-def _with_entry(source: Source, objects: Objects, choices: Choices) -> Source:
+def _with_entry(source: Source, objects: Objects, options: ReadOptions) -> Source:
     usual = DEFAULT_SIGNATURE
-    if choices.training or not source.entries:
+    if options.training or not source.entries:
         usual = "__call__"
-        source = replace(source, entries=object_entries(source, objects, choices.training))
-    if choices.training and not source.entries:
+        source = replace(source, entries=object_entries(source, objects, options.training))
+    if options.training and not source.entries:
         raise no_training_function(source.file)
     # Keras's serving signature is its `__call__`, traced for inference.
-    is_usual = choices.training and choices.signature == DEFAULT_SIGNATURE
-    if choices.signature is None or is_usual:
+    is_usual = options.training and options.signature == DEFAULT_SIGNATURE
+    if options.signature is None or is_usual:
         return with_default_entry(source, usual, source.entries)
-    return entered(source, choices.signature)
+    return select_entry(source, options.signature)

@@ -36,10 +36,11 @@ def _placeholder(name: str, dtype: int, shape: Any, where: Location) -> Node:
 def signature_entries(source: Source, signature_defs: Mapping[str, Any]) -> dict[str, Entry]:
     # Keys such as __saved_model_init_op name ops for the loader to run.
     keys = sorted(key for key in signature_defs if not key.startswith("__"))
-    return {key: _signature_entry(source, signature_defs[key]) for key in keys}
+    return {key: _signature_entry(source, key, signature_defs[key]) for key in keys}
 
 
-def _signature_entry(source: Source, signature: Any) -> Entry:
+def _signature_entry(source: Source, key: str, signature: Any) -> Entry:
+    is_for_serving = key == DEFAULT_SIGNATURE
     nodes = dict(source.graph.nodes)
     inputs: dict[str, Edge] = {}
     moved: dict[Edge, Edge] = {}
@@ -58,7 +59,7 @@ def _signature_entry(source: Source, signature: Any) -> Entry:
     outputs = {key: moved.get(edge, edge) for key, edge in edges.items()}
     fed = dict.fromkeys(edge.node for edge in inputs.values() if edge.node in nodes)
     params = tuple(name for name in fed if nodes[name].op == "Placeholder")
-    return Entry(Graph(nodes, params), inputs, outputs, source.variables)
+    return Entry(Graph(nodes, params), inputs, outputs, source.variables, {}, is_for_serving)
 
 
 def _has_other_results(node: Node, edge: Edge) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+import cramjam
 import google_crc32c
 
 from ...compiler.errors import Error, Location
@@ -44,7 +45,7 @@ def read_table(path: Path) -> dict[bytes, bytes]:
         return dict(record for offset, size in places for record in _block(data, offset, size))
     except IndexError:
         raise damaged(path, "a record runs past the end of its block") from None
-    except ValueError as error:
+    except (ValueError, cramjam.DecompressionError) as error:
         raise damaged(path, str(error)) from None
 
 
@@ -71,7 +72,7 @@ def _block(data: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]
         raise ValueError(f"the block at byte {offset} fails its checksum")
     if block[-1] not in (_PLAIN, _SNAPPY):
         raise ValueError(f"the block at byte {offset} has an unknown compression")
-    block = _decompressed(block[:-1]) if block[-1] == _SNAPPY else block[:-1]
+    block = bytes(cramjam.snappy.decompress_raw(block[:-1])) if block[-1] == _SNAPPY else block[:-1]
     restarts = int.from_bytes(block[-4:], "little")
     key, position = b"", 0
     while position < len(block) - 4 * (restarts + 1):
@@ -79,30 +80,3 @@ def _block(data: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]
         key = key[:shared] + block[start : start + own]
         position = start + own + length
         yield key, block[start + own : position]
-
-
-def _decompressed(data: bytes) -> bytes:
-    """Snappy: the size, then runs of literal bytes and copies of earlier output.
-
-    The low two bits of a run's first byte tell its kind, and the others start its length.
-    """
-    (size,), position = _varints(data, 0, 1)
-    output = bytearray()
-    while position < len(data):
-        kind, high = data[position] & 3, data[position] >> 2
-        width = (max(high - 59, 0), 1, 2, 4)[kind]
-        number = int.from_bytes(data[position + 1 : position + 1 + width], "little")
-        position += 1 + width
-        if kind == 0:
-            length = (number if width else high) + 1
-            output += data[position : position + length]
-            position += length
-            continue
-        length, distance = (
-            (high + 1, number) if kind > 1 else (high % 8 + 4, high // 8 << 8 | number)
-        )
-        for _ in range(length):  # A copy may overlap what it writes.
-            output.append(output[-distance])
-    if len(output) != size:
-        raise ValueError("a compressed block has the wrong size")
-    return bytes(output)

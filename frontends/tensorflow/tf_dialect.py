@@ -247,7 +247,9 @@ def _entry(graph: Graph, arguments: Sequence[Argument], stored: Mapping[Any, Ope
     declared = (name for name, node in nodes.items() if node.op in VARIABLE_OPS)
     variables = {name: variables.get(name) or Variable(name) for name in declared}
     params = tuple(
-        name for name in graph.params if name not in variables or variables[name].value is None
+        name
+        for name in graph.params
+        if name not in variables or variables[name].read_value() is None
     )
     outputs = {f"result{index}": edge for index, edge in enumerate(graph.results)}
     return Entry(replace(graph, nodes=nodes, params=params), inputs, outputs, variables)
@@ -256,7 +258,9 @@ def _entry(graph: Graph, arguments: Sequence[Argument], stored: Mapping[Any, Ope
 def _saved_variable(operation: Operation) -> Variable:
     value = operation.attrs.get("value")
     array = value.array if isinstance(value, Tensor) else None
-    return Variable(str(operation.attrs["sym_name"]), "is_mutable" in operation.attrs, array)
+    return Variable(
+        str(operation.attrs["sym_name"]), "is_mutable" in operation.attrs, lambda: array
+    )
 
 
 def read_module(text: str, file: str, signature: str | None) -> Source:

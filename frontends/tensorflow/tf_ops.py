@@ -10,13 +10,14 @@ from typing import Any
 
 from ...compiler.signatures import Signature, find_signature
 from ..mlir.attributes import Type
+from .data_types import DATA_TYPES, dtype_from_enum
 
 _NOTES = frozenset({"device", "name", "is_stateless", "shape_invariant", "arg_attrs", "res_attrs"})
 
 
 def graph_attributes(op: str, attrs: Mapping[str, Any], types: Sequence[Type]) -> dict[str, Any]:
     kept = {
-        name: value
+        name: _with_dtypes(value)
         for name, value in attrs.items()
         if not (name in _NOTES or name.startswith("_") or "." in name)
     }
@@ -28,6 +29,14 @@ def graph_attributes(op: str, attrs: Mapping[str, Any], types: Sequence[Type]) -
         derived.pop("shape", None)
     given = kept | {name: derived[name] for name in derived.keys() & signature.attributes.keys()}
     return {name: value for name, value in given.items() if name not in signature.inferred}
+
+
+def _with_dtypes(attr: Any) -> Any:
+    """Older files write a dtype as a string, such as "tfdtype$DT_FLOAT"."""
+    if type(attr) is tuple:
+        return tuple(map(_with_dtypes, attr))
+    name = attr.partition("tfdtype$")[2] if isinstance(attr, str) else ""
+    return dtype_from_enum(DATA_TYPES[name]) if name in DATA_TYPES else attr
 
 
 def _from_results(signature: Signature, types: Sequence[Type]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,47 +16,38 @@ from .restoring import Place
 from .schema import parse_message
 
 
-class StoredVariables(Mapping[str, Variable]):
-    """A value is read when its variable is looked up, so those that no output needs never are."""
+class StoredValues:
+    """Reads the values of a graph's variables from its checkpoint, which is opened on first use."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        trainable: Collection[str] | None,
-        places: Mapping[str, Place],
-        checkpoint: Path | None,
-        absence: str = "",
-    ) -> None:
-        self.nodes = {name: node for name, node in graph.nodes.items() if node.op in VARIABLE_OPS}
-        self.trainable = frozenset(self.nodes if trainable is None else trainable)
-        self.path = checkpoint
+    def __init__(self, places: Mapping[str, Place], path: Path | None, absence: str) -> None:
         self._places = places
+        self._path = path
         self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
-        self._variables: dict[str, Variable] = {}
 
-    def __contains__(self, name: object) -> bool:
-        return name in self.nodes
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.nodes)
-
-    def __len__(self) -> int:
-        return len(self.nodes)
-
-    def __getitem__(self, name: str) -> Variable:
-        if name not in self._variables:
-            value = self._value(self.nodes[name])
-            self._variables[name] = Variable(name, name in self.trainable, value)
-        return self._variables[name]
+    def variables(self, graph: Graph, trainable: Collection[str] | None) -> dict[str, Variable]:
+        """With no list of the `trainable` ones, all are."""
+        return {
+            name: Variable(
+                name,
+                trainable is None or name in trainable,
+                functools.cache(functools.partial(self._value, node)),
+            )
+            for name, node in graph.nodes.items()
+            if node.op in VARIABLE_OPS
+        }
 
     @functools.cached_property
     def checkpoint(self) -> Checkpoint | None:
-        return None if self.path is None else open_checkpoint(self.path)
+        return None if self._path is None else open_checkpoint(self._path)
+
+    def find_checkpoint(self) -> Path | None:
+        return None if self.checkpoint is None else self.checkpoint.path
 
     def _value(self, node: Node) -> Array | None:
         if self.checkpoint is None:
-            if self._absence and not self._variables:
+            if self._absence:
                 warn(self._absence, Location(node.location.file))
+                self._absence = ""
             return None
         key, region = self._places.get(node.name) or Place(node.name)
         where = Location(str(self.checkpoint.path))

@@ -14,11 +14,12 @@ import numpy as np
 from ...compiler import dtypes, literals
 from ...compiler.errors import Error, Location, counted, located, suggestion
 from ...compiler.limits import MOST_RESULTS
+from ...compiler.op_names import CUSTOM_GRADIENT
 from ...compiler.signatures import Argument, Signature, find_signature
 from ...compiler.sizes import Size, is_symbolic
 from ...compiler.subscripts import encode_subscript
 from ...compiler.types import parse_size
-from ..source.graph import CALL, CUSTOM_GRADIENT, LITERAL, Edge
+from ..source.graph import CALL, LITERAL, Edge
 from .scope import Definition, Scope
 from .syntax import CONSTANTS, Document, Tree, read_name, unquote
 

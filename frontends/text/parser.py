@@ -48,7 +48,9 @@ class _Program:
         bound = {name: each for name, each in self.top.bindings.items() if isinstance(each, Edge)}
         aliases = self.declared | {name: bound[name] for name in bound if name not in self.declared}
         file = self.document.file
-        return Source(file, "text", graph, self.functions, names, aliases, self.variables)
+        return Source(
+            file, "text", graph, self.functions, names, aliases, self.variables, is_program=True
+        )
 
     def _statements(self, statements: Sequence[Tree], scope: Scope) -> None:
         for statement in statements:

@@ -15,6 +15,7 @@ from ...compiler.module import Module, unique_name
 from ...compiler.signatures import Signature, find_signature
 from ...compiler.sizes import is_symbolic, names_in
 from ...compiler.types import Tensor, format_shape, is_splat
+from ...lowering import traits
 from .syntax import quote, spell_name
 
 _LARGEST_INLINE_CONSTANT = 16
@@ -99,7 +100,9 @@ class _Body:
 
     def print_ops(self, ops: Sequence[Op]) -> None:
         # A derivative is taken with respect to a name, so its operands never become literals.
-        by_name = {operand for op in ops if op.name in ("grad", "jvp") for operand in op.operands}
+        by_name = {
+            operand for op in ops if op.name in traits.DERIVATIVE_REQUEST for operand in op.operands
+        }
         for op in ops:
             if op.name == "Const":
                 self.unprinted_constants[op.result] = op.attrs["value"].array
@@ -112,7 +115,7 @@ class _Body:
             self.lines.append(f"{targets} = {call}  # {types}")
 
     def _arguments(self, op: Op) -> list[str]:
-        if op.name in ("grad", "jvp"):
+        if op.name in traits.DERIVATIVE_REQUEST:
             return self._derivative_arguments(op)
         signature = find_signature(op.name)
         if signature is None:

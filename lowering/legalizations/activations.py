@@ -6,6 +6,7 @@ from ...compiler.ir import Value
 from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import require_shape
+from ..traits import EXPANDS
 
 SELU_SCALE = 1.0507009873554805
 SELU_SATURATION = 1.7580993408473768  # Selu tends to minus this.
@@ -14,13 +15,13 @@ legalizes("Tanh")(hlo.tanh)
 legalizes("Sigmoid")(hlo.logistic)
 
 
-@legalizes("TanhGrad")
+@legalizes("TanhGrad", derivative=EXPANDS)
 def tanh_grad(y: Value, dy: Value) -> Value:
     require_shape(dy, "dy", y.shape)
     return dy * (1 - y * y)
 
 
-@legalizes("SigmoidGrad")
+@legalizes("SigmoidGrad", derivative=EXPANDS)
 def sigmoid_grad(y: Value, dy: Value) -> Value:
     require_shape(dy, "dy", y.shape)
     return dy * y * (1 - y)
@@ -64,7 +65,7 @@ def elu(x: Value) -> Value:
     return hlo.select(x < 0, hlo.expm1(x), x)
 
 
-@legalizes("EluGrad")
+@legalizes("EluGrad", derivative=EXPANDS)
 def elu_grad(dy: Value, y: Value) -> Value:
     require_shape(dy, "gradients", y.shape)
     return dy * hlo.select(y < 0, y + 1, 1)
@@ -75,7 +76,7 @@ def selu(x: Value) -> Value:
     return hlo.select(x < 0, SELU_SATURATION * hlo.expm1(x), SELU_SCALE * x)
 
 
-@legalizes("SeluGrad")
+@legalizes("SeluGrad", derivative=EXPANDS)
 def selu_grad(dy: Value, y: Value) -> Value:
     require_shape(dy, "gradients", y.shape)
     return dy * hlo.select(y < 0, y + SELU_SATURATION, SELU_SCALE)
@@ -87,7 +88,7 @@ def softplus(x: Value) -> Value:
     return hlo.maximum(x, 0) + hlo.log1p(hlo.exp(-abs(x)))
 
 
-@legalizes("SoftplusGrad")
+@legalizes("SoftplusGrad", derivative=EXPANDS)
 def softplus_grad(dy: Value, x: Value) -> Value:
     require_shape(dy, "gradients", x.shape)
     return dy * ops.Sigmoid(x)
@@ -98,7 +99,7 @@ def softsign(x: Value) -> Value:
     return x / (1 + abs(x))
 
 
-@legalizes("SoftsignGrad")
+@legalizes("SoftsignGrad", derivative=EXPANDS)
 def softsign_grad(dy: Value, x: Value) -> Value:
     require_shape(dy, "gradients", x.shape)
     return dy / ops.Square(1 + abs(x))

@@ -12,6 +12,7 @@ from ...compiler.types import Ints
 from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import broadcast_shapes, require_shape
+from ..traits import EXPANDS, LINEAR_IN_FIRST, LINEAR_IN_SECOND
 from .complex_numbers import conj
 
 legalizes("Add", "AddV2")(hlo.add)
@@ -66,17 +67,17 @@ def _integer_power(x: Value, y: Value) -> Value:
     return hlo.select((y < 0) & hlo.not_equal(abs(x), 1), 0, result)
 
 
-@legalizes("MulNoNan")
+@legalizes("MulNoNan", traits=[LINEAR_IN_FIRST, LINEAR_IN_SECOND])
 def mul_no_nan(x: Value, y: Value) -> Value:
     return hlo.select(hlo.equal(y, 0), 0, hlo.multiply(x, y))
 
 
-@legalizes("DivNoNan")
+@legalizes("DivNoNan", traits=[LINEAR_IN_FIRST])
 def div_no_nan(x: Value, y: Value) -> Value:
     return hlo.select(hlo.equal(y, 0), 0, hlo.divide(x, y))
 
 
-@legalizes("Xdivy")
+@legalizes("Xdivy", traits=[LINEAR_IN_FIRST])
 def xdivy(x: Value, y: Value) -> Value:
     return hlo.select(hlo.equal(x, 0), 0, hlo.divide(x, y))
 
@@ -92,16 +93,16 @@ def reciprocal(x: Value) -> Value:
     return hlo.divide(1, x)
 
 
-@legalizes("ReciprocalGrad", "InvGrad", slope=lambda y: -y * y)
-@legalizes("SqrtGrad", slope=lambda y: 0.5 / y)
-@legalizes("RsqrtGrad", slope=lambda y: -0.5 * y * y * y)
+@legalizes("ReciprocalGrad", "InvGrad", slope=lambda y: -y * y, derivative=EXPANDS)
+@legalizes("SqrtGrad", slope=lambda y: 0.5 / y, derivative=EXPANDS)
+@legalizes("RsqrtGrad", slope=lambda y: -0.5 * y * y * y, derivative=EXPANDS)
 def singular_grad(y: Value, dy: Value, *, slope: Callable[[Value], Value]) -> Value:
     """`slope` is in terms of the result. As in TensorFlow, a 0 in `dy` cancels an infinite one."""
     require_shape(dy, "dy", y.shape)
     return hlo.cast(ops.MulNoNan(slope(conj(hlo.widen(y))), hlo.widen(dy)), y.dtype)
 
 
-@legalizes("ClipByValue")
+@legalizes("ClipByValue", derivative=EXPANDS)
 def clip_by_value(x: Value, low: Value, high: Value) -> Value:
     """Where the bounds cross, the lower one wins. A complex number is clipped part by part."""
     if broadcast_shapes(x.shape, low.shape, high.shape) != x.shape:

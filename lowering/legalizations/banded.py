@@ -24,6 +24,7 @@ from ..linalg.matrices import (
 from ..registry import legalizes
 from ..shapes import require_shape
 from ..shortcuts import conj
+from ..traits import EXPANDS
 from .solvers import broadcast_system
 
 
@@ -107,7 +108,7 @@ def band_solve(bands: Value, rhs: Value, *, above: int, perturbs: bool) -> Value
     return _substitute_back(_without_tiny_pivots(rows) if perturbs else rows, rhs)
 
 
-@legalizes("BandedTriangularSolve")
+@legalizes("BandedTriangularSolve", derivative=EXPANDS)
 def banded_triangular_solve(matrix: Value, rhs: Value, *, lower: bool, adjoint: bool) -> Value:
     bands, b = broadcast_system(matrix, rhs)
     if bands.shape[-2] == 0:
@@ -118,7 +119,7 @@ def banded_triangular_solve(matrix: Value, rhs: Value, *, lower: bool, adjoint: 
     return hlo.cast(call("gradc.band_solve", bands, b, above=above, perturbs=False)[0], rhs.dtype)
 
 
-@legalizes("TridiagonalSolve")
+@legalizes("TridiagonalSolve", derivative=EXPANDS)
 def tridiagonal_solve(diagonals: Value, rhs: Value, *, perturb_singular: bool) -> Value:
     """Always pivots: `partial_pivoting=False` only offers to trade accuracy for speed."""
     require_matrices(rhs, "rhs")
@@ -126,7 +127,7 @@ def tridiagonal_solve(diagonals: Value, rhs: Value, *, perturb_singular: bool) -
     return call("gradc.band_solve", diagonals, rhs, above=1, perturbs=perturb_singular)[0]
 
 
-@legalizes("TridiagonalMatMul")
+@legalizes("TridiagonalMatMul", derivative=EXPANDS)
 def tridiagonal_matmul(superdiag: Value, maindiag: Value, subdiag: Value, rhs: Value) -> Value:
     require_matrices(rhs, "rhs")
     bands = {"superdiag": superdiag, "maindiag": maindiag, "subdiag": subdiag}

@@ -25,10 +25,13 @@ from ..shapes import (
     require_rank,
     require_shape,
 )
+from ..traits import COPIES, EXPANDS, STOPS_GRADIENT, ZERO
 
 
-@legalizes("Identity", "Snapshot", "DeepCopy", "GuaranteeConst", "Copy", "CopyHost")
-@legalizes("StopGradient", "PreventGradient", "CheckNumerics", "CheckNumericsV2")
+@legalizes("Identity", "Snapshot", traits=[COPIES])
+@legalizes("DeepCopy", "GuaranteeConst", "Copy", "CopyHost")
+@legalizes("StopGradient", derivative=ZERO, traits=[COPIES, STOPS_GRADIENT])
+@legalizes("PreventGradient", "CheckNumerics", "CheckNumericsV2")
 @legalizes("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", "DebugGradientIdentity")
 @legalizes("PlaceholderWithDefault")
 def identity(x: Value) -> Value:
@@ -78,7 +81,7 @@ def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
     return hlo.cast(x, DstT)
 
 
-@legalizes("Bitcast")
+@legalizes("Bitcast", derivative=ZERO)
 def bitcast(x: Value, *, type: DType) -> Value:
     """A complex number is its real part followed by its imaginary part."""
     if x.dtype == type:
@@ -99,8 +102,8 @@ def bitcast(x: Value, *, type: DType) -> Value:
     return hlo.squeeze(hlo.complex(*hlo.split(pairs, -1, [1, 1])), -1)
 
 
-@legalizes("ZerosLike", fill=0)
-@legalizes("OnesLike", fill=1)
+@legalizes("ZerosLike", fill=0, derivative=ZERO)
+@legalizes("OnesLike", fill=1, derivative=ZERO)
 def filled_like(x: Value, *, fill: int) -> Value:
     return hlo.full_like(x, fill)
 
@@ -111,7 +114,7 @@ def fill(dims: Value, value: Value) -> Value:
     return hlo.broadcast_to(value, static_ints(dims))
 
 
-@legalizes("Empty")
+@legalizes("Empty", derivative=ZERO)
 def empty(shape: Value, *, dtype: DType) -> Value:
     return hlo.full(checked_shape(static_ints(shape)), 0, dtype)
 
@@ -134,7 +137,7 @@ def _range_length(start: Value, limit: Value, delta: Value) -> int:
     raise Error(f"cannot reach its limit from its start in steps of {step}")
 
 
-@legalizes("Range")
+@legalizes("Range", derivative=EXPANDS)
 def range_(start: Value, limit: Value, delta: Value) -> Value:
     for name, operand in (("start", start), ("limit", limit), ("delta", delta)):
         if operand.size != 1 or operand.rank > 1:
@@ -144,7 +147,7 @@ def range_(start: Value, limit: Value, delta: Value) -> Value:
     return hlo.cast(hlo.add(hlo.widen(first), hlo.multiply(counter, hlo.widen(step))), start.dtype)
 
 
-@legalizes("LinSpace")
+@legalizes("LinSpace", derivative=EXPANDS)
 def lin_space(start: Value, stop: Value, num: Value) -> Value:
     require_rank(start, "start", 0)
     require_rank(stop, "stop", 0)
@@ -159,27 +162,27 @@ def lin_space(start: Value, stop: Value, num: Value) -> Value:
     return hlo.concatenate([hlo.cast(points, start.dtype), hlo.reshape(stop, [1])], 0)
 
 
-@legalizes("ShapeN")
+@legalizes("ShapeN", derivative=ZERO)
 def shape_n(inputs: Sequence[Value], *, out_type: DType) -> Sequence[Value]:
     return [hlo.sizes(x.shape, out_type) for x in inputs]
 
 
-@legalizes("Shape")
+@legalizes("Shape", derivative=ZERO)
 def shape(x: Value, *, out_type: DType) -> Value:
     return hlo.sizes(x.shape, out_type)
 
 
-@legalizes("Size")
+@legalizes("Size", derivative=ZERO)
 def size(x: Value, *, out_type: DType) -> Value:
     return hlo.sizes(x.size, out_type)
 
 
-@legalizes("Rank")
+@legalizes("Rank", derivative=ZERO)
 def rank(x: Value) -> Value:
     return hlo.sizes(x.rank)
 
 
-@legalizes("BroadcastArgs")
+@legalizes("BroadcastArgs", derivative=ZERO)
 def broadcast_args(s0: Value, s1: Value) -> Value:
     require_rank(s0, "s0", 1)
     require_rank(s1, "s1", 1)
@@ -190,7 +193,7 @@ def broadcast_args(s0: Value, s1: Value) -> Value:
     return hlo.select(hlo.equal(first, 1), second, first)
 
 
-@legalizes("BroadcastGradientArgs")
+@legalizes("BroadcastGradientArgs", derivative=ZERO)
 def broadcast_gradient_args(s0: Value, s1: Value) -> Sequence[Value]:
     """The axes to sum each gradient over. They include any of size 1 in both, if the two differ."""
     shapes = static_ints(s0), static_ints(s1)
@@ -200,7 +203,7 @@ def broadcast_gradient_args(s0: Value, s1: Value) -> Sequence[Value]:
     return [hlo.sizes([axis for axis in summed if each[axis] == 1], s0.dtype) for each in padded]
 
 
-@legalizes("ConcatOffset")
+@legalizes("ConcatOffset", derivative=ZERO)
 def concat_offset(concat_dim: Value, shapes: Sequence[Value]) -> Sequence[Value]:
     for each in shapes:
         require_rank(each, "shape", 1)

@@ -15,6 +15,7 @@ from ...compiler.types import Shape
 from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import at_axes, other_axes, require_rank, require_shape
+from ..traits import EXPANDS
 from .bias import along_channels, channel_axis, require_per_channel
 
 # Gives a sum the values that it reads. A target may give it copies of its own.
@@ -108,7 +109,7 @@ def _updated_statistics(
     return [(1 - factor) * old + factor * new for old, new in zip(running, unbiased, strict=True)]
 
 
-@legalizes("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+@legalizes("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3", derivative=EXPANDS)
 def fused_batch_norm_grad(
     y_backprop: Value,
     x: Value,
@@ -164,7 +165,7 @@ def global_batch_norm(
     return (x - mean) * (gain * gamma if scale_after_normalization else gain) + beta
 
 
-@legalizes("BatchNormWithGlobalNormalizationGrad")
+@legalizes("BatchNormWithGlobalNormalizationGrad", derivative=EXPANDS)
 def global_batch_norm_grad(
     x: Value,
     mean: Value,

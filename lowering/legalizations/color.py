@@ -11,6 +11,7 @@ from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
 from ..shapes import ANY_RANK, require_rank
+from ..traits import EXPANDS
 
 
 class _Color(NamedTuple):
@@ -55,13 +56,13 @@ def _to_rgb(color: _Color, like: Value) -> Value:
     )
 
 
-@legalizes("RGBToHSV")
+@legalizes("RGBToHSV", derivative=EXPANDS)
 def rgb_to_hsv(images: Value) -> Value:
     hue, chroma, value = _from_rgb(images)
     return _joined([hue, _ratio(chroma, value), value], images)
 
 
-@legalizes("HSVToRGB")
+@legalizes("HSVToRGB", derivative=EXPANDS)
 def hsv_to_rgb(images: Value) -> Value:
     hue, saturation, value = _channels(images)
     return _to_rgb(_Color(hue, saturation * value, value), images)
@@ -73,7 +74,7 @@ def _check_adjustment(images: Value, **amounts: Value) -> None:
         require_rank(amount, name, 0)
 
 
-@legalizes("AdjustHue")
+@legalizes("AdjustHue", derivative=EXPANDS)
 def adjust_hue(images: Value, delta: Value) -> Value:
     _check_adjustment(images, delta=delta)
     color = _from_rgb(images)
@@ -81,7 +82,7 @@ def adjust_hue(images: Value, delta: Value) -> Value:
     return _to_rgb(color._replace(hue=turned - hlo.floor(turned)), images)
 
 
-@legalizes("AdjustSaturation")
+@legalizes("AdjustSaturation", derivative=EXPANDS)
 def adjust_saturation(images: Value, scale: Value) -> Value:
     _check_adjustment(images, scale=scale)
     color = _from_rgb(images)
@@ -89,7 +90,7 @@ def adjust_saturation(images: Value, scale: Value) -> Value:
     return _to_rgb(color._replace(chroma=saturation * color.value), images)
 
 
-@legalizes("AdjustContrastv2")
+@legalizes("AdjustContrastv2", derivative=EXPANDS)
 def adjust_contrast(images: Value, factor: Value) -> Value:
     _check_adjustment(images, contrast_factor=factor)
     wide = hlo.widen(images)
@@ -98,7 +99,7 @@ def adjust_contrast(images: Value, factor: Value) -> Value:
     return hlo.cast((wide - mean) * factor + mean, images.dtype)
 
 
-@legalizes("AdjustContrast")
+@legalizes("AdjustContrast", derivative=EXPANDS)
 def adjust_contrast_within(images: Value, factor: Value, low: Value, high: Value) -> Value:
     _check_adjustment(images, min_value=low, max_value=high)
     return hlo.clamp(adjust_contrast(hlo.cast(images, dtypes.F32), factor), low, high)

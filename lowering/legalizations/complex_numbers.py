@@ -8,6 +8,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
+from ..traits import EXPANDS
 
 
 def _declared_as(result: Value, declared: DType) -> Value:
@@ -37,7 +38,7 @@ def magnitude(x: Value, *, Tout: DType) -> Value:
     return _declared_as(hlo.abs(x), Tout)
 
 
-@legalizes("Angle")
+@legalizes("Angle", derivative=EXPANDS)
 def angle(x: Value, *, Tout: DType) -> Value:
     return _declared_as(hlo.atan2(hlo.imag(x), hlo.real(x)), Tout)
 

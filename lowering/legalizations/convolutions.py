@@ -19,6 +19,7 @@ from ..folding import static_ints
 from ..primitives.convolution import Plan, convolve, transpose_to_input, transpose_to_kernel
 from ..registry import legalizes
 from ..shapes import at_axes, checked_shape, inverse_permutation, require_rank, require_shape
+from ..traits import EXPANDS
 from ..windows import STILL, Window, output_shape, padded_window
 
 
@@ -150,7 +151,7 @@ def define_convolutions(defines: Callable[..., Callable[[Any], Any]], method: Me
 define_convolutions(legalizes, STANDARD)
 
 
-@legalizes("Conv")
+@legalizes("Conv", derivative=EXPANDS)
 def conv(
     x: Value,
     filter: Value,
@@ -198,7 +199,7 @@ def conv(
     return hlo.reshape(y, (*batch, *hlo.squeeze(y, *added).shape[1:]))
 
 
-@legalizes("FusedPadConv2D")
+@legalizes("FusedPadConv2D", derivative=EXPANDS)
 def fused_pad_conv(
     x: Value, paddings: Value, filter: Value, *, mode: str, strides: Ints, padding: str
 ) -> Value:
@@ -206,7 +207,7 @@ def fused_pad_conv(
     return ops.Conv2D(padded, filter, strides=strides, padding=padding)
 
 
-@legalizes("FusedResizeAndPadConv2D")
+@legalizes("FusedResizeAndPadConv2D", derivative=EXPANDS)
 def fused_resize_and_pad_conv(
     x: Value, size: Value, *operands: Value, resize_align_corners: bool, **attrs: Any
 ) -> Value:

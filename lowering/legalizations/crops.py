@@ -16,6 +16,7 @@ from .. import hlo, strict_math
 from ..folding import known, static_ints
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape, with_size
+from ..traits import EXPANDS
 from .resizing import image_size, require_images
 
 
@@ -120,7 +121,7 @@ def crop_and_resize(
     return hlo.select(crops.is_inside, pixels, outside)
 
 
-@legalizes("CropAndResizeGradImage")
+@legalizes("CropAndResizeGradImage", derivative=EXPANDS)
 def crop_and_resize_grad_image(
     grads: Value, boxes: Value, box_ind: Value, size: Value, *, method: str, T: dtypes.DType
 ) -> Value:
@@ -134,7 +135,7 @@ def crop_and_resize_grad_image(
     return hlo.cast(total, T)
 
 
-@legalizes("CropAndResizeGradBoxes")
+@legalizes("CropAndResizeGradBoxes", derivative=EXPANDS)
 def crop_and_resize_grad_boxes(
     grads: Value, image: Value, boxes: Value, box_ind: Value, *, method: str
 ) -> Value:

@@ -11,6 +11,7 @@ from .. import hlo
 from ..folding import static_int
 from ..registry import legalizes
 from ..shapes import axis_in, with_size
+from ..traits import EXPANDS
 
 Combine = Callable[[Value, Value], Value]
 
@@ -66,8 +67,9 @@ def _log_add_exp(x: Value, y: Value) -> Value:
 
 
 @legalizes("Cumsum", combine=hlo.add, identity=0)
-@legalizes("Cumprod", combine=hlo.multiply, identity=1)
-@legalizes("CumulativeLogsumexp", combine=_log_add_exp, identity=-math.inf)
+# The scan divides by nothing, so a product's derivatives are right at zeros too.
+@legalizes("Cumprod", combine=hlo.multiply, identity=1, derivative=EXPANDS)
+@legalizes("CumulativeLogsumexp", combine=_log_add_exp, identity=-math.inf, derivative=EXPANDS)
 def cumulative(
     x: Value, axis: Value, *, exclusive: bool, reverse: bool, combine: Combine, identity: float
 ) -> Value:

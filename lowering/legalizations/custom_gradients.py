@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ...compiler import dtypes
 from ...compiler.errors import Error, counted
 from ...compiler.ir import Function, Value, call
-from ...frontends.source.graph import CUSTOM_GRADIENT
+from ...compiler.op_names import CUSTOM_GRADIENT
 from .. import ops
 from ..builder import trace
 from ..primitives.control import require_types, types_of

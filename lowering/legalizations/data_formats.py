@@ -8,6 +8,7 @@ from .. import hlo
 from ..folding import known
 from ..registry import legalizes
 from ..shapes import axis_in
+from ..traits import ZERO
 
 
 def _check_formats(source: str, target: str) -> None:
@@ -16,7 +17,7 @@ def _check_formats(source: str, target: str) -> None:
         raise Error(f"needs two orders of the same 4 or 5 letters, not {source!r} and {target!r}")
 
 
-@legalizes("DataFormatDimMap")
+@legalizes("DataFormatDimMap", derivative=ZERO)
 def map_axes(x: Value, *, src_format: str, dst_format: str) -> Value:
     _check_formats(src_format, dst_format)
     rank = len(src_format)
@@ -27,7 +28,7 @@ def map_axes(x: Value, *, src_format: str, dst_format: str) -> Value:
     return hlo.gather(table, hlo.expand_dims((x + rank) % rank, -1))
 
 
-@legalizes("DataFormatVecPermute")
+@legalizes("DataFormatVecPermute", derivative=ZERO)
 def permute_entries(x: Value, *, src_format: str, dst_format: str) -> Value:
     """`x` has a number or a pair for each axis, or for each spatial axis."""
     _check_formats(src_format, dst_format)

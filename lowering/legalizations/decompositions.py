@@ -34,6 +34,7 @@ from ..primitives.triangular import cholesky, triangular_solve
 from ..registry import legalizes
 from ..shapes import require_shape
 from ..shortcuts import conj
+from ..traits import EXPANDS
 
 
 def _cast_all(values: Sequence[Value], dtype: DType) -> list[Value]:
@@ -45,7 +46,7 @@ def _left_out(dtype: DType) -> Value:
     return hlo.full([0], 0, dtype)
 
 
-@legalizes("Cholesky", "BatchCholesky")
+@legalizes("Cholesky", "BatchCholesky", derivative=EXPANDS)
 def cholesky_factor(a: Value) -> Value:
     require_square(a)
     if a.size == 0:
@@ -61,7 +62,7 @@ def pull_back_cholesky(factor: Value, cotangent: Value) -> Value:
     return triangular_solve(factor, adjoint(halfway), lower=True, adjoint=True)
 
 
-@legalizes("CholeskyGrad", "BatchCholeskyGrad")
+@legalizes("CholeskyGrad", "BatchCholeskyGrad", derivative=EXPANDS)
 def cholesky_grad(factor: Value, grad: Value) -> Value:
     require_square(factor, "l")
     require_shape(grad, "grad", factor.shape)
@@ -82,7 +83,7 @@ def householder_qr(a: Value, *, width: int, always_reflects: bool) -> Sequence[V
     return householder.qr(a, width, always_reflects)
 
 
-@legalizes("Qr")
+@legalizes("Qr", derivative=EXPANDS)
 def qr(a: Value, *, full_matrices: bool) -> Sequence[Value]:
     require_matrices(a)
     rows, columns = a.shape[-2:]
@@ -104,7 +105,7 @@ def jacobi_eigh(a: Value) -> Sequence[Value]:
     return jacobi.eigh(hermitian_from_lower(a))
 
 
-@legalizes("SelfAdjointEigV2", "BatchSelfAdjointEigV2")
+@legalizes("SelfAdjointEigV2", "BatchSelfAdjointEigV2", derivative=EXPANDS)
 def self_adjoint_eig(a: Value, *, compute_v: bool) -> Sequence[Value]:
     require_square(a)
     if a.size == 0:
@@ -115,7 +116,7 @@ def self_adjoint_eig(a: Value, *, compute_v: bool) -> Sequence[Value]:
     return _cast_all([e, v if compute_v else _left_out(a.dtype)], a.dtype)
 
 
-@legalizes("SelfAdjointEig", "BatchSelfAdjointEig")
+@legalizes("SelfAdjointEig", "BatchSelfAdjointEig", derivative=EXPANDS)
 def stacked_self_adjoint_eig(a: Value) -> Value:
     """The eigenvalues are the first row, and each further row is an eigenvector."""
     e, v = ops.SelfAdjointEigV2(a)
@@ -133,7 +134,7 @@ def schur_eig(a: Value) -> Sequence[Value]:
     return take_rows(values, order), adjoint(rows / hlo.cast(norms(rows), t.dtype))
 
 
-@legalizes("Eig")
+@legalizes("Eig", derivative=EXPANDS)
 def eig(a: Value, *, compute_v: bool, Tout: DType) -> Sequence[Value]:
     require_square(a)
     if Tout != dtypes.complex_of(a.dtype):
@@ -172,7 +173,7 @@ def _tall_svd(a: Value, full_matrices: bool) -> Sequence[Value]:
     return s, _completed(u * phases) if full_matrices else u * phases, v * phases
 
 
-@legalizes("Svd", "BatchSvd")
+@legalizes("Svd", "BatchSvd", derivative=EXPANDS)
 def svd(a: Value, *, compute_uv: bool, full_matrices: bool) -> Sequence[Value]:
     require_matrices(a)
     if a.shape[-2] >= a.shape[-1]:

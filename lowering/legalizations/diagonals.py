@@ -18,6 +18,7 @@ from ..folding import known, static_int, static_ints
 from ..indices import as_points
 from ..registry import legalizes
 from ..shapes import ANY_RANK, require_rank, require_shape
+from ..traits import EXPANDS
 
 _LEFT = "LEFT_LEFT"  # The alignment of the ops that have no such attribute.
 
@@ -98,7 +99,7 @@ def main_diagonal_matrix(diagonal: Value) -> Value:
     return _with_band(zeros, diagonal, _band(size, size, None, _LEFT))
 
 
-@legalizes("MatrixDiagV2", "MatrixDiagV3")
+@legalizes("MatrixDiagV2", "MatrixDiagV3", derivative=EXPANDS)
 def matrix_diag(
     diagonal: Value,
     k: Value,
@@ -124,7 +125,9 @@ def matrix_diag(
     return _with_band(hlo.broadcast_to(padding, (*batch, rows, columns)), diagonal, band)
 
 
-@legalizes("MatrixSetDiag", "BatchMatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3")
+@legalizes(
+    "MatrixSetDiag", "BatchMatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", derivative=EXPANDS
+)
 def matrix_set_diag(
     x: Value, diagonal: Value, k: Value | None = None, *, align: str = _LEFT
 ) -> Value:
@@ -134,7 +137,13 @@ def matrix_set_diag(
     return _with_band(x, diagonal, band)
 
 
-@legalizes("MatrixDiagPart", "BatchMatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3")
+@legalizes(
+    "MatrixDiagPart",
+    "BatchMatrixDiagPart",
+    "MatrixDiagPartV2",
+    "MatrixDiagPartV3",
+    derivative=EXPANDS,
+)
 def matrix_diag_part(
     x: Value, k: Value | None = None, padding: Value | None = None, *, align: str = _LEFT
 ) -> Value:

@@ -11,6 +11,7 @@ from ..folding import static_ints
 from ..primitives.fourier import MOST_AXES, fft, half_spectrum
 from ..registry import legalizes
 from ..shapes import ANY_RANK, axis_in, checked_shape, inverse_permutation, other_axes, require_rank
+from ..traits import EXPANDS
 
 
 def _transform(x: Value, kind: str, lengths: Ints) -> Value:
@@ -45,33 +46,33 @@ def _lengths(fft_length: Value, count: int) -> Ints:
     return lengths
 
 
-@legalizes("FFT", "BatchFFT", kind="FFT", count=1)
-@legalizes("FFT2D", "BatchFFT2D", kind="FFT", count=2)
-@legalizes("FFT3D", "BatchFFT3D", kind="FFT", count=3)
-@legalizes("IFFT", "BatchIFFT", kind="IFFT", count=1)
-@legalizes("IFFT2D", "BatchIFFT2D", kind="IFFT", count=2)
-@legalizes("IFFT3D", "BatchIFFT3D", kind="IFFT", count=3)
+@legalizes("FFT", "BatchFFT", kind="FFT", count=1, derivative=EXPANDS)
+@legalizes("FFT2D", "BatchFFT2D", kind="FFT", count=2, derivative=EXPANDS)
+@legalizes("FFT3D", "BatchFFT3D", kind="FFT", count=3, derivative=EXPANDS)
+@legalizes("IFFT", "BatchIFFT", kind="IFFT", count=1, derivative=EXPANDS)
+@legalizes("IFFT2D", "BatchIFFT2D", kind="IFFT", count=2, derivative=EXPANDS)
+@legalizes("IFFT3D", "BatchIFFT3D", kind="IFFT", count=3, derivative=EXPANDS)
 def complex_transform(x: Value, *, kind: str, count: int) -> Value:
     require_rank(x, "input", count, ANY_RANK)
     return _transform(x, kind, x.shape[-count:])
 
 
-@legalizes("RFFT", kind="RFFT", count=1)
-@legalizes("RFFT2D", kind="RFFT", count=2)
-@legalizes("RFFT3D", kind="RFFT", count=3)
-@legalizes("IRFFT", kind="IRFFT", count=1)
-@legalizes("IRFFT2D", kind="IRFFT", count=2)
-@legalizes("IRFFT3D", kind="IRFFT", count=3)
+@legalizes("RFFT", kind="RFFT", count=1, derivative=EXPANDS)
+@legalizes("RFFT2D", kind="RFFT", count=2, derivative=EXPANDS)
+@legalizes("RFFT3D", kind="RFFT", count=3, derivative=EXPANDS)
+@legalizes("IRFFT", kind="IRFFT", count=1, derivative=EXPANDS)
+@legalizes("IRFFT2D", kind="IRFFT", count=2, derivative=EXPANDS)
+@legalizes("IRFFT3D", kind="IRFFT", count=3, derivative=EXPANDS)
 def real_transform(x: Value, fft_length: Value, *, kind: str, count: int) -> Value:
     """The result is as precise as the operand: TensorFlow has no kernel for any other dtype."""
     require_rank(x, "input", count, ANY_RANK)
     return _transform(x, kind, _lengths(fft_length, count))
 
 
-@legalizes("FFTND", kind="FFT")
-@legalizes("IFFTND", kind="IFFT")
-@legalizes("RFFTND", kind="RFFT")
-@legalizes("IRFFTND", kind="IRFFT")
+@legalizes("FFTND", kind="FFT", derivative=EXPANDS)
+@legalizes("IFFTND", kind="IFFT", derivative=EXPANDS)
+@legalizes("RFFTND", kind="RFFT", derivative=EXPANDS)
+@legalizes("IRFFTND", kind="IRFFT", derivative=EXPANDS)
 def transform_along_axes(x: Value, fft_length: Value, axes: Value, *, kind: str) -> Value:
     chosen = [axis_in(axis, x.rank) for axis in static_ints(axes)]
     if not chosen or len(set(chosen)) != len(chosen):

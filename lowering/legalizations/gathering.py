@@ -13,6 +13,7 @@ from ..folding import known, static_int, static_ints
 from ..indices import as_points, check_constant_indices, read
 from ..registry import legalizes
 from ..shapes import ANY_RANK, axis_in, checked_shape, other_axes, require_rank, require_shape
+from ..traits import LOOKUP, ZERO
 
 
 def ignores_bad_indices(bad_indices_policy: str) -> bool:
@@ -21,7 +22,7 @@ def ignores_bad_indices(bad_indices_policy: str) -> bool:
     return bad_indices_policy == "IGNORE"
 
 
-@legalizes("Gather", "GatherV2")
+@legalizes("Gather", "GatherV2", traits=[LOOKUP])
 def gather(
     params: Value, indices: Value, axis: Value | None = None, *, batch_dims: int = 0
 ) -> Value:
@@ -40,7 +41,7 @@ def gather(
     return hlo.transpose(picked, [*range(batch), *between, *points, *rest])
 
 
-@legalizes("GatherNd")
+@legalizes("GatherNd", traits=[LOOKUP])
 def gather_nd(params: Value, indices: Value, *, bad_indices_policy: str) -> Value:
     require_rank(indices, "indices", 1, ANY_RANK)
     return read(params, indices, checked=not ignores_bad_indices(bad_indices_policy))
@@ -57,7 +58,7 @@ def one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *, 
     return hlo.select(hlo.equal(spread, hlo.iota(indices.dtype, shape, axis)), on_value, off_value)
 
 
-@legalizes("InvertPermutation")
+@legalizes("InvertPermutation", derivative=ZERO)
 def invert_permutation(x: Value) -> Value:
     require_rank(x, "x", 1)
     array = known(x)
@@ -85,7 +86,7 @@ def reverse_sequence(x: Value, seq_lengths: Value, *, seq_dim: int, batch_dim: i
     return hlo.transpose(picked, [order.index(axis) for axis in range(x.rank)])
 
 
-@legalizes("UnravelIndex")
+@legalizes("UnravelIndex", derivative=ZERO)
 def unravel_index(indices: Value, dims: Value) -> Value:
     require_rank(indices, "indices", 0, 1)
     require_rank(dims, "dims", 1)

@@ -19,6 +19,7 @@ from ..approximations import (
     widened,
 )
 from ..registry import legalizes
+from ..traits import EXPANDS
 from .gamma import ASYMPTOTIC, HALF_LOG_TWO_PI, log_factorial, stirling_correction
 
 # Below this x the tail is too flat for the quadrature, and a power series takes over.
@@ -82,7 +83,7 @@ def incomplete_gamma(a: Value, x: Value, *, is_upper: bool) -> Value:
     return _with_gamma_limits(a, x, result, int(is_upper), int(not is_upper))
 
 
-@legalizes("IgammaGradA")
+@legalizes("IgammaGradA", derivative=EXPANDS)
 @widened
 def incomplete_gamma_by_a(a: Value, x: Value) -> Value:
     lead, terms, n = _gamma_series(a, x)

@@ -15,9 +15,10 @@ from ..folding import known, static, static_int, static_ints
 from ..registry import legalizes
 from ..shapes import axes_in, axis_in, require_rank, require_shape
 from ..shortcuts import conj
+from ..traits import COPIES, EXPANDS
 
 
-@legalizes("Reshape")
+@legalizes("Reshape", traits=[COPIES])
 def reshape(x: Value, shape: Value) -> Value:
     sizes = list(static_ints(shape))
     if sizes.count(-1) == 1:
@@ -31,7 +32,7 @@ def reshape(x: Value, shape: Value) -> Value:
     return hlo.reshape(x, sizes)
 
 
-@legalizes("ExpandDims")
+@legalizes("ExpandDims", traits=[COPIES])
 def expand_dims(x: Value, dim: Value) -> Value:
     return hlo.expand_dims(x, static_int(hlo.reshape(dim, [dim.size])))
 
@@ -41,7 +42,7 @@ def _unit_axes(shape: Ints) -> list[int]:
     return [axis for axis, size in enumerate(shape) if 0 < size < 2]
 
 
-@legalizes("Squeeze")
+@legalizes("Squeeze", traits=[COPIES])
 def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
     axes = axes_in(squeeze_dims, x.rank) or _unit_axes(x.shape)
     for axis in axes:
@@ -50,7 +51,7 @@ def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
     return hlo.squeeze(x, *axes)
 
 
-@legalizes("ConjugateTranspose")
+@legalizes("ConjugateTranspose", derivative=EXPANDS)
 def conjugate_transpose(x: Value, perm: Value) -> Value:
     return conj(ops.Transpose(x, perm))
 
@@ -92,7 +93,7 @@ def concat_with_axis_first(axis: Value, values: Sequence[Value]) -> Value:
     return concat(values, axis)
 
 
-@legalizes("ParallelConcat")
+@legalizes("ParallelConcat", derivative=EXPANDS)
 def parallel_concat(values: Sequence[Value]) -> Value:
     for value in values:
         if value.shape[:1] != (1,):

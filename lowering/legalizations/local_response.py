@@ -8,6 +8,7 @@ from .. import hlo
 from ..primitives.pooling import reduce_window
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
+from ..traits import EXPANDS
 
 
 def _neighborhood_sums(x: Value, radius: int) -> Value:
@@ -27,7 +28,7 @@ def local_response_norm(
     return hlo.cast(wide * hlo.power(energy, -beta), x.dtype)
 
 
-@legalizes("LRNGrad")
+@legalizes("LRNGrad", derivative=EXPANDS)
 def local_response_norm_grad(
     grads: Value,
     image: Value,

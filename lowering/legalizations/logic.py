@@ -10,25 +10,26 @@ from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
 from ..shapes import broadcast_shapes, require_shape
+from ..traits import ZERO
 
-legalizes("Less")(hlo.less)
-legalizes("LessEqual")(hlo.less_equal)
-legalizes("Greater")(hlo.greater)
-legalizes("GreaterEqual")(hlo.greater_equal)
-legalizes("LogicalAnd")(hlo.and_)
-legalizes("LogicalOr")(hlo.or_)
-legalizes("LogicalNot")(hlo.not_)
+legalizes("Less", derivative=ZERO)(hlo.less)
+legalizes("LessEqual", derivative=ZERO)(hlo.less_equal)
+legalizes("Greater", derivative=ZERO)(hlo.greater)
+legalizes("GreaterEqual", derivative=ZERO)(hlo.greater_equal)
+legalizes("LogicalAnd", derivative=ZERO)(hlo.and_)
+legalizes("LogicalOr", derivative=ZERO)(hlo.or_)
+legalizes("LogicalNot", derivative=ZERO)(hlo.not_)
 legalizes("SelectV2")(hlo.select)
-legalizes("IsNan")(hlo.is_nan)
-legalizes("IsFinite")(hlo.is_finite)
+legalizes("IsNan", derivative=ZERO)(hlo.is_nan)
+legalizes("IsFinite", derivative=ZERO)(hlo.is_finite)
 
 
-@legalizes("IsInf")
+@legalizes("IsInf", derivative=ZERO)
 def is_inf(x: Value) -> Value:
     return hlo.equal(hlo.abs(x), math.inf)
 
 
-@legalizes("ApproximateEqual")
+@legalizes("ApproximateEqual", derivative=ZERO)
 def approximate_equal(x: Value, y: Value, *, tolerance: float) -> Value:
     require_shape(y, "y", x.shape)
     if dtypes.is_integer(x.dtype):
@@ -36,8 +37,8 @@ def approximate_equal(x: Value, y: Value, *, tolerance: float) -> Value:
     return hlo.less_equal(hlo.abs(hlo.subtract(x, y)), tolerance)
 
 
-@legalizes("Equal", direction="EQ")
-@legalizes("NotEqual", direction="NE")
+@legalizes("Equal", direction="EQ", derivative=ZERO)
+@legalizes("NotEqual", direction="NE", derivative=ZERO)
 def equality(x: Value, y: Value, *, incompatible_shape_error: bool, direction: str) -> Value:
     try:
         broadcast_shapes(x.shape, y.shape)

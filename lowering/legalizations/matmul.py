@@ -11,6 +11,7 @@ from .. import hlo, ops
 from ..registry import legalizes
 from ..shapes import ANY_RANK, broadcast_shapes, require_rank, require_shape
 from ..shortcuts import conj
+from ..traits import EXPANDS
 from .einsum import Labelled, contract
 
 
@@ -29,7 +30,7 @@ def _check_inner_sizes(x: Value, y: Value, x_axis: int, y_axis: int) -> None:
         raise Error(f"cannot multiply {x.type} by {y.type}: {sizes}")
 
 
-@legalizes("SparseMatMul")
+@legalizes("SparseMatMul", derivative=EXPANDS)
 def sparse_matmul(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
     """The operands are dense. That they hold many zeros is only a hint."""
     a, b = hlo.widen(a), hlo.widen(b)
@@ -56,7 +57,7 @@ def batch_matmul(x: Value, y: Value, *, adj_x: bool, adj_y: bool, broadcasts: bo
     return contract(left, right, max(left.labels, right.labels, key=len)[:-2] + "02")
 
 
-@legalizes("BatchMatMulV3")
+@legalizes("BatchMatMulV3", derivative=EXPANDS)
 def batch_matmul_v3(x: Value, y: Value, *, adj_x: bool, adj_y: bool, Tout: DType) -> Value:
     return ops.BatchMatMulV2(hlo.cast(x, Tout), hlo.cast(y, Tout), adj_x=adj_x, adj_y=adj_y)
 
@@ -75,7 +76,7 @@ def numpy_matmul(x: Value, y: Value) -> Value:
     return product if shape == product.shape else ops.Reshape(product, hlo.sizes(shape))
 
 
-@legalizes("Cross")
+@legalizes("Cross", derivative=EXPANDS)
 def cross(a: Value, b: Value) -> Value:
     require_shape(a, "a", (*a.shape[:-1], 3))
     require_shape(b, "b", a.shape)

@@ -8,9 +8,10 @@ from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo, ops
 from ..registry import legalizes
+from ..traits import ZERO
 
 
-@legalizes("gradc.token")
+@legalizes("gradc.token", derivative=ZERO)
 def token(*values: Value) -> Value:
     """False, though XLA can only find that out by computing the values, which are floats."""
     firsts = [hlo.slice(x, [0] * x.rank, [1] * x.rank, [1] * x.rank) for x in values if x.size != 0]

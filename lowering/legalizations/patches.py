@@ -15,6 +15,7 @@ from .. import hlo
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
 from ..taps import add_patches, patches
+from ..traits import EXPANDS
 from ..windows import STILL, Window, output_shape, padded_window
 
 _TAPS = 3  # The axis of the taps in [batch, height, width, taps, channels].
@@ -76,14 +77,14 @@ def _to_winners(x: Value, filter: Value, dy: Value, window: Window) -> Value:
     return hlo.select(is_first, hlo.expand_dims(hlo.widen(dy), _TAPS), 0)
 
 
-@legalizes("Dilation2DBackpropInput")
+@legalizes("Dilation2DBackpropInput", derivative=EXPANDS)
 def dilation_backprop_input(x: Value, filter: Value, dy: Value, **attrs: Any) -> Value:
     window = _dilation_window(x, filter, **attrs)
     joined = hlo.reshape(_to_winners(x, filter, dy, window), (*dy.shape[:-1], filter.size))
     return hlo.cast(add_patches(joined, window, x.shape), x.dtype)
 
 
-@legalizes("Dilation2DBackpropFilter")
+@legalizes("Dilation2DBackpropFilter", derivative=EXPANDS)
 def dilation_backprop_filter(x: Value, filter: Value, dy: Value, **attrs: Any) -> Value:
     routed = _to_winners(x, filter, dy, _dilation_window(x, filter, **attrs))
     return hlo.cast(hlo.reshape(hlo.reduce_sum(routed, range(_TAPS)), filter.shape), x.dtype)

@@ -18,6 +18,7 @@ from ..primitives.pooling import pool, scatter_to_extremes, spread_sums
 from ..registry import legalizes
 from ..shapes import checked_shape, require_shape
 from ..taps import at_extremes, to_extremes
+from ..traits import EXPANDS
 from ..windows import Window, output_shape, padded_window
 
 
@@ -136,7 +137,7 @@ def _argmax_indices(x: Value, argmax: Value, include_batch_in_index: bool, **att
     return hlo.reshape(argmax, (*_flat_shape(argmax.shape, include_batch_in_index), 1))
 
 
-@legalizes("MaxPoolGradWithArgmax")
+@legalizes("MaxPoolGradWithArgmax", derivative=EXPANDS)
 def max_pool_grad_with_argmax(x: Value, dy: Value, argmax: Value, **attrs: Any) -> Value:
     indices = _argmax_indices(x, argmax, **attrs)
     require_shape(dy, "grad", argmax.shape)
@@ -146,7 +147,7 @@ def max_pool_grad_with_argmax(x: Value, dy: Value, argmax: Value, **attrs: Any) 
     return hlo.reshape(hlo.cast(total, x.dtype), x.shape)
 
 
-@legalizes("MaxPoolGradGradWithArgmax")
+@legalizes("MaxPoolGradGradWithArgmax", derivative=EXPANDS)
 def max_pool_grad_grad_with_argmax(x: Value, ddx: Value, argmax: Value, **attrs: Any) -> Value:
     indices = _argmax_indices(x, argmax, **attrs)
     require_shape(ddx, "grad", x.shape)

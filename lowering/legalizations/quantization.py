@@ -15,6 +15,7 @@ from .. import hlo, strict_math
 from ..folding import known
 from ..registry import legalizes
 from ..shapes import ANY_RANK, axis_in, other_axes, require_rank, require_shape
+from ..traits import EXPANDS, STRAIGHT_THROUGH
 
 
 class _Range(NamedTuple):
@@ -80,8 +81,8 @@ def _is_unset(given: _Range) -> Value:
     return hlo.equal(given.low, 0) & hlo.equal(given.high, 0)
 
 
-@legalizes("FakeQuantWithMinMaxVars", per_channel=False)
-@legalizes("FakeQuantWithMinMaxVarsPerChannel", per_channel=True)
+@legalizes("FakeQuantWithMinMaxVars", per_channel=False, traits=[STRAIGHT_THROUGH])
+@legalizes("FakeQuantWithMinMaxVarsPerChannel", per_channel=True, traits=[STRAIGHT_THROUGH])
 def fake_quant(
     x: Value, low: Value, high: Value, *, num_bits: int, narrow_range: bool, per_channel: bool
 ) -> Value:
@@ -92,8 +93,8 @@ def fake_quant(
     return hlo.select(_is_unset(given), 0, _snapped(levels, nudged, step))
 
 
-@legalizes("FakeQuantWithMinMaxVarsGradient", per_channel=False)
-@legalizes("FakeQuantWithMinMaxVarsPerChannelGradient", per_channel=True)
+@legalizes("FakeQuantWithMinMaxVarsGradient", per_channel=False, derivative=EXPANDS)
+@legalizes("FakeQuantWithMinMaxVarsPerChannelGradient", per_channel=True, derivative=EXPANDS)
 def fake_quant_grad(
     dy: Value,
     x: Value,
@@ -114,7 +115,7 @@ def fake_quant_grad(
     return _Range(low, high, given.axes).route(dy, x)
 
 
-@legalizes("FakeQuantWithMinMaxArgs")
+@legalizes("FakeQuantWithMinMaxArgs", traits=[STRAIGHT_THROUGH])
 def fake_quant_args(
     x: Value, *, min: float, max: float, num_bits: int, narrow_range: bool
 ) -> Value:
@@ -124,7 +125,7 @@ def fake_quant_args(
     return _snapped(levels, nudged, step)
 
 
-@legalizes("FakeQuantWithMinMaxArgsGradient")
+@legalizes("FakeQuantWithMinMaxArgsGradient", derivative=EXPANDS)
 def fake_quant_args_grad(
     dy: Value, x: Value, *, min: float, max: float, num_bits: int, narrow_range: bool
 ) -> Value:
@@ -151,7 +152,7 @@ def _extreme_levels(
     return hlo.cast(lowest, dtype), hlo.cast(count - 1, dtype)
 
 
-@legalizes("QuantizeAndDequantizeV3")
+@legalizes("QuantizeAndDequantizeV3", traits=[STRAIGHT_THROUGH])
 def quantize_and_dequantize(
     x: Value,
     low: Value,
@@ -195,20 +196,20 @@ def quantize_and_dequantize(
     return levels * step
 
 
-@legalizes("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4")
+@legalizes("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4", traits=[STRAIGHT_THROUGH])
 def quantize_with_fixed_bits(x: Value, low: Value, high: Value, **attrs: Any) -> Value:
     names = ("signed_input", "range_given", "narrow_range", "axis", "round_mode")
     options = {name: attrs[name] for name in names if name in attrs}
     return quantize_and_dequantize(x, low, high, hlo.constant(attrs["num_bits"]), **options)
 
 
-@legalizes("QuantizeAndDequantize")
+@legalizes("QuantizeAndDequantize", traits=[STRAIGHT_THROUGH])
 def quantize_with_fixed_range(x: Value, **attrs: Any) -> Value:
     low, high = (hlo.constant(attrs[name], x.dtype) for name in ("input_min", "input_max"))
     return quantize_with_fixed_bits(x, low, high, **attrs)
 
 
-@legalizes("QuantizeAndDequantizeV4Grad")
+@legalizes("QuantizeAndDequantizeV4Grad", derivative=EXPANDS)
 def quantize_grad(dy: Value, x: Value, low: Value, high: Value, *, axis: int) -> Sequence[Value]:
     """As in TensorFlow, the range is not trained."""
     axes = _channel_axes(x, axis)

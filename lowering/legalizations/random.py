@@ -19,6 +19,7 @@ from ..folding import known, static_int, static_ints
 from ..philox import WORDS_PER_BLOCK, Stream, joined
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
+from ..traits import EXPANDS, ZERO
 
 # Turns the words of a block into the numbers that the block yields.
 Decoder: TypeAlias = Callable[[Sequence[Value], DType], Sequence[Value]]
@@ -129,11 +130,11 @@ def _truncated(stream: Stream, shape: Ints, dtype: DType) -> Value:
 def _define(name: str, sample: Sampler, **options: Any) -> None:
     """Defines the op that takes a seed, and its V2 form that takes a key and a counter."""
 
-    @legalizes(name)
+    @legalizes(name, derivative=ZERO)
     def from_seed(shape: Value, seed: Value, *bounds: Value, dtype: DType | None = None) -> Value:
         return sample(_seeded(seed), static_ints(shape), *(bounds or [dtype]), **options)
 
-    @legalizes(f"{name}V2")
+    @legalizes(f"{name}V2", derivative=ZERO)
     def from_key(
         shape: Value,
         key: Value,
@@ -153,20 +154,20 @@ _define("StatelessRandomUniformInt", _between)
 _define("StatelessTruncatedNormal", _truncated)
 
 
-@legalizes("StatelessRandomGetAlg")
+@legalizes("StatelessRandomGetAlg", derivative=ZERO)
 def algorithm() -> Value:
     return hlo.constant(_PHILOX, I32)
 
 
-@legalizes("StatelessRandomGetKeyCounter", results=2)
-@legalizes("StatelessRandomGetKeyCounterAlg", results=3)
+@legalizes("StatelessRandomGetKeyCounter", results=2, derivative=ZERO)
+@legalizes("StatelessRandomGetKeyCounterAlg", results=3, derivative=ZERO)
 def key_and_counter(seed: Value, *, results: int) -> Sequence[Value]:
     stream = _seeded(seed)
     counter = hlo.stack([stream.counter_low, stream.counter_high])
     return [hlo.stack([stream.key]), counter, algorithm()][:results]
 
 
-@legalizes("StatelessMultinomial")
+@legalizes("StatelessMultinomial", derivative=ZERO)
 def multinomial(logits: Value, num_samples: Value, seed: Value, *, output_dtype: DType) -> Value:
     """Inverts each row's distribution function. A logit that is not finite is never drawn."""
     require_rank(logits, "logits", 2)
@@ -182,7 +183,7 @@ def multinomial(logits: Value, num_samples: Value, seed: Value, *, output_dtype:
     return ops.UpperBound(cumulative, draws * total, out_type=output_dtype)
 
 
-@legalizes("StatelessShuffle")
+@legalizes("StatelessShuffle", derivative=EXPANDS)
 def shuffle(value: Value, key: Value, counter: Value, alg: Value) -> Value:
     """A Fisher-Yates shuffle of the first axis."""
     stream = _keyed(key, counter, alg)

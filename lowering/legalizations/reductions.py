@@ -15,14 +15,15 @@ from .. import hlo
 from ..folding import static_int, static_ints
 from ..registry import legalizes
 from ..shapes import at_axes, axes_in, axis_in
+from ..traits import EXPANDS, ZERO
 
 
 @legalizes("Sum", reduce=hlo.reduce_sum)
-@legalizes("Prod", reduce=hlo.reduce_prod)
+@legalizes("Prod", reduce=hlo.reduce_prod, derivative=EXPANDS)
 @legalizes("Max", reduce=hlo.reduce_max)
 @legalizes("Min", reduce=hlo.reduce_min)
-@legalizes("All", reduce=hlo.reduce_all)
-@legalizes("Any", reduce=hlo.reduce_any)
+@legalizes("All", reduce=hlo.reduce_all, derivative=ZERO)
+@legalizes("Any", reduce=hlo.reduce_any, derivative=ZERO)
 def reduction(x: Value, axes: Value, *, keep_dims: bool, reduce: Callable[..., Value]) -> Value:
     return reduce(x, static_ints(axes), keep_dims)
 
@@ -44,7 +45,7 @@ def mean(x: Value, axes: Value, *, keep_dims: bool) -> Value:
     return hlo.cast(hlo.divide(total, hlo.sizes(count, wide.dtype)), x.dtype)
 
 
-@legalizes("EuclideanNorm")
+@legalizes("EuclideanNorm", derivative=EXPANDS)
 def euclidean_norm(x: Value, axes: Value, *, keep_dims: bool) -> Value:
     wide = hlo.cast(x, dtypes.F64) if dtypes.is_integer(x.dtype) else hlo.widen(x)
     total = hlo.reduce_sum(squared_magnitude(wide), static_ints(axes), keep_dims)
@@ -66,8 +67,8 @@ def l2_loss(x: Value) -> Value:
     return hlo.cast(hlo.multiply(total, 0.5), x.dtype)
 
 
-@legalizes("ArgMax", reduce=hlo.reduce_max, worst=dtypes.lowest)
-@legalizes("ArgMin", reduce=hlo.reduce_min, worst=dtypes.highest)
+@legalizes("ArgMax", reduce=hlo.reduce_max, worst=dtypes.lowest, derivative=ZERO)
+@legalizes("ArgMin", reduce=hlo.reduce_min, worst=dtypes.highest, derivative=ZERO)
 def index_of_extreme(
     x: Value,
     dimension: Value,

@@ -20,6 +20,7 @@ from ..folding import static_ints
 from ..registry import legalizes
 from ..resampling import Grid, Taps
 from ..shapes import require_rank, require_shape
+from ..traits import EXPANDS
 
 Method: TypeAlias = Callable[[Grid], Taps]
 
@@ -84,7 +85,7 @@ def _grids(source: Ints, target: Ints, align_corners: bool, half_pixel: bool) ->
 @legalizes("ResizeNearestNeighbor", method=resampling.nearest)
 @legalizes("ResizeBilinear", method=resampling.linear)
 @legalizes("ResizeBicubic", method=resampling.cubic)
-@legalizes("ResizeArea", method=resampling.area, half_pixel_centers=False)
+@legalizes("ResizeArea", method=resampling.area, half_pixel_centers=False, derivative=EXPANDS)
 def resize(
     images: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool, method: Method
 ) -> Value:

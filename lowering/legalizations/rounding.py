@@ -6,13 +6,14 @@ from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo
 from ..registry import legalizes
+from ..traits import ZERO
 
-legalizes("Floor")(hlo.floor)
-legalizes("Ceil")(hlo.ceil)
+legalizes("Floor", derivative=ZERO)(hlo.floor)
+legalizes("Ceil", derivative=ZERO)(hlo.ceil)
 legalizes("Mod", "TruncateMod")(hlo.remainder)
 
 
-@legalizes("Round", "Rint")
+@legalizes("Round", "Rint", derivative=ZERO)
 def round_half_to_even(x: Value) -> Value:
     return x if dtypes.is_integer(x.dtype) else hlo.round_nearest_even(x)
 
@@ -22,7 +23,7 @@ def _was_rounded_up(remainder: Value, divisor: Value) -> Value:
     return hlo.not_equal(remainder, 0) & hlo.not_equal(remainder < 0, divisor < 0)
 
 
-@legalizes("FloorDiv")
+@legalizes("FloorDiv", derivative=ZERO)
 def floor_div(x: Value, y: Value) -> Value:
     quotient = hlo.divide(x, y)
     if dtypes.is_inexact(x.dtype):
@@ -36,7 +37,7 @@ def floor_mod(x: Value, y: Value) -> Value:
     return hlo.select(_was_rounded_up(remainder, y), remainder + y, remainder)
 
 
-@legalizes("TruncateDiv")
+@legalizes("TruncateDiv", derivative=ZERO)
 def truncate_div(x: Value, y: Value) -> Value:
     quotient = hlo.divide(x, y)
     if dtypes.is_integer(x.dtype):

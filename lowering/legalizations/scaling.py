@@ -16,6 +16,7 @@ from .. import hlo, strict_math
 from ..folding import known
 from ..registry import legalizes
 from ..shapes import require_shape
+from ..traits import EXPANDS
 from .resizing import image_size, require_images
 
 _SMALLEST_TOTAL = 1000 * float(np.finfo(F32).tiny)
@@ -91,7 +92,8 @@ def _apply(matrices: Sequence[Value], images: Value, contracted: int) -> Value:
     return images
 
 
-@legalizes("ScaleAndTranslate")
+# It expands, since its gradient op serves the images alone, and not the scale or the translation.
+@legalizes("ScaleAndTranslate", derivative=EXPANDS)
 def scale_and_translate(
     images: Value, size: Value, scale: Value, shift: Value, *, kernel_type: str, antialias: bool
 ) -> Value:
@@ -100,7 +102,7 @@ def scale_and_translate(
     return _apply(_matrices(*sizes, scale, shift, kernel_type, antialias), hlo.cast(images, F32), 1)
 
 
-@legalizes("ScaleAndTranslateGrad")
+@legalizes("ScaleAndTranslateGrad", derivative=EXPANDS)
 def scale_and_translate_grad(
     grads: Value, original: Value, scale: Value, shift: Value, *, kernel_type: str, antialias: bool
 ) -> Value:

@@ -15,6 +15,7 @@ from ..folding import static, static_ints
 from ..indices import as_points, check_constant_indices, write
 from ..registry import legalizes
 from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+from ..traits import EXPANDS
 from .gathering import ignores_bad_indices
 
 
@@ -24,11 +25,11 @@ def _write_or_subtract(x: Value, indices: Value, updates: Value, body: str) -> V
     return write(x, indices, updates, body)
 
 
-@legalizes("TensorScatterUpdate", body="replace")
+@legalizes("TensorScatterUpdate", body="replace", derivative=EXPANDS)
 @legalizes("TensorScatterAdd", "ScatterNdNonAliasingAdd", body="add")
 @legalizes("TensorScatterSub", body="subtract")
-@legalizes("TensorScatterMax", body="maximum")
-@legalizes("TensorScatterMin", body="minimum")
+@legalizes("TensorScatterMax", body="maximum", derivative=EXPANDS)
+@legalizes("TensorScatterMin", body="minimum", derivative=EXPANDS)
 def tensor_scatter(
     x: Value, indices: Value, updates: Value, *, bad_indices_policy: str, body: str
 ) -> Value:
@@ -47,9 +48,9 @@ def scatter_nd(indices: Value, updates: Value, shape: Value, *, bad_indices_poli
     )
 
 
-@legalizes("InplaceUpdate", body="replace")
-@legalizes("InplaceAdd", body="add")
-@legalizes("InplaceSub", body="subtract")
+@legalizes("InplaceUpdate", body="replace", derivative=EXPANDS)
+@legalizes("InplaceAdd", body="add", derivative=EXPANDS)
+@legalizes("InplaceSub", body="subtract", derivative=EXPANDS)
 def update_rows(x: Value, i: Value, v: Value, *, body: str) -> Value:
     """Row numbers wrap around."""
     require_rank(x, "x", 1, ANY_RANK)
@@ -57,7 +58,7 @@ def update_rows(x: Value, i: Value, v: Value, *, body: str) -> Value:
     return _write_or_subtract(x, as_points(i % hlo.sizes(x.shape[0])), v, body)
 
 
-@legalizes("SparseToDense")
+@legalizes("SparseToDense", derivative=EXPANDS)
 def sparse_to_dense(indices: Value, output_shape: Value, values: Value, default: Value) -> Value:
     require_rank(indices, "sparse_indices", 0, 2)
     require_rank(default, "default_value", 0)
@@ -82,7 +83,7 @@ def as_rows(data: Value, indices: Value) -> Value:
     return data if data.shape == shape else ops.Reshape(data, hlo.sizes(shape))
 
 
-@legalizes("DynamicPartition")
+@legalizes("DynamicPartition", derivative=EXPANDS)
 def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) -> Sequence[Value]:
     rows, numbers = as_rows(data, partitions), static(partitions).reshape(-1)
     check_constant_indices(as_points(partitions), [num_partitions])
@@ -90,7 +91,7 @@ def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) ->
     return [ops.Gather(rows, each) for each in members]
 
 
-@legalizes("DynamicStitch", "ParallelDynamicStitch")
+@legalizes("DynamicStitch", "ParallelDynamicStitch", derivative=EXPANDS)
 def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
     """Of several rows for one place the last stays. A place that gets none holds zeros."""
     parts = [as_rows(*pair) for pair in zip(data, indices, strict=True)]

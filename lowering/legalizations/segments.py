@@ -14,6 +14,7 @@ from ..folding import known, static, static_int
 from ..indices import along_leading_axes, as_points, read, write
 from ..registry import legalizes
 from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+from ..traits import EXPANDS, ZERO
 
 
 def _empty_segment(body: str, dtype: DType) -> Array:
@@ -36,9 +37,9 @@ def _reduce_segments(data: Value, ids: Value, count: int, body: str, start: Arra
 
 
 @legalizes("UnsortedSegmentSum", "SegmentSumV2", body="add")
-@legalizes("UnsortedSegmentProd", "SegmentProdV2", body="multiply")
-@legalizes("UnsortedSegmentMax", "SegmentMaxV2", body="maximum")
-@legalizes("UnsortedSegmentMin", "SegmentMinV2", body="minimum")
+@legalizes("UnsortedSegmentProd", "SegmentProdV2", body="multiply", derivative=EXPANDS)
+@legalizes("UnsortedSegmentMax", "SegmentMaxV2", body="maximum", derivative=EXPANDS)
+@legalizes("UnsortedSegmentMin", "SegmentMinV2", body="minimum", derivative=EXPANDS)
 def unsorted_segments(data: Value, segment_ids: Value, num_segments: Value, *, body: str) -> Value:
     start = _empty_segment(body, data.dtype)
     return _reduce_segments(data, segment_ids, static_int(num_segments), body, start)
@@ -66,15 +67,15 @@ def _normalized(sums: Value, ids: Value, divisor: str) -> Value:
 
 
 @legalizes("SegmentSum", op="UnsortedSegmentSum")
-@legalizes("SegmentProd", op="UnsortedSegmentProd")
+@legalizes("SegmentProd", op="UnsortedSegmentProd", derivative=EXPANDS)
 def sorted_segments(data: Value, segment_ids: Value, *, op: str) -> Value:
     count = hlo.sizes(_sorted_segment_count(segment_ids))
     result: Value = getattr(ops, op)(data, segment_ids, count)
     return result
 
 
-@legalizes("SegmentMax", body="maximum")
-@legalizes("SegmentMin", body="minimum")
+@legalizes("SegmentMax", body="maximum", derivative=EXPANDS)
+@legalizes("SegmentMin", body="minimum", derivative=EXPANDS)
 def sorted_segment_extremes(data: Value, segment_ids: Value, *, body: str) -> Value:
     """Unlike the other variants, these give 0 for an empty segment."""
     count = _sorted_segment_count(segment_ids)
@@ -83,7 +84,7 @@ def sorted_segment_extremes(data: Value, segment_ids: Value, *, body: str) -> Va
     return hlo.select(along_leading_axes(is_empty, extremes.shape), 0, extremes)
 
 
-@legalizes("SegmentMean")
+@legalizes("SegmentMean", derivative=EXPANDS)
 def segment_mean(data: Value, segment_ids: Value) -> Value:
     sums = ops.SegmentSum(hlo.widen(data), segment_ids)
     return hlo.cast(_normalized(sums, segment_ids, "n"), data.dtype)
@@ -114,9 +115,9 @@ def sparse_segments(
     return hlo.cast(_normalized(sums, segment_ids, divisor), data.dtype)
 
 
-@legalizes("SparseSegmentSumGrad", divisor="one")
-@legalizes("SparseSegmentMeanGrad", divisor="n")
-@legalizes("SparseSegmentSqrtNGrad", divisor="sqrt_n")
+@legalizes("SparseSegmentSumGrad", divisor="one", derivative=EXPANDS)
+@legalizes("SparseSegmentMeanGrad", divisor="n", derivative=EXPANDS)
+@legalizes("SparseSegmentSqrtNGrad", divisor="sqrt_n", derivative=EXPANDS)
 def sparse_segments_grad(
     grad: Value, indices: Value, segment_ids: Value, output_dim0: Value, *, divisor: str
 ) -> Value:
@@ -126,9 +127,9 @@ def sparse_segments_grad(
     return hlo.cast(ops.UnsortedSegmentSum(rows, indices, output_dim0), grad.dtype)
 
 
-@legalizes("SparseSegmentSumGradV2", divisor="one")
-@legalizes("SparseSegmentMeanGradV2", divisor="n")
-@legalizes("SparseSegmentSqrtNGradV2", divisor="sqrt_n")
+@legalizes("SparseSegmentSumGradV2", divisor="one", derivative=EXPANDS)
+@legalizes("SparseSegmentMeanGradV2", divisor="n", derivative=EXPANDS)
+@legalizes("SparseSegmentSqrtNGradV2", divisor="sqrt_n", derivative=EXPANDS)
 def sparse_segments_grad_by_row(
     grad: Value, indices: Value, segment_ids: Value, dense_output_dim0: Value, *, divisor: str
 ) -> list[Value]:
@@ -138,8 +139,8 @@ def sparse_segments_grad_by_row(
     return [ops.Gather(dense, rows), rows]
 
 
-@legalizes("Bincount", by_row=False)
-@legalizes("DenseBincount", by_row=True)
+@legalizes("Bincount", by_row=False, derivative=EXPANDS)
+@legalizes("DenseBincount", by_row=True, derivative=EXPANDS)
 def bincount(
     values: Value, size: Value, weights: Value, *, by_row: bool, binary_output: bool = False
 ) -> Value:
@@ -162,7 +163,7 @@ def bincount(
     return hlo.cast(counts, weights.dtype)
 
 
-@legalizes("HistogramFixedWidth")
+@legalizes("HistogramFixedWidth", derivative=ZERO)
 def histogram(values: Value, value_range: Value, nbins: Value, *, dtype: DType) -> Value:
     """Values beyond the range count in the first bin or in the last."""
     require_shape(value_range, "value_range", [2])

@@ -19,6 +19,7 @@ from ..affine import Affine, affine_elements
 from ..folding import NotConstantError, static_ints
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
+from ..traits import EXPANDS, LOOKUP
 
 _LARGEST_NAMED_SIZE = 2**31 - 1  # StableHLO reads a size as an i32.
 
@@ -208,7 +209,7 @@ def _spread(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
     return window
 
 
-@legalizes("StridedSlice")
+@legalizes("StridedSlice", traits=[LOOKUP])
 def strided_slice(x: Value, begin: Value, end: Value, strides: Value, **masks: Any) -> Value:
     runs, shape = _select(x.shape, begin, end, strides, **masks)
     return hlo.reshape(_read(x, runs), shape)
@@ -224,7 +225,7 @@ def strided_slice_grad(
     return _spread(dy, runs, whole)
 
 
-@legalizes("TensorStridedSliceUpdate")
+@legalizes("TensorStridedSliceUpdate", derivative=EXPANDS)
 def strided_slice_update(
     x: Value, begin: Value, end: Value, strides: Value, value: Value, **masks: Any
 ) -> Value:
@@ -241,7 +242,7 @@ def strided_slice_update(
     return hlo.dynamic_update_slice(x, _in_axis_order(part, runs), starts)
 
 
-@legalizes("Slice")
+@legalizes("Slice", traits=[LOOKUP])
 def slice_(x: Value, begin: Value, size: Value) -> Value:
     require_shape(begin, "begin", [x.rank])
     require_shape(size, "size", [x.rank])

@@ -19,6 +19,7 @@ from ..linalg.matrices import (
 from ..primitives.triangular import triangular_solve
 from ..registry import legalizes
 from ..shapes import broadcast_shapes, require_rank
+from ..traits import EXPANDS
 
 
 def broadcast_system(matrix: Value, rhs: Value) -> Sequence[Value]:
@@ -32,7 +33,7 @@ def broadcast_system(matrix: Value, rhs: Value) -> Sequence[Value]:
     return [hlo.broadcast_to(hlo.widen(x), batch + x.shape[-2:]) for x in (matrix, rhs)]
 
 
-@legalizes("MatrixTriangularSolve", "BatchMatrixTriangularSolve")
+@legalizes("MatrixTriangularSolve", "BatchMatrixTriangularSolve", derivative=EXPANDS)
 def matrix_triangular_solve(matrix: Value, rhs: Value, *, lower: bool, adjoint: bool) -> Value:
     require_square(matrix, "matrix")
     a, b = broadcast_system(matrix, rhs)
@@ -71,7 +72,7 @@ def _solve_regularized(gram: Value, regularizer: Value, rhs: Value) -> Value:
     return triangular_solve(factor, halfway, lower=True, adjoint=True)
 
 
-@legalizes("MatrixSolveLs", "BatchMatrixSolveLs")
+@legalizes("MatrixSolveLs", "BatchMatrixSolveLs", derivative=EXPANDS)
 def least_squares(matrix: Value, rhs: Value, l2_regularizer: Value, *, fast: bool) -> Value:
     """The fast way solves the normal equations. The other takes any rank, and no regularizer."""
     require_system(matrix, rhs)

@@ -16,6 +16,7 @@ from ..indices import as_points, check_constant_indices, in_range, read, take_al
 from ..primitives.sorting import argsort
 from ..registry import legalizes
 from ..shapes import ANY_RANK, axis_in, require_rank, require_shape
+from ..traits import EXPANDS, ZERO
 
 _LONGEST_LINEAR_SEARCH = 32
 
@@ -44,7 +45,7 @@ def nth_element(x: Value, n: Value, *, reverse: bool) -> Value:
     return hlo.squeeze(take_along_last_axis(x, as_points(position)), -1)
 
 
-@legalizes("InTopKV2")
+@legalizes("InTopKV2", derivative=ZERO)
 def in_top_k(predictions: Value, targets: Value, k: Value) -> Value:
     """False for a target out of range, and for a row that is not finite."""
     require_rank(predictions, "predictions", 2)
@@ -57,7 +58,7 @@ def in_top_k(predictions: Value, targets: Value, k: Value) -> Value:
     return is_near_top & is_finite & in_range(as_points(targets), predictions.shape[1:])
 
 
-@legalizes("InTopK")
+@legalizes("InTopK", derivative=ZERO)
 def in_top_k_by_attribute(predictions: Value, targets: Value, *, k: int) -> Value:
     return in_top_k(predictions, targets, hlo.constant(k, targets.dtype))
 
@@ -80,8 +81,8 @@ def _search(rows: Value, values: Value, after_equals: bool) -> Value:
     return count
 
 
-@legalizes("LowerBound", after_equals=False)
-@legalizes("UpperBound", after_equals=True)
+@legalizes("LowerBound", after_equals=False, derivative=ZERO)
+@legalizes("UpperBound", after_equals=True, derivative=ZERO)
 def search_sorted(rows: Value, values: Value, *, out_type: DType, after_equals: bool) -> Value:
     require_rank(rows, "sorted_inputs", 2)
     require_rank(values, "values", 2)
@@ -89,7 +90,7 @@ def search_sorted(rows: Value, values: Value, *, out_type: DType, after_equals: 
     return hlo.cast(_search(rows, values, after_equals), out_type)
 
 
-@legalizes("Bucketize")
+@legalizes("Bucketize", derivative=ZERO)
 def bucketize(x: Value, *, boundaries: Sequence[float]) -> Value:
     if list(boundaries) != sorted(boundaries):
         raise Error(f"needs sorted boundaries, not {list(boundaries)}")
@@ -99,13 +100,13 @@ def bucketize(x: Value, *, boundaries: Sequence[float]) -> Value:
     return hlo.reshape(buckets, x.shape)
 
 
-@legalizes("Where")
+@legalizes("Where", derivative=ZERO)
 def where(condition: Value) -> Value:
     return hlo.constant(np.argwhere(static(condition)), dtypes.I64)
 
 
-@legalizes("Unique", "UniqueV2", with_counts=False)
-@legalizes("UniqueWithCounts", "UniqueWithCountsV2", with_counts=True)
+@legalizes("Unique", "UniqueV2", with_counts=False, derivative=EXPANDS)
+@legalizes("UniqueWithCounts", "UniqueWithCountsV2", with_counts=True, derivative=EXPANDS)
 def unique(
     x: Value, axis: Value | None = None, *, out_idx: DType, with_counts: bool
 ) -> Sequence[Value]:
@@ -123,7 +124,7 @@ def unique(
     return [*results, hlo.constant(counts, out_idx)] if with_counts else results
 
 
-@legalizes("ListDiff")
+@legalizes("ListDiff", derivative=EXPANDS)
 def list_diff(x: Value, y: Value, *, out_idx: DType) -> Sequence[Value]:
     require_rank(x, "x", 1)
     require_rank(y, "y", 1)

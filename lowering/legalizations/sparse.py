@@ -11,6 +11,7 @@ from ..indices import check_constant_indices
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
 from ..shortcuts import conj
+from ..traits import EXPANDS
 
 
 def _check_sparse(indices: Value, values: Value, shape: Value, rank: int) -> None:
@@ -19,7 +20,7 @@ def _check_sparse(indices: Value, values: Value, shape: Value, rank: int) -> Non
     require_shape(shape, "a_shape", [rank])
 
 
-@legalizes("SparseTensorDenseAdd")
+@legalizes("SparseTensorDenseAdd", derivative=EXPANDS)
 def sparse_dense_add(a_indices: Value, a_values: Value, a_shape: Value, b: Value) -> Value:
     _check_sparse(a_indices, a_values, a_shape, b.rank)
     if known(a_shape) is not None:
@@ -27,7 +28,7 @@ def sparse_dense_add(a_indices: Value, a_values: Value, a_shape: Value, b: Value
     return ops.TensorScatterAdd(b, a_indices, a_values)
 
 
-@legalizes("SparseTensorDenseMatMul")
+@legalizes("SparseTensorDenseMatMul", derivative=EXPANDS)
 def sparse_dense_matmul(
     a_indices: Value, a_values: Value, a_shape: Value, b: Value, *, adjoint_a: bool, adjoint_b: bool
 ) -> Value:

@@ -11,6 +11,7 @@ from .. import hlo
 from ..registry import legalizes
 from ..shapes import require_rank
 from ..strict_math import product
+from ..traits import EXPANDS
 from .resizing import image_size, require_images
 
 
@@ -55,7 +56,7 @@ def _interpolate(images: Value, rows: Value, columns: Value, fill: Value) -> Val
     return hlo.cast(blend, images.dtype)
 
 
-@legalizes("ImageProjectiveTransformV2", "ImageProjectiveTransformV3")
+@legalizes("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", derivative=EXPANDS)
 def projective_transform(
     images: Value,
     transforms: Value,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
@@ -11,6 +11,7 @@ from ...compiler.ir import Function, Op, Operand, Value, values_read
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder, Traced, as_value, constant, trace
 from ..registry import Region, Spelling
+from ..traits import ALIASES, CONTROL_FLOW, READS_MEMORY, STRUCTURED_LOOP, WRITES_MEMORY
 from .definition import primitive_with_results
 from .elementwise import add, cast, less, not_
 
@@ -33,7 +34,7 @@ def _spell_while(op: Op) -> Spelling:
     return Spelling("", regions, op.operands[:count])
 
 
-@primitive_with_results("stablehlo.while", spell=_spell_while)
+@primitive_with_results("stablehlo.while", spell=_spell_while, traits=[CONTROL_FLOW, WRITES_MEMORY])
 def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[TensorType]:
     """Both functions take the carried values, then the invariants. The body returns the former."""
     require_types("the condition's parameters", cond.params, types_of(operands))
@@ -43,7 +44,26 @@ def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[
     return types_of(body.results)
 
 
-@primitive_with_results("gradc.scan", spell=None)
+class Scan(NamedTuple):
+    """The attributes of a `gradc.scan`, as in `Scan(**op.attrs)`."""
+
+    body: Function
+    length: int
+    carried: int
+    scanned: int
+    reverse: bool
+
+    @property
+    def rows_end(self) -> int:
+        """The index of the first invariant among the operands, or the body's parameters."""
+        return self.carried + self.scanned
+
+    def split(self, values: Sequence[Value]) -> tuple[Sequence[Value], ...]:
+        """The carried, the scanned and the invariant ones."""
+        return values[: self.carried], values[self.carried : self.rows_end], values[self.rows_end :]
+
+
+@primitive_with_results("gradc.scan", spell=None, traits=[CONTROL_FLOW, STRUCTURED_LOOP])
 def scan_op(
     operands: Sequence[Value],
     body: Function,
@@ -68,7 +88,7 @@ def scan_op(
     return types[:carried] + stacks
 
 
-@primitive_with_results("gradc.loop_vjp", spell=None)
+@primitive_with_results("gradc.loop_vjp", spell=None, traits=[STRUCTURED_LOOP])
 def loop_vjp_op(
     operands: Sequence[Value], cond: Function, body: Function, seeded: Ints, wanted: Ints
 ) -> list[TensorType]:
@@ -88,7 +108,7 @@ def _spell_case(op: Op) -> Spelling:
     return Spelling("", [Region(branch, arguments) for branch in op.attrs["branches"]], [index])
 
 
-@primitive_with_results("stablehlo.case", spell=_spell_case)
+@primitive_with_results("stablehlo.case", spell=_spell_case, traits=[CONTROL_FLOW])
 def case_op(
     index: Value, arguments: Sequence[Value], branches: Sequence[Function]
 ) -> list[TensorType]:
@@ -100,7 +120,7 @@ def case_op(
     return types_of(branches[0].results)
 
 
-@primitive_with_results("stablehlo.optimization_barrier")
+@primitive_with_results("stablehlo.optimization_barrier", traits=[READS_MEMORY, ALIASES])
 def optimization_barrier(values: Sequence[Value]) -> list[TensorType]:
     return types_of(values)
 

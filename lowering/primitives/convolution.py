@@ -10,6 +10,7 @@ from ...compiler.ir import Op, Value
 from ...compiler.types import Ints, Shape, TensorType
 from ..registry import Spelling
 from ..shapes import at_axes, inverse_permutation, with_size
+from ..traits import CONTRACTION, COSTLY, LINEAR_IN_FIRST, LINEAR_IN_SECOND, WRITES_MEMORY
 from ..windows import Window, output_shape, transposed, window_of
 from .definition import mlir_attributes, primitive
 from .layout import move_axis, reshape, reverse, zeros
@@ -41,7 +42,12 @@ def _spell_convolution(op: Op) -> Spelling:
     return Spelling(f"{convolution_attributes(op)}, padding = {mlir_padding(plan_of(op).window)}")
 
 
-@primitive("stablehlo.convolution", None, _spell_convolution)
+@primitive(
+    "stablehlo.convolution",
+    None,
+    _spell_convolution,
+    traits=[CONTRACTION, LINEAR_IN_FIRST, LINEAR_IN_SECOND, COSTLY, WRITES_MEMORY],
+)
 def convolution(
     x: Value,
     kernel: Value,

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from ...compiler.errors import Error
+from ...compiler.errors import Error, suggestion
 from ...compiler.ir import Attrs, Function, Op, Value
 from ...compiler.limits import check_shape
 from ...compiler.sizes import is_symbolic
@@ -17,6 +17,7 @@ from ...compiler.types import TensorType
 from ..builder import as_value, current
 from ..expansions import frozen
 from ..registry import PRIMITIVES, Primitive, Spelling
+from ..traits import Trait, declare
 
 P = ParamSpec("P")
 
@@ -71,7 +72,7 @@ def primitive_with_results(
     name: str,
     evaluate: Callable[..., Any] | None = None,
     spell: Callable[[Op], Spelling] | None = spell_attrs,
-    elementwise: bool = False,
+    traits: Sequence[Trait] = (),
 ) -> Callable[[Callable[P, Sequence[TensorType] | Value]], Callable[P, Sequence[Value]]]:
     """Turns a type rule into the function that builds the primitive.
 
@@ -114,10 +115,16 @@ def primitive_with_results(
             if len(grouped) != operand_count:
                 raise Error(f"takes the operands {', '.join(names[:operand_count])}")
             for key, value in attrs.items():
-                _check_kind(key, value, annotations.get(key, ""))
+                if key not in names[operand_count:]:
+                    raise Error(f"has no attribute {key!r}{suggestion(key, names[operand_count:])}")
+                _check_kind(key, value, annotations[key])
+            for key in names[operand_count:]:
+                if key not in attrs and key not in defaults:
+                    raise Error(f"needs the attribute {key!r}")
             return build(*grouped, **attrs)
 
-        PRIMITIVES[name] = Primitive(build_flat, evaluate, spell, elementwise)
+        PRIMITIVES.add(name, Primitive(build_flat, evaluate, spell))
+        declare(name, traits)
         return build
 
     return define
@@ -127,7 +134,7 @@ def primitive(
     name: str,
     evaluate: Callable[..., Any] | None = None,
     spell: Callable[[Op], Spelling] | None = spell_attrs,
-    elementwise: bool = False,
+    traits: Sequence[Trait] = (),
 ) -> Callable[[Callable[P, TensorType | Value]], Callable[P, Value]]:
     """Like `primitive_with_results`, for a primitive with one result."""
 
@@ -137,7 +144,7 @@ def primitive(
             type = rule(*args, **kwargs)
             return type if isinstance(type, Value) else [type]
 
-        build = primitive_with_results(name, evaluate, spell, elementwise)(listed)
+        build = primitive_with_results(name, evaluate, spell, traits)(listed)
 
         @functools.wraps(rule)
         def build_one(*args: P.args, **kwargs: P.kwargs) -> Value:

@@ -13,6 +13,7 @@ from ...compiler.errors import Error, counted
 from ...compiler.ir import Attrs, Value
 from ..builder import as_value, current
 from ..registry import PRIMITIVES, Primitive
+from ..traits import DERIVATIVE_REQUEST, declare
 from .layout import broadcast_to
 
 
@@ -54,7 +55,8 @@ def _define(name: str) -> None:
         seeds = [_seed(seed, like) for seed, like in zip(seeds, seeded, strict=False)]
         return builder.append(name, [*ys, *xs, *seeds], attrs, [each.type for each in typed_like])
 
-    PRIMITIVES[name] = Primitive(build)
+    PRIMITIVES.add(name, Primitive(build))
+    declare(name, [DERIVATIVE_REQUEST])
 
 
 _define("grad")

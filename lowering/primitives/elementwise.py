@@ -17,6 +17,17 @@ from ...compiler.types import TensorType
 from ..builder import as_value, current, same_dtype
 from ..registry import PRIMITIVES, Primitive, Spelling
 from ..shapes import broadcast_shapes
+from ..traits import (
+    BIT_LEVEL,
+    CHEAP,
+    ELEMENTWISE,
+    LINEAR,
+    LINEAR_IN_FIRST,
+    LINEAR_IN_SECOND,
+    ZERO,
+    Trait,
+    declare,
+)
 from .definition import mlir_attributes, primitive, spell_attrs
 from .layout import broadcast_to
 
@@ -45,6 +56,7 @@ def _define(
     kinds: str,
     evaluate: Callable[..., Any] | None = None,
     result_dtype: Callable[[DType], DType] | None = None,
+    traits: Sequence[Trait] = (),
 ) -> Callable[..., Value]:
     def build(*operands: Operand) -> Value:
         values = _aligned(operands, kinds)
@@ -58,7 +70,8 @@ def _define(
             raise Error(f"takes {counted(arity, 'operand')} and no attributes")
         return [build(*operands)]
 
-    PRIMITIVES[name] = Primitive(build_flat, evaluate, spell_attrs, elementwise=True)
+    PRIMITIVES.add(name, Primitive(build_flat, evaluate, spell_attrs))
+    declare(name, [ELEMENTWISE, *traits])
     return build
 
 
@@ -103,23 +116,25 @@ def _complex(real: Array, imaginary: Array) -> Array:
 
 abs = _define("stablehlo.abs", 1, "ifc", np.abs, dtypes.real_part)
 cbrt = _define("stablehlo.cbrt", 1, _FLOAT, np.cbrt)
-ceil = _define("stablehlo.ceil", 1, _FLOAT, np.ceil)
+ceil = _define("stablehlo.ceil", 1, _FLOAT, np.ceil, traits=[ZERO])
 cos = _define("stablehlo.cosine", 1, _INEXACT, np.cos)
-count_leading_zeros = _define("stablehlo.count_leading_zeros", 1, _INTEGER)
+count_leading_zeros = _define("stablehlo.count_leading_zeros", 1, _INTEGER, traits=[ZERO])
 exp = _define("stablehlo.exponential", 1, _INEXACT, np.exp)
 expm1 = _define("stablehlo.exponential_minus_one", 1, _INEXACT, np.expm1)
-floor = _define("stablehlo.floor", 1, _FLOAT, np.floor)
-imag = _define("stablehlo.imag", 1, _INEXACT, np.imag, dtypes.real_part)
-is_finite = _define("stablehlo.is_finite", 1, _FLOAT, np.isfinite, lambda _: dtypes.BOOL)
+floor = _define("stablehlo.floor", 1, _FLOAT, np.floor, traits=[ZERO])
+imag = _define("stablehlo.imag", 1, _INEXACT, np.imag, dtypes.real_part, traits=[LINEAR])
+is_finite = _define(
+    "stablehlo.is_finite", 1, _FLOAT, np.isfinite, lambda _: dtypes.BOOL, traits=[ZERO]
+)
 log = _define("stablehlo.log", 1, _INEXACT, np.log)
 log1p = _define("stablehlo.log_plus_one", 1, _INEXACT, np.log1p)
 logistic = _define("stablehlo.logistic", 1, _INEXACT, lambda x: 1 / (1 + np.exp(-x)))
-negate = _define("stablehlo.negate", 1, _NUMBER, np.negative)
-not_ = _define("stablehlo.not", 1, _BITS, np.invert)
-popcnt = _define("stablehlo.popcnt", 1, _INTEGER, _count_ones)
-real = _define("stablehlo.real", 1, _INEXACT, np.real, dtypes.real_part)
-round_nearest_afz = _define("stablehlo.round_nearest_afz", 1, _FLOAT)
-round_nearest_even = _define("stablehlo.round_nearest_even", 1, _FLOAT, np.rint)
+negate = _define("stablehlo.negate", 1, _NUMBER, np.negative, traits=[LINEAR, CHEAP])
+not_ = _define("stablehlo.not", 1, _BITS, np.invert, traits=[ZERO])
+popcnt = _define("stablehlo.popcnt", 1, _INTEGER, _count_ones, traits=[ZERO])
+real = _define("stablehlo.real", 1, _INEXACT, np.real, dtypes.real_part, traits=[LINEAR])
+round_nearest_afz = _define("stablehlo.round_nearest_afz", 1, _FLOAT, traits=[ZERO])
+round_nearest_even = _define("stablehlo.round_nearest_even", 1, _FLOAT, np.rint, traits=[ZERO])
 rsqrt = _define("stablehlo.rsqrt", 1, _INEXACT, lambda x: 1 / np.sqrt(x))
 sign = _define("stablehlo.sign", 1, "ifc", _sign)
 sin = _define("stablehlo.sine", 1, _INEXACT, np.sin)
@@ -127,25 +142,27 @@ sqrt = _define("stablehlo.sqrt", 1, _INEXACT, np.sqrt)
 tan = _define("stablehlo.tan", 1, _INEXACT, np.tan)
 tanh = _define("stablehlo.tanh", 1, _INEXACT, np.tanh)
 
-add = _define("stablehlo.add", 2, _ANY, np.add)
-and_ = _define("stablehlo.and", 2, _BITS, np.bitwise_and)
+add = _define("stablehlo.add", 2, _ANY, np.add, traits=[LINEAR, CHEAP])
+and_ = _define("stablehlo.and", 2, _BITS, np.bitwise_and, traits=[ZERO])
 atan2 = _define("stablehlo.atan2", 2, _FLOAT, np.arctan2)
-complex = _define("stablehlo.complex", 2, _FLOAT, _complex, _complex_dtype)
-divide = _define("stablehlo.divide", 2, _NUMBER, _divide)
-maximum = _define("stablehlo.maximum", 2, "biuf", np.maximum)
-minimum = _define("stablehlo.minimum", 2, "biuf", np.minimum)
-multiply = _define("stablehlo.multiply", 2, _ANY, np.multiply)
-or_ = _define("stablehlo.or", 2, _BITS, np.bitwise_or)
+complex = _define("stablehlo.complex", 2, _FLOAT, _complex, _complex_dtype, traits=[LINEAR])
+divide = _define("stablehlo.divide", 2, _NUMBER, _divide, traits=[LINEAR_IN_FIRST])
+maximum = _define("stablehlo.maximum", 2, "biuf", np.maximum, traits=[CHEAP])
+minimum = _define("stablehlo.minimum", 2, "biuf", np.minimum, traits=[CHEAP])
+multiply = _define(
+    "stablehlo.multiply", 2, _ANY, np.multiply, traits=[LINEAR_IN_FIRST, LINEAR_IN_SECOND, CHEAP]
+)
+or_ = _define("stablehlo.or", 2, _BITS, np.bitwise_or, traits=[ZERO])
 remainder = _define("stablehlo.remainder", 2, "iuf", _remainder)
-shift_left = _define("stablehlo.shift_left", 2, _INTEGER, _shift(np.left_shift, "u"))
+shift_left = _define("stablehlo.shift_left", 2, _INTEGER, _shift(np.left_shift, "u"), traits=[ZERO])
 shift_right_arithmetic = _define(
-    "stablehlo.shift_right_arithmetic", 2, _INTEGER, _shift(np.right_shift, "i")
+    "stablehlo.shift_right_arithmetic", 2, _INTEGER, _shift(np.right_shift, "i"), traits=[ZERO]
 )
 shift_right_logical = _define(
-    "stablehlo.shift_right_logical", 2, _INTEGER, _shift(np.right_shift, "u")
+    "stablehlo.shift_right_logical", 2, _INTEGER, _shift(np.right_shift, "u"), traits=[ZERO]
 )
-subtract = _define("stablehlo.subtract", 2, _NUMBER, np.subtract)
-xor = _define("stablehlo.xor", 2, _BITS, np.bitwise_xor)
+subtract = _define("stablehlo.subtract", 2, _NUMBER, np.subtract, traits=[LINEAR, CHEAP])
+xor = _define("stablehlo.xor", 2, _BITS, np.bitwise_xor, traits=[ZERO])
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -168,7 +185,7 @@ sinh = _define("chlo.sinh", 1, _INEXACT, np.sinh)
 erf = _define("chlo.erf", 1, _FLOAT)
 erf_inv = _define("chlo.erf_inv", 1, _FLOAT)
 erfc = _define("chlo.erfc", 1, _FLOAT)
-next_after = _define("chlo.next_after", 2, _FLOAT)
+next_after = _define("chlo.next_after", 2, _FLOAT, traits=[BIT_LEVEL])
 
 _COMPARISONS = {
     "EQ": operator.eq,
@@ -189,7 +206,7 @@ def _spell_compare(op: Op) -> Spelling:
     "stablehlo.compare",
     lambda x, y, direction: _COMPARISONS[direction](x, y),
     _spell_compare,
-    elementwise=True,
+    traits=[ELEMENTWISE, CHEAP, ZERO],
 )
 def _compare(x: Value, y: Value, direction: str) -> TensorType:
     directions = ("EQ", "NE") if dtypes.is_complex(x.dtype) else _COMPARISONS
@@ -211,7 +228,7 @@ greater = functools.partial(compare, "GT")
 greater_equal = functools.partial(compare, "GE")
 
 
-@primitive("stablehlo.select", np.where, elementwise=True)
+@primitive("stablehlo.select", np.where, traits=[ELEMENTWISE, LINEAR, CHEAP])
 def _select(condition: Value, on_true: Value, on_false: Value) -> TensorType:
     if on_true.type != on_false.type or condition.type != (dtypes.BOOL, on_true.shape):
         raise Error(f"cannot choose between {on_true.type} and {on_false.type} by {condition.type}")
@@ -234,7 +251,7 @@ def _convert_array(x: Array, dtype: DType) -> Array:
     return np.asarray(np.where(wide >= limits.max, np.asarray(limits.max, dtype), inside))
 
 
-@primitive("stablehlo.convert", _convert_array, elementwise=True)
+@primitive("stablehlo.convert", _convert_array, traits=[ELEMENTWISE, LINEAR, CHEAP])
 def convert(x: Value, dtype: DType) -> TensorType:
     """Always adds an op, even if the dtype stays the same. `cast` does not."""
     return TensorType(dtype, x.shape)
@@ -255,7 +272,7 @@ def _bitcast_shape(shape: tuple[int, ...], source: DType, target: DType) -> tupl
     return shape[:-1]
 
 
-@primitive("stablehlo.bitcast_convert", _bitcast_array)
+@primitive("stablehlo.bitcast_convert", _bitcast_array, traits=[BIT_LEVEL, ZERO])
 def bitcast(x: Value, dtype: DType) -> TensorType | Value:
     """The same bits. A narrower dtype adds a last axis, and a wider one removes it."""
     return x if dtype == x.dtype else TensorType(dtype, _bitcast_shape(x.shape, x.dtype, dtype))

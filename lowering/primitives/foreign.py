@@ -8,10 +8,11 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
+from ...compiler.op_names import STOP_MARK
 from ...compiler.types import Ints, TensorType
-from ...frontends.source.graph import STOP_MARK
 from ..registry import Region, Spelling
 from ..shapes import axis_in, checked_shape
+from ..traits import ELEMENTWISE, STOPS_GRADIENT, ZERO
 from .control import require_types, types_of
 from .definition import mlir_attributes, primitive, primitive_with_results
 
@@ -37,7 +38,7 @@ def _spell_reduce_precision(op: Op) -> Spelling:
     return Spelling(", ".join(f"{name} = {bits} : i32" for name, bits in op.attrs.items()))
 
 
-@primitive("stablehlo.reduce_precision", spell=_spell_reduce_precision, elementwise=True)
+@primitive("stablehlo.reduce_precision", spell=_spell_reduce_precision, traits=[ELEMENTWISE])
 def reduce_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> TensorType:
     """Rounds to a narrower format, and keeps the dtype."""
     if not dtypes.is_float(x.dtype) or exponent_bits < 1 or mantissa_bits < 0:
@@ -66,7 +67,7 @@ def _spell_stop(op: Op) -> Spelling:
     return Spelling(mlir_attributes(**{STOP_MARK: True}), name="stablehlo.convert")
 
 
-@primitive("gradc.stop_gradient", lambda x: x, _spell_stop)
+@primitive("gradc.stop_gradient", lambda x: x, _spell_stop, traits=[STOPS_GRADIENT, ZERO])
 def stop_gradient(x: Value) -> TensorType:
     """StopGradient in StableHLO: a conversion that does nothing, with a mark for gradc."""
     return x.type

@@ -7,6 +7,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.types import Ints, Shape, TensorType
 from ..registry import Spelling
+from ..traits import LINEAR
 from .definition import mlir_attributes, primitive
 
 MOST_AXES = 3
@@ -22,7 +23,7 @@ def _spell_fft(op: Op) -> Spelling:
     return Spelling(mlir_attributes(fft_type=fft_type, fft_length=op.attrs["fft_length"]))
 
 
-@primitive("stablehlo.fft", spell=_spell_fft)
+@primitive("stablehlo.fft", spell=_spell_fft, traits=[LINEAR])
 def fft(x: Value, fft_type: str, fft_length: Ints) -> TensorType:
     """Transforms the last axes. `fft_length` is their shape on the side of the signal."""
     if not 1 <= len(fft_length) <= min(MOST_AXES, x.rank) or any(n < 1 for n in fft_length):

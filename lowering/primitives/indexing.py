@@ -23,6 +23,7 @@ from ...compiler.sizes import may_ascend
 from ...compiler.types import Ints, Shape, TensorType, format_shape
 from ..registry import Region, Spelling
 from ..shapes import axis_in, with_size
+from ..traits import LINEAR, LOOKUP
 from .definition import mlir_attributes, primitive
 from .layout import expand_dims, squeeze, zeros_like
 from .reductions import COMBINERS, combiner
@@ -78,7 +79,7 @@ def _spell_gather(op: Op) -> Spelling:
     return Spelling(mlir_attributes(dimension_numbers=numbers, slice_sizes=slice_sizes))
 
 
-@primitive("stablehlo.gather", _gather_array, _spell_gather)
+@primitive("stablehlo.gather", _gather_array, _spell_gather, traits=[LINEAR])
 def gather(x: Value, indices: Value, batch_dims: int = 0) -> TensorType:
     type = TensorType(x.dtype, _values_shape(x, indices, batch_dims))
     if x.size == 0 and type.size != 0:
@@ -111,7 +112,7 @@ def _spell_scatter(op: Op) -> Spelling:
     return Spelling(attributes, [Region(combiner(op.attrs["body"], op.result.dtype))])
 
 
-@primitive("stablehlo.scatter", _scatter_array, _spell_scatter)
+@primitive("stablehlo.scatter", _scatter_array, _spell_scatter, traits=[LINEAR])
 def scatter(
     x: Value, indices: Value, values: Value, body: str, batch_dims: int = 0
 ) -> TensorType | Value:
@@ -143,7 +144,7 @@ def _dynamic_slice_array(x: Array, *starts: Array, slice_sizes: Ints) -> Array:
     return x[_window(x.shape, starts, slice_sizes)]
 
 
-@primitive("stablehlo.dynamic_slice", _dynamic_slice_array)
+@primitive("stablehlo.dynamic_slice", _dynamic_slice_array, traits=[LOOKUP, LINEAR])
 def dynamic_slice(x: Value, starts: Sequence[Value], slice_sizes: Ints) -> TensorType | Value:
     """The starts are clamped so that the slice lies inside `x`."""
     _check_window(x, starts, slice_sizes)
@@ -156,7 +157,7 @@ def _dynamic_update_array(x: Array, update: Array, *starts: Array) -> Array:
     return result
 
 
-@primitive("stablehlo.dynamic_update_slice", _dynamic_update_array)
+@primitive("stablehlo.dynamic_update_slice", _dynamic_update_array, traits=[LINEAR])
 def dynamic_update_slice(x: Value, update: Value, starts: Sequence[Value]) -> TensorType | Value:
     _check_window(x, starts, update.shape)
     if x.dtype != update.dtype:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...compiler import dtypes, literals
 from ...compiler.dtypes import Array, DType
-from ...compiler.errors import Error
+from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Attrs, Op, Operand, Value, call
 from ...compiler.sizes import is_symbolic, may_ascend, names_in
 from ...compiler.types import Ints, Tensor, TensorType, format_shape
@@ -25,6 +25,7 @@ from ..shapes import (
     other_axes,
     with_size,
 )
+from ..traits import ALIASES, FREE, LINEAR, REARRANGES, WRITES_MEMORY, ZERO, declare
 from .definition import mlir_attributes, primitive
 
 
@@ -40,7 +41,8 @@ def _build_const(operands: Sequence[Value], attrs: Attrs) -> Sequence[Value]:
     return [constant(array)]
 
 
-PRIMITIVES["Const"] = Primitive(_build_const)
+PRIMITIVES.add("Const", Primitive(_build_const))
+declare("Const", [FREE, ZERO])
 
 
 def _broadcast_array(x: Array, shape: Ints, broadcast_dimensions: Ints) -> Array:
@@ -48,7 +50,7 @@ def _broadcast_array(x: Array, shape: Ints, broadcast_dimensions: Ints) -> Array
     return np.broadcast_to(np.expand_dims(x, new_axes), shape)
 
 
-@primitive("stablehlo.broadcast_in_dim", _broadcast_array)
+@primitive("stablehlo.broadcast_in_dim", _broadcast_array, traits=[REARRANGES, LINEAR, FREE])
 def broadcast_in_dim(x: Value, shape: Ints, broadcast_dimensions: Ints) -> TensorType | Value:
     """Axis i of `x` becomes axis broadcast_dimensions[i]. The axes keep their order."""
     is_ordered = broadcast_dimensions == axes_in(broadcast_dimensions, len(shape))
@@ -56,19 +58,29 @@ def broadcast_in_dim(x: Value, shape: Ints, broadcast_dimensions: Ints) -> Tenso
         raise Error(f"needs one axis for each of {x.type}, in increasing order")
     for size, target in zip(x.shape, at_axes(shape, broadcast_dimensions), strict=True):
         if size not in (1, target):
-            raise Error(f"cannot broadcast {x.type} to {format_shape(shape)}")
+            raise SizeMismatchError(
+                f"cannot broadcast {x.type} to {format_shape(shape)}", size, target
+            )
     return x if x.shape == shape else TensorType(x.dtype, checked_shape(shape))
 
 
-@primitive("stablehlo.reshape", lambda x, shape: x.reshape(shape))
+@primitive(
+    "stablehlo.reshape", lambda x, shape: x.reshape(shape), traits=[REARRANGES, LINEAR, ALIASES]
+)
 def reshape(x: Value, shape: Ints) -> TensorType | Value:
     if math.prod(shape) != x.size:
         sizes = f"{x.size} elements are not {math.prod(shape)}"
-        raise Error(f"cannot reshape {x.type} to {format_shape(shape)}: {sizes}")
+        raise SizeMismatchError(
+            f"cannot reshape {x.type} to {format_shape(shape)}: {sizes}", x.size, *shape
+        )
     return x if x.shape == shape else TensorType(x.dtype, checked_shape(shape))
 
 
-@primitive("stablehlo.transpose", lambda x, permutation: x.transpose(permutation))
+@primitive(
+    "stablehlo.transpose",
+    lambda x, permutation: x.transpose(permutation),
+    traits=[REARRANGES, LINEAR],
+)
 def transpose(x: Value, permutation: Ints) -> TensorType | Value:
     in_order = tuple(range(x.rank))
     if tuple(sorted(permutation)) != in_order:
@@ -76,7 +88,7 @@ def transpose(x: Value, permutation: Ints) -> TensorType | Value:
     return x if permutation == in_order else TensorType(x.dtype, at_axes(x.shape, permutation))
 
 
-@primitive("stablehlo.reverse", lambda x, dimensions: np.flip(x, dimensions))
+@primitive("stablehlo.reverse", lambda x, dimensions: np.flip(x, dimensions), traits=[LINEAR])
 def reverse(x: Value, dimensions: Ints) -> TensorType | Value:
     if tuple(sorted(dimensions)) != axes_in(dimensions, x.rank):
         raise Error(f"needs distinct axes of {x.type}, not {list(dimensions)}")
@@ -87,7 +99,7 @@ def _slice_array(x: Array, start_indices: Ints, limit_indices: Ints, strides: In
     return x[tuple(map(builtins.slice, start_indices, limit_indices, strides))]
 
 
-@primitive("stablehlo.slice", _slice_array)
+@primitive("stablehlo.slice", _slice_array, traits=[LINEAR])
 def slice(x: Value, start_indices: Ints, limit_indices: Ints, strides: Ints) -> TensorType | Value:
     shape = []
     for size, start, limit, stride in zip(
@@ -121,7 +133,7 @@ def _spell_pad(op: Op) -> Spelling:
     )
 
 
-@primitive("stablehlo.pad", _pad_array, _spell_pad)
+@primitive("stablehlo.pad", _pad_array, _spell_pad, traits=[LINEAR, WRITES_MEMORY])
 def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> TensorType | Value:
     """Negative edge padding removes elements."""
     if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
@@ -135,7 +147,7 @@ def _concatenate_arrays(*arrays: Array, dimension: int) -> Array:
     return np.concatenate(arrays, dimension)
 
 
-@primitive("stablehlo.concatenate", _concatenate_arrays)
+@primitive("stablehlo.concatenate", _concatenate_arrays, traits=[LINEAR])
 def concatenate(values: Sequence[Value], dimension: int) -> TensorType | Value:
     first = values[0]
     if axis_in(dimension, first.rank) != dimension:
@@ -144,7 +156,11 @@ def concatenate(values: Sequence[Value], dimension: int) -> TensorType | Value:
     for value in values:
         is_alike = value.dtype == first.dtype and value.rank == first.rank
         if not is_alike or with_size(value.shape, dimension, 0) != common:
-            raise Error(f"cannot join {first.type} and {value.type} along axis {dimension}")
+            raise SizeMismatchError(
+                f"cannot join {first.type} and {value.type} along axis {dimension}",
+                *first.shape,
+                *value.shape,
+            )
     if len(values) == 1:
         return first
     total = sum(value.shape[dimension] for value in values)
@@ -155,7 +171,7 @@ def _iota_array(dtype: DType, shape: Ints, iota_dimension: int) -> Array:
     return _broadcast_array(np.arange(shape[iota_dimension]), shape, [iota_dimension])
 
 
-@primitive("stablehlo.iota", _iota_array)
+@primitive("stablehlo.iota", _iota_array, traits=[FREE, ZERO])
 def iota(dtype: DType, shape: Ints, iota_dimension: int = 0) -> TensorType:
     """Each element is its own index along `iota_dimension`."""
     if axis_in(iota_dimension, len(shape)) != iota_dimension or dtype == dtypes.BOOL:
@@ -191,7 +207,7 @@ def _sizes_array(sizes: int | Ints, dtype: DType) -> Array:
     return np.asarray(sizes, object)
 
 
-@primitive("gradc.sizes", _sizes_array, spell=None)
+@primitive("gradc.sizes", _sizes_array, spell=None, traits=[ZERO])
 def _symbolic_sizes(sizes: int | Ints, dtype: DType) -> TensorType | Value:
     """What `constant` makes of a scalar or a vector that holds symbolic sizes."""
     if not names_in(sizes):

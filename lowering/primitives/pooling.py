@@ -14,6 +14,7 @@ from ...compiler.sizes import is_static, surely_at_most
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
 from ..registry import Region, Spelling
+from ..traits import LINEAR, LINEAR_IN_SECOND
 from ..windows import STILL, Sweep, Window, output_shape, transposed, window_of
 from .definition import mlir_attributes, primitive
 from .elementwise import compare, maximum, minimum
@@ -57,7 +58,7 @@ def _spell_reduce_window(op: Op) -> Spelling:
     return Spelling(_spell_window(window_in(op)), regions, [*op.operands, identity_of(body, dtype)])
 
 
-@primitive("stablehlo.reduce_window", None, _spell_reduce_window)
+@primitive("stablehlo.reduce_window", None, _spell_reduce_window, traits=[LINEAR])
 def reduce_window(
     x: Value,
     body: str,
@@ -98,7 +99,9 @@ def _spell_select_and_scatter(op: Op) -> Spelling:
     )
 
 
-@primitive("stablehlo.select_and_scatter", None, _spell_select_and_scatter)
+@primitive(
+    "stablehlo.select_and_scatter", None, _spell_select_and_scatter, traits=[LINEAR_IN_SECOND]
+)
 def select_and_scatter(
     x: Value,
     source: Value,

@@ -10,12 +10,21 @@ import numpy as np
 
 from ...compiler import dtypes
 from ...compiler.dtypes import Array, DType
-from ...compiler.errors import Error
+from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Function, Op, Value, call
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
 from ..registry import Region, Spelling
 from ..shapes import at_axes, axes_in, other_axes
+from ..traits import (
+    CONTRACTION,
+    COSTLY,
+    LINEAR,
+    LINEAR_IN_FIRST,
+    LINEAR_IN_SECOND,
+    READS_MEMORY,
+    WRITES_MEMORY,
+)
 from .definition import mlir_attributes, primitive
 from .elementwise import cast, widen
 from .layout import expand_dims
@@ -61,7 +70,7 @@ def _spell_reduce(op: Op) -> Spelling:
     )
 
 
-@primitive("stablehlo.reduce", _reduce_array, _spell_reduce)
+@primitive("stablehlo.reduce", _reduce_array, _spell_reduce, traits=[LINEAR, READS_MEMORY])
 def reduce(x: Value, dimensions: Ints, body: str) -> TensorType | Value:
     if dimensions != axes_in(dimensions, x.rank) or body not in COMBINERS:
         raise Error(f"needs axes in increasing order, and a body among {', '.join(COMBINERS)}")
@@ -122,7 +131,12 @@ def _spell_dot(op: Op) -> Spelling:
     return Spelling(mlir_attributes(dot_dimension_numbers=f"#stablehlo.dot<{numbers}>"))
 
 
-@primitive("stablehlo.dot_general", _dot_arrays, _spell_dot)
+@primitive(
+    "stablehlo.dot_general",
+    _dot_arrays,
+    _spell_dot,
+    traits=[CONTRACTION, LINEAR_IN_FIRST, LINEAR_IN_SECOND, COSTLY, WRITES_MEMORY, READS_MEMORY],
+)
 def dot_general(
     x: Value,
     y: Value,
@@ -140,7 +154,9 @@ def dot_general(
         raise Error(f"cannot multiply {x.type} by {y.type}")
     for first, second in zip(at_axes(x.shape, left), at_axes(y.shape, right), strict=True):
         if first != second:
-            raise Error(f"cannot multiply {x.type} by {y.type}: {first} is not {second}")
+            raise SizeMismatchError(
+                f"cannot multiply {x.type} by {y.type}: {first} is not {second}", first, second
+            )
     x_axes = (*lhs_batch, *other_axes(left, x.rank))
     return TensorType(
         x.dtype, at_axes(x.shape, x_axes) + at_axes(y.shape, other_axes(right, y.rank))

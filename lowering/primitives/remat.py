@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...compiler.ir import Function, Value
+from ...compiler.op_names import REMAT
 from ...compiler.types import TensorType
-from ...frontends.source.graph import REMAT
+from ..traits import EXPANDS
 from .control import require_types, types_of
 from .definition import primitive_with_results
 
 
-@primitive_with_results(REMAT, spell=None)
+@primitive_with_results(REMAT, spell=None, traits=[EXPANDS])
 def remat_op(operands: Sequence[Value], body: Function) -> list[TensorType]:
     require_types("the body's parameters", body.params, types_of(operands))
     return types_of(body.results)

@@ -15,6 +15,7 @@ from ...compiler.types import TensorType
 from ..builder import Builder
 from ..registry import Region, Spelling
 from ..shapes import axis_in
+from ..traits import COSTLY
 from .definition import mlir_attributes, primitive_with_results
 from .elementwise import compare, equal, is_nan, select
 from .layout import iota
@@ -44,7 +45,7 @@ def _spell_sort(op: Op) -> Spelling:
     return Spelling(attributes, [Region(comparator)])
 
 
-@primitive_with_results("stablehlo.sort", _sort_arrays, _spell_sort)
+@primitive_with_results("stablehlo.sort", _sort_arrays, _spell_sort, traits=[COSTLY])
 def sort(operands: Sequence[Value], dimension: int, descending: bool = False) -> list[TensorType]:
     """Sorts all the operands, stably, by the first. With a NaN key the order is unspecified."""
     keys = operands[0]

@@ -7,6 +7,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.types import TensorType
 from ..registry import Spelling
+from ..traits import LINEAR_IN_SECOND
 from .definition import mlir_attributes, primitive
 
 
@@ -33,7 +34,7 @@ def _spell_triangular_solve(op: Op) -> Spelling:
     return Spelling(attributes)
 
 
-@primitive("stablehlo.triangular_solve", spell=_spell_triangular_solve)
+@primitive("stablehlo.triangular_solve", spell=_spell_triangular_solve, traits=[LINEAR_IN_SECOND])
 def triangular_solve(
     a: Value, b: Value, lower: bool, adjoint: bool = False, unit_diagonal: bool = False
 ) -> TensorType | Value:

@@ -15,10 +15,12 @@ from ...compiler.dtypes import DType
 from ...compiler.ir import Function, Op, Value
 from ...lowering import hlo
 from ...lowering.builder import current
+from ...lowering.primitives.control import Scan
 from ...lowering.shapes import at_axes
 from ..matching import made_by
-from ..rewriting import contains, replay, rewrite, use_counts
-from .all_trips import AllTrips, after_first, fits_in_a_stack
+from ..rewriting import contains, replay_missing, rewrite, use_counts
+from ..vectorize import shifted_axes
+from .all_trips import AllTrips, fits_in_a_stack
 from .hoist_invariants import in_primitives
 from .prune_loops import prune_loops
 
@@ -118,7 +120,7 @@ class _Sums:
 
 def _over_all_trips(op: Op, stacks: Sequence[Value], dtype: DType) -> Value:
     wide = [hlo.cast(stack, dtype) for stack in stacks]
-    axes = {name: after_first(each) for name, each in op.attrs.items() if name != "body"}
+    axes = {name: shifted_axes(each) for name, each in op.attrs.items() if name != "body"}
     if op.name == "stablehlo.reduce":
         return hlo.reduce_sum(wide[0], [0, *axes["dimensions"]])
     summed = (0, *axes["lhs_contracting"]), (0, *axes["rhs_contracting"])
@@ -128,19 +130,19 @@ def _over_all_trips(op: Op, stacks: Sequence[Value], dtype: DType) -> Value:
 def _batch(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
     if op.name != "gradc.scan" or not isinstance(op.attrs["length"], int) or op.attrs["length"] < 2:
         return None
-    body, carried = in_primitives(op.attrs["body"]), op.attrs["carried"]
-    trips = AllTrips(op, body, operands)
+    scan = Scan(**op.attrs)._replace(body=in_primitives(op.attrs["body"]))
+    body, carried, rows_end = scan.body, scan.carried, scan.rows_end
+    trips = AllTrips(scan, operands)
     projections, sums = list(_projections(trips)), _Sums(trips, carried)
     if not projections and not sums.factors:
         return None
-    rows_end = carried + op.attrs["scanned"]
     given = [*body.params[carried:rows_end], *projections]
     to_stack = [factor for factor in sums.factors if factor not in given]
 
     def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
         inner = [*body.params[:carried], *given, *body.params[rows_end:]]
         values = dict(zip(inner, [*state, *rows, *operands[rows_end:]], strict=True))
-        replay(body.ops, values)
+        replay_missing(body.ops, values)
         results = [values[result] for result in (*body.results, *to_stack)]
         for place, terms in sums.early.items():
             if sums.late[place]:
@@ -148,7 +150,7 @@ def _batch(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         return results
 
     scanned = [trips.stack(row) for row in given]
-    results = list(hlo.scan(step, trips.length, operands[:carried], scanned, op.attrs["reverse"]))
+    results = list(hlo.scan(step, trips.length, operands[:carried], scanned, scan.reverse))
     trips.stacks.update(zip(to_stack, results[len(op.results) :], strict=True))
     for place, terms in sums.late.items():
         totals = [sums.over_all_trips(term) for term in terms]

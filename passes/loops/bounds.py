@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from ...compiler import dtypes
 from ...compiler.ir import Value
 from ...compiler.sizes import surely_at_most
+from ...lowering import traits
 from ...lowering.folding import known, known_sizes
 
 _DEEPEST = 32
-_COPIES = frozenset({"Identity", "StopGradient", "Snapshot", "Reshape", "Squeeze", "ExpandDims"})
 
 
 def uncopied(value: Value) -> Value:
@@ -18,7 +18,7 @@ def uncopied(value: Value) -> Value:
     while value.op is not None and value.op.operands and value.op.operands[0].size == 1:
         source = value.op.operands[0]
         keeps_value = value.op.name == "Cast" and _widens(source, value)
-        if not (keeps_value or value.op.name in _COPIES or value.op.name in ("All", "Any")):
+        if not (keeps_value or value.op.name in traits.COPIES or value.op.name in ("All", "Any")):
             break
         value = source
     return value
@@ -74,7 +74,7 @@ def upper_bound(
     op = value.op
     if op is None:
         return of_parameter(value) if value.source is None else bound(value.source)
-    if op.name in (*_COPIES, "Max", "Min") or (
+    if op.name in (*traits.COPIES, "Max", "Min") or (
         op.name == "Cast" and _widens(op.operands[0], value)
     ):
         return bound(op.operands[0])

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...compiler.ir import Function, Op, Value, nested_functions
-from ...lowering import hlo
+from ...lowering import hlo, traits
 from ...lowering.folding import flattened, known
-from ..rewriting import contains, replay, rewrite
+from ...lowering.primitives.control import Scan
+from ..rewriting import contains, replay_missing, rewrite
 from ..simplify import simplify
-
-_SPREADS = ("Const", "stablehlo.iota", "stablehlo.broadcast_in_dim")
 
 
 def hoist_invariants(function: Function) -> Function:
@@ -25,7 +24,7 @@ def in_primitives(body: Function) -> Function:
 
 def _is_free(op: Op) -> bool:
     """Whether the op costs less to repeat, fused into its users, than to keep in memory."""
-    return op.name in _SPREADS or all(x.size == 1 and known(x) is not None for x in op.results)
+    return op.name in traits.FREE or all(x.size == 1 and known(x) is not None for x in op.results)
 
 
 def _may_not_end(op: Op) -> bool:
@@ -44,13 +43,13 @@ class _Hoisted:
         self.outside: dict[Value, Value] = dict(steady)
         for op in function.ops:
             if all(x in steady for x in op.operands) and (surely_runs or not _may_not_end(op)):
-                replay([op], steady)
+                replay_missing([op], steady)
                 if not _is_free(op):
                     self.outside.update((result, steady[result]) for result in op.results)
 
     def __call__(self, *arguments: Value) -> Sequence[Value]:
         values = self.outside | dict(zip(self.varying, arguments, strict=True))
-        replay(self.function.ops, values)
+        replay_missing(self.function.ops, values)
         return [values[result] for result in self.function.results]
 
 
@@ -62,12 +61,7 @@ def _hoist(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         return hlo.while_loop(lambda *state: cond(*state)[0], body, operands[:count])
     if op.name != "gradc.scan" or op.attrs["length"] == 0:
         return None
-    carried, rows_end = op.attrs["carried"], op.attrs["carried"] + op.attrs["scanned"]
-    step = _Hoisted(op.attrs["body"], operands[rows_end:], surely_runs=True)
-    return hlo.scan(
-        lambda state, rows: step(*state, *rows),
-        op.attrs["length"],
-        operands[:carried],
-        operands[carried:rows_end],
-        op.attrs["reverse"],
-    )
+    scan = Scan(**op.attrs)
+    carried, scanned, invariants = scan.split(operands)
+    step = _Hoisted(scan.body, invariants, surely_runs=True)
+    return hlo.scan(lambda xs, rows: step(*xs, *rows), scan.length, carried, scanned, scan.reverse)

@@ -10,6 +10,7 @@ from ...autodiff.checkpointing import expand_loop_vjp
 from ...compiler.ir import Function, Op, Value, map_functions, nested_functions
 from ...lowering import hlo
 from ...lowering.builder import current
+from ...lowering.primitives.control import Scan
 from ..rewriting import contains, rewrite, rewrite_outer
 from .prune_loops import prune_loops
 
@@ -44,19 +45,17 @@ def _scan_as_while(
 ) -> Sequence[Value] | None:
     if op.name != "gradc.scan":
         return None
-    length, carried = op.attrs["length"], op.attrs["carried"]
-    rows_end = carried + op.attrs["scanned"]
+    scan = Scan(**op.attrs)
+    carried, scanned, invariants = scan.split(operands)
     # Every row is overwritten. XLA would make equal stacks once and copy them, which takes longer.
-    blanks = [hlo.full_like(stack, next(fills)) for stack in op.results[carried:]]
-    initial = [*operands[:carried], *blanks]
+    blanks = [hlo.full_like(stack, next(fills)) for stack in op.results[scan.carried :]]
+    initial = [*carried, *blanks]
 
     def step(trip: Value, *state: Value) -> Sequence[Value]:
-        index = hlo.subtract(hlo.sizes(length - 1), trip) if op.attrs["reverse"] else trip
-        rows = [hlo.read_at(each, index) for each in operands[carried:rows_end]]
-        results = current().inline(
-            op.attrs["body"], [*state[:carried], *rows, *operands[rows_end:]]
-        )
-        stacks = zip(state[carried:], results[carried:], strict=True)
-        return [*results[:carried], *(hlo.write_at(stack, index, row) for stack, row in stacks)]
+        index = hlo.subtract(hlo.sizes(scan.length - 1), trip) if scan.reverse else trip
+        rows = [hlo.read_at(stack, index) for stack in scanned]
+        results = current().inline(scan.body, [*state[: scan.carried], *rows, *invariants])
+        stacks = zip(state[scan.carried :], results[scan.carried :], strict=True)
+        return [*results[: scan.carried], *(hlo.write_at(x, index, row) for x, row in stacks)]
 
-    return initial if length == 0 else hlo.for_loop(hlo.sizes(length), step, initial)
+    return initial if scan.length == 0 else hlo.for_loop(hlo.sizes(scan.length), step, initial)

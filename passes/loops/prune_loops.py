@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...compiler.ir import Function, Op, Value
+from ...lowering import traits
 from ...lowering.builder import Builder
+from ...lowering.primitives.control import Scan
 from ..rewriting import contains
-
-_PRUNED = ("gradc.scan", "stablehlo.while", "stablehlo.case")
 
 
 def prune_loops(function: Function) -> Function:
-    if not contains(function, *_PRUNED):
+    if not contains(function, *traits.CONTROL_FLOW):
         return function
     return _restricted(function, range(len(function.params)), range(len(function.results)))
 
@@ -40,7 +40,7 @@ def _live(function: Function, results: Iterable[int]) -> tuple[set[Value], dict[
     plans = {}
     for op in reversed(function.ops):
         needed = {index for index, result in enumerate(op.results) if result in live}
-        if needed and op.name in _PRUNED:
+        if needed and op.name in traits.CONTROL_FLOW:
             plans[op] = _plan(op, needed)
             live.update(op.operands[index] for index in plans[op][0])
         elif needed:
@@ -62,29 +62,25 @@ def _pruned_attrs(op: Op, operands: Sequence[int], results: Sequence[int]) -> di
     if op.name == "stablehlo.while":
         attrs["cond"] = _restricted(attrs["cond"], operands, [0])
     else:
-        carried, rows_end = attrs["carried"], attrs["carried"] + attrs["scanned"]
-        attrs["carried"] = sum(index < carried for index in operands)
-        attrs["scanned"] = sum(carried <= index < rows_end for index in operands)
+        scan = Scan(**op.attrs)
+        attrs["carried"] = sum(index < scan.carried for index in operands)
+        attrs["scanned"] = sum(scan.carried <= index < scan.rows_end for index in operands)
     return attrs
+
+
+def _pruned(op: Op, operands: Sequence[int], results: Sequence[int]) -> Op:
+    kept = tuple(op.operands[index] for index in operands)
+    pruned = Op(op.name, kept, _pruned_attrs(op, operands, results), op.location, None)
+    pruned.results = tuple(op.results[index] for index in results)
+    return pruned
 
 
 def _restricted(function: Function, params: Iterable[int], results: Sequence[int]) -> Function:
     live, plans = _live(function, results)
     builder = Builder()
     kept = [function.params[index] for index in params]
-    values = {param: builder.parameter(param.type, param.name) for param in kept}
-    for op in function.ops:
-        builder.location = op.location
-        if op in plans:
-            operands, places = plans[op]
-            old: Sequence[Value] = [op.results[index] for index in places]
-            inputs = [values[op.operands[index]] for index in operands]
-            attrs = _pruned_attrs(op, operands, places)
-            new = builder.append(op.name, inputs, attrs, [each.type for each in old])
-        elif not live.isdisjoint(op.results):
-            old, new = op.results, builder.copy(op, [values[each] for each in op.operands])
-        else:
-            continue
-        for before, after in zip(old, new, strict=True):
-            values[before], after.name = after, before.name
+    values = dict(zip(kept, builder.parameters_like(kept), strict=True))
+    needed = [op for op in function.ops if not live.isdisjoint(op.results)]
+    pruned = [_pruned(op, *plans[op]) if op in plans else op for op in needed]
+    builder.replay(pruned, values, keep_names=True)
     return builder.finish([values[function.results[index]] for index in results])

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from ...compiler.ir import Function, Op, Value
 from ...compiler.sizes import surely_at_most
 from ...lowering import hlo
-from ...lowering.builder import current
 from ...lowering.primitives.control import scan
-from ..rewriting import contains, rewrite, use_counts
+from ..rewriting import contains, replay_missing, rewrite, use_counts
 from .bounds import known_int
 from .trip_counts import counters_of, offset_from
 
@@ -117,13 +116,9 @@ def _slice_scan(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
     kept = [place for place in range(loop.carried) if place not in writes]
 
     def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
-        builder, row_of = current(), dict(zip(reads, rows, strict=True))
         values = loop.outer | {body.params[i]: value for i, value in zip(kept, state, strict=True)}
-        for each in body.ops:
-            builder.location = each.location
-            inputs = [values[operand] for operand in each.operands]
-            results = [row_of[each]] if each in row_of else builder.copy(each, inputs)
-            values.update(zip(each.results, results, strict=True))
+        values |= {read.result: row for read, row in zip(reads, rows, strict=True)}
+        replay_missing(body.ops, values)
         returned = [body.results[place] for place in kept] + [row for row, _ in writes.values()]
         return [values[value] for value in returned]
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...autodiff.conventions import convention_of
-from ...autodiff.derivatives import Kind, derivative_of
+from ...autodiff.derivatives import convention_of, has_zero_derivative
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Function, Op, Value, nested_functions, walk
+from ...compiler.module import Module, anonymous_module
 from ...compiler.types import Tensor
+from ...lowering import traits
 from ...lowering.builder import Builder
 from ...lowering.folding import known
 from .differences import Comparison, Mismatch
@@ -21,16 +22,18 @@ from .findings import Finding, Verdict
 from .probe import Probe, WideExecutable, build_probe
 
 
-def all_values(function: Function, point: Sequence[Array]) -> dict[Value, Array]:
+def all_values(function: Function, made_from: Module, point: Sequence[Array]) -> dict[Value, Array]:
     """What each value of the function is at the point."""
     inner = tuple(result for op in function.ops for result in op.results)
-    arrays = WideExecutable(Function(function.params, function.ops, inner))(point)
+    module = anonymous_module(Function(function.params, function.ops, inner), made_from)
+    arrays = WideExecutable(module)(point)
     return dict(zip((*function.params, *inner), (*point, *arrays), strict=True))
 
 
-def first_nan(function: Function, point: Sequence[Array]) -> Op | None:
+def first_nan(module: Module, point: Sequence[Array]) -> Op | None:
     """The op in which a NaN of the function's results arises."""
-    arrays = all_values(function, point)
+    function = module.main
+    arrays = all_values(function, module, point)
 
     def has_nan(values: Sequence[Value]) -> Value | None:
         return next((value for value in values if np.isnan(arrays[value]).any()), None)
@@ -49,8 +52,8 @@ def _varying(function: Function, wrt: Sequence[Value]) -> set[Value]:
             moving.update(each for each in op.results if dtypes.is_inexact(each.dtype))
     reached = moving.intersection(function.results)
     for op in reversed(function.ops):
-        is_derivative = op.name in ("grad", "jvp")
-        passes_on = is_derivative or derivative_of(op).kind is not Kind.ZERO
+        is_derivative = op.name in traits.DERIVATIVE_REQUEST
+        passes_on = is_derivative or not has_zero_derivative(op)
         if passes_on and not reached.isdisjoint(op.results):
             reached.update(moving.intersection(op.operands))
     return reached
@@ -72,6 +75,7 @@ def describe(mismatch: Mismatch, subject: str) -> str:
 class Search:
     """The settings of a check, and the probes that it has compiled for single ops."""
 
+    module: Module
     order: int
     forward: bool
     seed: int
@@ -82,9 +86,9 @@ class Search:
         self, function: Function, wrt: Sequence[Value], point: Sequence[Array]
     ) -> Iterator[Finding]:
         """In program order."""
-        arrays, varying = all_values(function, point), _varying(function, wrt)
+        arrays, varying = all_values(function, self.module, point), _varying(function, wrt)
         for op in function.ops:
-            if op.name not in ("grad", "jvp") and not varying.isdisjoint(op.results):
+            if op.name not in traits.DERIVATIVE_REQUEST and not varying.isdisjoint(op.results):
                 yield from self._examine(op, varying, arrays)
 
     def _examine(
@@ -129,7 +133,7 @@ class Search:
         contents = tuple(None if array is None else Tensor(array) for array in constants)
         key = (op.name, *op.attrs.items(), *(each.type for each in fed), contents, wrt, used)
         if key not in self._probes:
-            alone = _alone(op, constants, used)
+            alone = anonymous_module(_alone(op, constants, used), self.module)
             self._probes[key] = build_probe(alone, wrt, self.order, self.forward)
         point = [arrays[each] for each in fed]
         return Comparison(self._probes[key], point, self.seed, self.tolerance).mismatch()

@@ -10,12 +10,14 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error, Location, UnsupportedError, suggestion, warn
-from ...compiler.ir import Function, Value
-from ...compiler.module import Module, Role, canonical_name
+from ...compiler.ir import Function, Op, Value
+from ...compiler.module import Module, Role, anonymous_module, canonical_name
+from ...lowering import traits
 from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
 from ...passes.arguments import checked_array
 from ...passes.fix_sizes import shape_of, with_example_sizes
+from ...passes.pipeline import Stage, run_pipeline
 from ...transforms.gradients import Extension
 from ..data import random_arrays
 from .blame import Search, describe, first_nan
@@ -51,20 +53,21 @@ def check_gradients(
         raise Error(f"the tolerance is a number between 0 and 1, not {tolerance!r}")
     given = _by_name(module, inputs)
     module = with_example_sizes(module, {name: shape_of(value) for name, value in given.items()})
+    module = run_pipeline(module, until=Stage.GRAPH)
     function, places = _subject(module, wrt)
     point = _point(module, given, seed)
     point += [np.zeros(x.shape, wide_dtype(x.dtype)) for x in function.params[len(point) :]]
-    probe = _probe(function, list(places.values()), order)
+    probe = _probe(anonymous_module(function, module), list(places.values()), order)
     forward = bool(probe.levels[0].tangents)
     comparison = Comparison(probe, point, seed, tolerance)
     if any(np.isnan(comparison.results[y]).any() for y in probe.levels[0].ys):
-        origin = first_nan(function, point)
+        origin = first_nan(anonymous_module(function, module), point)
         cause = f"{origin.name} gives NaN" if origin else "an output is NaN"
         where = origin.location if origin else Location(module.file)
         raise Error(f"{cause} for these inputs; check the gradients at others", where)
     findings: list[Finding] = []
     if mismatch := comparison.mismatch():
-        search = Search(order, forward, seed, tolerance)
+        search = Search(module, order, forward, seed, tolerance)
         xs = [function.params[place] for place in places.values()]
         for finding in search.findings(function, xs, point):
             findings.append(finding)
@@ -85,11 +88,11 @@ def _unexplained(mismatch: Mismatch, module: Module) -> Finding:
     return Finding(mismatch.verdict, "", mismatch.order, message, Location(module.file))
 
 
-def _probe(function: Function, wrt: Sequence[int], order: int) -> Probe:
+def _probe(module: Module, wrt: Sequence[int], order: int) -> Probe:
     try:
-        return build_probe(function, wrt, order, forward=True)
+        return build_probe(module, wrt, order, forward=True)
     except UnsupportedError as error:
-        probe = build_probe(function, wrt, order, forward=False)
+        probe = build_probe(module, wrt, order, forward=False)
         warn(f"forward mode is not checked: {error.message}", error.location)
         return probe
 
@@ -112,7 +115,7 @@ def _subject(module: Module, wrt: str | Sequence[str] | None) -> _Subject:
         raise Error(f"there is nothing to check: no {missing} is floating point", extension.where)
     # What the graph differentiates counts as an output, or its own gradients would go unchecked.
     for op in extension.builder.ops:
-        if op.name in ("grad", "jvp"):
+        if op.name in traits.DERIVATIVE_REQUEST:
             ys += split_operands(op.operands, op.attrs).ys
     names = {value: name for name, value in selected}
     return _with_offsets(extension.builder.finish(list(dict.fromkeys(ys))), names)
@@ -121,14 +124,14 @@ def _subject(module: Module, wrt: str | Sequence[str] | None) -> _Subject:
 def _with_offsets(function: Function, names: Mapping[Value, str]) -> _Subject:
     inner = [value for value in names if value.op is not None]
     with Builder() as builder:
-        values = {param: builder.parameter(param.type) for param in function.params}
+        params = builder.parameters_like(function.params)
         offsets = {value: builder.parameter(value.type) for value in inner}
-        for op in function.ops:
-            builder.location = op.location
-            results = builder.copy(op, [values[operand] for operand in op.operands])
-            for old, new in zip(op.results, results, strict=True):
-                values[old] = new + offsets[old] if old in offsets else new
-        moved = builder.finish([values[result] for result in function.results])
+
+        def add_offsets(op: Op, operands: Sequence[Value]) -> list[Value]:
+            pairs = zip(op.results, builder.copy(op, operands), strict=True)
+            return [new + offsets[old] if old in offsets else new for old, new in pairs]
+
+        moved = builder.finish(builder.inline(function, params, add_offsets))
     places = {value: index for index, value in enumerate([*function.params, *inner])}
     return _Subject(moved, {name: places[value] for value, name in names.items()})
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...autodiff.derivatives import derivative_of, load_rules
+from ...autodiff.derivatives import FORWARD_RULES
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
-from ...compiler.ir import Function, Value, call, walk
-from ...compiler.module import Module, Parameter
+from ...compiler.ir import Value, call, walk
+from ...compiler.module import Module, anonymous_module
 from ...lowering.builder import Builder
-from ...passes.pipeline import Options, pipeline, run_passes
+from ...passes.pipeline import Options, run_pipeline
 from .. import xla
 from ..executable import Executable
 from .widen import widen
@@ -25,13 +25,10 @@ _TOLERANCES = {2: 1e-2, 4: 2e-5, 8: 1e-6}
 
 
 class WideExecutable:
-    """Runs a function as `compile` would, but with f64 and c128 for every float."""
+    """Runs a module as `compile` would, but with f64 and c128 for every float."""
 
-    def __init__(self, function: Function) -> None:
-        parameters = tuple(Parameter(f"arg{index}") for index in range(len(function.params)))
-        names = tuple(f"result{index}" for index in range(len(function.results)))
-        passes = pipeline(Options(xla.default_device().platform))
-        module = run_passes(Module(function, parameters, names), passes)
+    def __init__(self, module: Module) -> None:
+        module = run_pipeline(module, Options(xla.default_device().platform))
         values = [*module.main.params, *(each for op in walk(module.main) for each in op.results)]
         floats = [dtypes.real_part(each.dtype) for each in values if dtypes.is_inexact(each.dtype)]
         self.tolerance = _TOLERANCES[min((each.itemsize for each in floats), default=8)]
@@ -65,11 +62,11 @@ class Probe:
     levels: Sequence[Level]
 
 
-def build_probe(function: Function, wrt: Sequence[int], order: int, forward: bool) -> Probe:
-    """`wrt` are places among the function's parameters."""
-    load_rules()
+def build_probe(module: Module, wrt: Sequence[int], order: int, forward: bool) -> Probe:
+    """`wrt` are places among the module's parameters."""
+    function = module.main
     # Other tangents come from transposed reverse rules, whose derivatives are checked anyway.
-    has_forward_rule = any(derivative_of(op).forward for op in walk(function))
+    has_forward_rule = any(op.name in FORWARD_RULES for op in walk(function))
     results: list[Value] = []
     levels = []
     with Builder() as builder:
@@ -100,4 +97,4 @@ def build_probe(function: Function, wrt: Sequence[int], order: int, forward: boo
             levels.append(Level(xs, directions, cotangents, ys, gradients, tangents))
             xs, ys = xs + cotangents, gradients + (tangents if has_forward_rule else [])
         tower = builder.finish(results)
-    return Probe(WideExecutable(tower), tower.params, levels)
+    return Probe(WideExecutable(anonymous_module(tower, module)), tower.params, levels)

@@ -11,11 +11,8 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.ir import Function, Op, Value, map_functions
 from ...compiler.types import TensorType
-from ...lowering import hlo
+from ...lowering import hlo, traits
 from ...lowering.builder import Builder, constant, current
-
-# What these compute is defined by the bits of their own dtype.
-_BIT_LEVEL = ("stablehlo.bitcast_convert", "chlo.next_after")
 
 
 def wide_dtype(dtype: DType) -> DType:
@@ -30,18 +27,14 @@ def _wide_type(value: Value) -> TensorType:
 
 def widen(function: Function) -> Function:
     with Builder() as builder:
-        values = {each: builder.parameter(_wide_type(each), each.name) for each in function.params}
-        for op in function.ops:
-            builder.location = op.location
-            results = _widen_op(op, [values[operand] for operand in op.operands])
-            values.update(zip(op.results, results, strict=True))
-        return builder.finish([values[result] for result in function.results])
+        params = [builder.parameter(_wide_type(param), param.name) for param in function.params]
+        return builder.finish(builder.inline(function, params, _widen_op))
 
 
 def _widen_op(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
     if op.name == "Const":
         return [constant(op.attrs["value"].array.astype(wide_dtype(op.result.dtype)))]
-    if op.name in _BIT_LEVEL:
+    if op.name in traits.BIT_LEVEL:
         narrow = [hlo.cast(new, old.dtype) for new, old in zip(operands, op.operands, strict=True)]
         return [hlo.cast(each, wide_dtype(each.dtype)) for each in current().copy(op, narrow)]
     attrs = dict(map_functions(op.attrs, widen))

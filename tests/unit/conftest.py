@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from gradc.autodiff.derivatives import DERIVATIVES, load_rules
+from gradc.autodiff.derivatives import RULES
 from gradc.tools import gradc, gradc_opt
 
 os.environ["GRADC_CACHE_MB"] = "0"  # No test may touch the user's cache of executables.
@@ -46,12 +46,11 @@ def shell(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def miswrite(monkeypatch):
     """Gives an op of one operand another rule."""
-    load_rules()
 
     def change(name, rule):
         def reverse(op, dys, wanted):
             return [rule(op.operands[0], dys[0])]
 
-        monkeypatch.setitem(DERIVATIVES, name, replace(DERIVATIVES[name], reverse=reverse))
+        monkeypatch.setitem(RULES, name, replace(RULES[name], reverse=reverse))
 
     return change

@@ -10,6 +10,7 @@ from gradc.compiler.module import Module, Parameter
 from gradc.compiler.signatures import find_signature
 from gradc.compiler.types import TensorType
 from gradc.lowering.builder import Builder
+from gradc.passes import pipeline
 from gradc.runtime.executable import Executable
 
 
@@ -80,3 +81,7 @@ def assert_close(actual, expected, tolerance=None):
         tolerance = {2: 2e-2, 4: 1e-5, 8: 1e-9}[actual.real.dtype.itemsize]
     wide = np.complex128 if actual.dtype.kind == "c" else np.float64
     np.testing.assert_allclose(actual.astype(wide), expected.astype(wide), tolerance, tolerance)
+
+
+def run_passes(module, names):
+    return pipeline.run_passes(module, [pipeline.PASSES[name] for name in names])

@@ -12,36 +12,36 @@ from collections.abc import Sequence
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
 from ...lowering.builder import current
-from ...lowering.primitives.control import scan, scan_op
+from ...lowering.primitives.control import Scan, scan, scan_op
 from ...passes.remat_regions import marked_call
 from .sizes import bytes_of
 
 
 def chunked(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
     """The scan's results. Trips that fill no chunk come last, as a scan of their own."""
-    length, carried, reverse = op.attrs["length"], op.attrs["carried"], op.attrs["reverse"]
-    rows_end = carried + op.attrs["scanned"]
+    loop = Scan(**op.attrs)
+    body, length, carried, _, reverse = loop
+    initial, scanned, invariants = loop.split(operands)
     chunk = _chunk_length(op)
     count, rest = divmod(length, chunk) if chunk > 1 else (length, 0)
 
     def trips(number: int, state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
-        given = [*state, *rows, *operands[rows_end:]]
-        return scan_op(given, op.attrs["body"], number, carried, len(rows), reverse)
+        given = [*state, *rows, *invariants]
+        return scan_op(given, body, number, carried, len(rows), reverse)
 
     def recomputed(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
         def build() -> Sequence[Value]:
             if chunk > 1:
                 return trips(chunk, state, rows)
-            return current().inline(op.attrs["body"], [*state, *rows, *operands[rows_end:]])
+            return current().inline(body, [*state, *rows, *invariants])
 
         return marked_call(build)
 
-    scanned = operands[carried:rows_end]
     if chunk == 1:
-        return scan(recomputed, length, operands[:carried], scanned, reverse)
+        return scan(recomputed, length, initial, scanned, reverse)
     start, rest_start = (rest, 0) if reverse else (0, length - rest)
     chunks = [_regrouped(_rows(x, start, length - rest), 1, (count, chunk)) for x in scanned]
-    results = scan(recomputed, count, operands[:carried], chunks, reverse)
+    results = scan(recomputed, count, initial, chunks, reverse)
     stacks = [_regrouped(each, 2, (length - rest,)) for each in results[carried:]]
     if not rest:
         return [*results[:carried], *stacks]

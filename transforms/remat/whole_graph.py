@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from ...autodiff.forward_mode import needed_tangents
 from ...autodiff.reverse_mode import active_values
 from ...compiler.ir import Function, Op, Value, map_functions, nested_functions, walk
-from ...frontends.source.graph import REMAT
+from ...compiler.op_names import REMAT
+from ...lowering import traits
 from ...lowering.builder import Builder
 from ...lowering.folding import flattened, known
 from ...lowering.primitives.derivatives import split_operands
@@ -18,10 +19,7 @@ from ...passes.rewriting import contains
 from .scans import chunked
 from .segments import segments
 
-# The backward passes of the last three recompute in any case.
-_UNMARKED = ("grad", "jvp", "gradc.scan", "stablehlo.while", "stablehlo.case", REMAT)
 _VIEWS = ("Identity", "Reshape", "Transpose", "Cast")
-_COSTLY = ("stablehlo.dot_general", "stablehlo.convolution", "stablehlo.sort")
 
 
 def rematerialize(function: Function) -> Function:
@@ -29,24 +27,24 @@ def rematerialize(function: Function) -> Function:
         return function
     plan = _Plan(function)
     by_last_op = {segment[-1]: segment for segment in plan.segments()}
+    copies: dict[Op, Op] = {}
+
+    def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+        if op.name == "gradc.scan" and op in plan.ops and op.attrs["length"] != 0:
+            return chunked(op, operands)
+        results = builder.copy(op, operands, map_functions(op.attrs, rematerialize))
+        copies[op] = builder.ops[-1]
+        return results
+
     with Builder() as builder:
-        values = builder.parameters_for(function)
-        copies: dict[Op, Op] = {}
+        values = dict(zip(function.params, builder.parameters_like(function.params), strict=True))
         for op in function.ops:
             builder.location = op.location
-            operands = [values[operand] for operand in op.operands]
-            attrs = map_functions(op.attrs, rematerialize)
-            if op.name == "gradc.scan" and op in plan.ops and op.attrs["length"] != 0:
-                results = chunked(op, operands)
-            else:
-                results = builder.copy(op, operands, attrs)
-                copies[op] = builder.ops[-1]
-            for old, new in zip(op.results, results, strict=True):
-                values[old], new.name = new, old.name
+            builder.replay([op], values, visit, keep_names=True)
             if segment := by_last_op.get(op):
                 exported = plan.exported(segment)
-                body = [copies[each] for each in plan.with_cheap_inputs(segment)]
-                new_values = marked(body, [values[each] for each in exported])
+                body = [copies[member] for member in plan.with_cheap_inputs(segment)]
+                new_values = marked(body, [values[x] for x in exported])
                 values.update((x, new_values.get(values[x], values[x])) for x in exported)
         return builder.finish([values[result] for result in function.results])
 
@@ -55,7 +53,7 @@ class _Plan:
     """Which ops of a function the backward passes go through, and how they are grouped."""
 
     def __init__(self, function: Function) -> None:
-        requests = [op for op in function.ops if op.name in ("grad", "jvp")]
+        requests = [op for op in function.ops if op.name in traits.DERIVATIVE_REQUEST]
         self.values: set[Value] = set()  # Those that get a cotangent.
         # A value that a derivative is taken for, now or later, has to stay one value.
         self.pinned = set(function.results)
@@ -78,7 +76,7 @@ class _Plan:
         self.last_read = {x: self.places[op] for op in readers for x in op.operands}
 
     def may_mark(self, op: Op) -> bool:
-        return op in self.ops and op.name not in _UNMARKED and self.pinned.isdisjoint(op.results)
+        return op in self.ops and not _stays_outside(op) and self.pinned.isdisjoint(op.results)
 
     def segments(self) -> Iterator[Sequence[Op]]:
         for may_mark, group in itertools.groupby(self.ops, self.may_mark):
@@ -104,7 +102,7 @@ class _Plan:
         return sorted(found, key=self.places.__getitem__)
 
     def _may_repeat(self, op: Op) -> bool:
-        if op.name in _UNMARKED or op.name in _COSTLY or _is_costly(op.expansion):
+        if _stays_outside(op) or op.name in traits.COSTLY or _is_costly(op.expansion):
             return False
         return not any(
             x in self.values or x in self.pinned or x in self.views or known(x) is not None
@@ -115,4 +113,9 @@ class _Plan:
 @functools.lru_cache(maxsize=1024)
 def _is_costly(expansion: Function | None) -> bool:
     steps = walk(flattened(expansion)) if expansion else ()
-    return any(op.name in _COSTLY or any(nested_functions(op)) for op in steps)
+    return any(op.name in traits.COSTLY or any(nested_functions(op)) for op in steps)
+
+
+def _stays_outside(op: Op) -> bool:
+    """Whether no region may hold the op. The backward pass of control flow recomputes anyway."""
+    return op.name in (*traits.DERIVATIVE_REQUEST, *traits.CONTROL_FLOW, REMAT)

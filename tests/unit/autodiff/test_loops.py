@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import assert_close, normal, run
+from harness import assert_close, normal, run, run_passes
 
 import gradc
 from gradc.compiler.ir import walk
 from gradc.frontends.text.printer import print_module
-from gradc.passes.pipeline import run_passes
 
 POWER = """
 input x: f64[]

@@ -9,7 +9,6 @@ import pytest
 import gradc
 from gradc.compiler import limits
 from gradc.compiler.types import is_splat
-from gradc.frontends import formats
 
 SCALAR = "input x: f32[]\n"
 HUGE = "[1000000,1000000]"
@@ -106,9 +105,9 @@ def test_a_file_that_is_too_large_is_not_read(tmp_path):
         gradc.load(path)
 
 
-@pytest.mark.parametrize("limit", ["LARGEST_FILE", "LARGEST_PROGRAM"])
+@pytest.mark.parametrize("limit", ["formats.LARGEST_FILE", "text.LARGEST_PROGRAM"])
 def test_standard_input_has_a_limit_too(shell, monkeypatch, limit):
-    monkeypatch.setattr(formats, limit, 20)
+    monkeypatch.setattr(f"gradc.frontends.{limit}", 20)
     outcome = shell("gradc -", Path("model.txt").read_text())
     assert outcome.code == 1
     assert "limit is 20" in outcome.err

@@ -4,12 +4,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from harness import assert_close
+from harness import assert_close, run_passes
 from jax import lax
 
 import gradc
 from gradc.compiler.ir import walk
-from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable
 
 X = np.random.default_rng(0).uniform(0.2, 0.9, (4, 5, 3)).astype(np.float32)

@@ -9,7 +9,7 @@ from harness import assert_close
 import gradc
 from gradc.compiler import dtypes
 from gradc.compiler.module import Module
-from gradc.frontends.stablehlo.dialect import read_stablehlo
+from gradc.frontends.stablehlo.reader import read_stablehlo
 from gradc.lowering.builder import Builder
 
 NAMED = gradc.lower(gradc.parse("input x: f32[2]\ninput w: f32[2]\ny = x * w\noutput y")).as_text()
@@ -73,7 +73,7 @@ def test_constants_keep_their_bits(dtype):
         (
             '"stablehlo.collective_broadcast"(%x) {replica_groups = dense<0> : tensor<1x1xi64>}'
             " : (tensor<f32>) -> tensor<f32>",
-            '7:8: error: unsupported op "stablehlo.collective_broadcast"',
+            "7:8: error: unsupported op stablehlo.collective_broadcast",
         ),
         (
             "stablehlo.custom_call @mystery(%x) : (tensor<f32>) -> tensor<f32>",
@@ -110,4 +110,4 @@ def test_damaged_and_newer_artifacts(shell):
 def test_info_finds_nothing_unsupported(shell):
     Path("f.mlir").write_text(COMPOSITE)
     code, out, _ = shell("gradc info f.mlir")
-    assert code == 0 and '"stablehlo.multiply" 2' in out and "unsupported ops:\n  none" in out
+    assert code == 0 and "stablehlo.multiply 2" in out and "unsupported ops:\n  none" in out

@@ -13,6 +13,7 @@ from gradc.compiler import dtypes
 from gradc.compiler.ir import call
 from gradc.compiler.module import Module, Parameter
 from gradc.compiler.types import TensorType
+from gradc.lowering import traits
 from gradc.lowering.builder import Builder
 from gradc.lowering.folding import evaluate
 from gradc.lowering.registry import PRIMITIVES
@@ -33,7 +34,7 @@ def edge_values(dtype):
 def uses(x, y):
     """Every way to apply an elementwise primitive that folds. Some do not suit the dtype."""
     for name, primitive in PRIMITIVES.items():
-        if primitive.elementwise and primitive.evaluate:
+        if name in traits.ELEMENTWISE and primitive.evaluate:
             yield name, [x], {}
             yield name, [x, y], {}
     for direction in ("EQ", "NE", "LT", "LE", "GT", "GE"):

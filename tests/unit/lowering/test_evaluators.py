@@ -6,9 +6,8 @@ from harness import Sample, assert_close, normal
 from samples.primitives import SAMPLES
 
 from gradc.lowering.folding import evaluate_ops
-from gradc.lowering.registry import PRIMITIVES, load_definitions
+from gradc.lowering.registry import PRIMITIVES
 
-load_definitions()
 INTS = np.arange(-6, 6, dtype=np.int8).reshape(3, 4) * 20
 WILD = np.array([[-1, 0], [2, 9], [1, 1], [1, 1]])
 FAR, BEFORE = np.array(9), np.array(-9)

@@ -5,13 +5,16 @@ from harness import assert_close
 from samples import all_samples
 
 import gradc
-from gradc.autodiff.conventions import convention_of
-from gradc.autodiff.derivatives import DERIVATIVES, Kind, load_rules
+from gradc.autodiff.derivatives import (
+    UNDECLARED,
+    Kind,
+    convention_of,
+    derivative_of,
+)
 from gradc.compiler import dtypes
 from gradc.lowering.folding import known
 from gradc.passes.differentiate import differentiate
 
-load_rules()
 SAMPLES = all_samples()
 
 
@@ -25,8 +28,12 @@ def has_float(tensors):
 
 def declared(*kinds):
     """The samples of these kinds of op that have a floating input."""
-    samples = [each for each in SAMPLES if each.op in DERIVATIVES and has_float(each.inputs)]
-    return cases([each for each in samples if DERIVATIVES[each.op].kind in kinds])
+    samples = [
+        each
+        for each in SAMPLES
+        if derivative_of(each.op) is not UNDECLARED and has_float(each.inputs)
+    ]
+    return cases([each for each in samples if derivative_of(each.op).kind in kinds])
 
 
 def backprop(sample):
@@ -72,4 +79,4 @@ def test_refusals(sample):
         gradc.UnsupportedError, match=f"cannot differentiate {sample.op}: "
     ) as raised:
         backprop(sample)
-    assert DERIVATIVES[sample.op].reason in raised.value.message
+    assert derivative_of(sample.op).reason in raised.value.message

@@ -2,20 +2,20 @@
 
 import importlib
 import runpy
+from collections import Counter
 from pathlib import Path
 
 from samples import all_samples
 
-from gradc.autodiff.derivatives import DERIVATIVES, load_rules
+from gradc.autodiff.derivatives import RULES
 from gradc.compiler.signatures import find_signature, signature_names
 from gradc.frontends.importer import supported_ops
 from gradc.frontends.importer.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
 from gradc.frontends.importer.switches import SWITCH_OPS
-from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES, load_definitions
+from gradc.lowering import traits
+from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES
 
 importlib.import_module("gradc.runtime.jax_ops")  # It defines its op on first use.
-load_definitions()
-load_rules()
 # `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
 OPS = {*LEGALIZATIONS, *PRIMITIVES} - {"@", "grad", "jvp"}
 # These take functions, which a sample cannot give. Each has tests of its own.
@@ -44,7 +44,8 @@ NO_EFFECT = {
 
 
 def test_every_op_says_how_it_is_differentiated():
-    assert sorted(OPS.symmetric_difference(DERIVATIVES)) == []
+    declared = Counter([*RULES, *(OPS & traits.EXPANDS), *traits.ZERO])
+    assert declared == Counter(OPS)
 
 
 def test_every_op_has_a_sample():

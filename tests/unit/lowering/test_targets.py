@@ -67,7 +67,7 @@ def test_a_product_keeps_the_bits_that_tf32_would_drop():
 
 @pytest.mark.parametrize("target", [None, "gpu", "tpu"])
 def test_the_rewrites_for_a_cpu_reach_no_other_target(target):
-    for_cpu = set(pipeline(Options("cpu"))) - set(pipeline(Options(target)))
+    for_cpu = {step.name for step in {*pipeline(Options("cpu"))} - {*pipeline(Options(target))}}
     assert "tune-cpu" in for_cpu
     tuned, text = (gradc.lower(gradient(), target=each).as_text() for each in ("cpu", target))
     for standard in ("convolution", "reduce_window", "select_and_scatter"):

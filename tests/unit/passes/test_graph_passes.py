@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from harness import assert_close, normal
+from harness import assert_close, normal, run_passes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
 import gradc
-from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable
 
 seeded = settings(max_examples=8, derandomize=True, deadline=None, database=None)

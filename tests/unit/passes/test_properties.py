@@ -1,7 +1,7 @@
 """Random graphs and their derivatives mean the same however they are optimized, run or printed."""
 
 import numpy as np
-from harness import assert_close, normal
+from harness import assert_close, normal, run_passes
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jaxlib.mlir import ir
@@ -10,7 +10,6 @@ from jaxlib.mlir.dialects import stablehlo
 import gradc
 from gradc.frontends.text.printer import print_module
 from gradc.lowering import mlir
-from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable
 
 INPUTS = {"a": normal(3, 3), "b": normal(3, 3, seed=1), "row": normal(3), "scalar": normal()}

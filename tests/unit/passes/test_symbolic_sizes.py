@@ -7,13 +7,12 @@ import jax
 import numpy as np
 import pytest
 from dynamic import run_dynamic
-from harness import assert_close, normal, run
+from harness import assert_close, normal, run, run_passes
 
 import gradc
 from gradc.compiler.sizes import substituted
 from gradc.compiler.types import TensorType
 from gradc.frontends.text.printer import print_module
-from gradc.passes.pipeline import run_passes, with_prerequisites
 from gradc.runtime.data import random_arrays
 from gradc.runtime.resizable import for_any_sizes
 from gradc.tools.gradc import main
@@ -123,7 +122,7 @@ def test_ops_along_the_named_axis_match_static_ones(name):
     ids=["encoder", "recurrent", "slices"],
 )
 def test_the_backprop_graph_parses_back(program):
-    module = run_passes(with_gradient(gradc.parse(program)), with_prerequisites(["differentiate"]))
+    module = run_passes(with_gradient(gradc.parse(program)), ["slice-loops", "differentiate"])
     assert gradc.parse(print_module(module)).outputs == module.outputs
 
 

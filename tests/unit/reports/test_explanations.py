@@ -7,9 +7,9 @@ import warnings
 
 import numpy as np
 import pytest
+from harness import run_passes
 
 import gradc
-from gradc.passes.pipeline import run_passes
 from gradc.reports.drawing import to_dot
 from gradc.tools.gradc import main
 

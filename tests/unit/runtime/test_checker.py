@@ -1,12 +1,10 @@
 """The gradient checker passes right derivatives, fails wrong ones, and tells kinks from both."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import gradc
-from gradc.autodiff.derivatives import DERIVATIVES, load_rules
+from gradc.autodiff.derivatives import FORWARD_RULES
 from gradc.lowering import ops
 from gradc.runtime.checking import Verdict
 
@@ -60,9 +58,7 @@ def test_a_rule_that_is_wrong_only_at_second_order(miswrite):
 
 
 def test_a_wrong_forward_rule(monkeypatch):
-    load_rules()
-    wrong = replace(DERIVATIVES["Sin"], forward=lambda op, tangents: tangents)
-    monkeypatch.setitem(DERIVATIVES, "Sin", wrong)
+    monkeypatch.setitem(FORWARD_RULES, "Sin", lambda op, tangents: tangents)
     with pytest.raises(gradc.Error, match=r"Sin disagrees .* forward mode gives"):
         check("y = Sin(x)")
 

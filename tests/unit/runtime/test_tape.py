@@ -115,5 +115,5 @@ def test_a_repeated_step_compiles_once():
         with GradientTape() as tape:
             y = tape.watch(x) * rate
         assert_array_equal(tape.gradient(y, x), rate)
-        counts.append(len(tensors._executables))
+        counts.append(tensors._compiled.cache_info().misses)
     assert counts[0] == counts[1] > 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import assert_close, normal, run
+from harness import assert_close, normal, run, run_passes
 
 import gradc
 from gradc import ops
@@ -14,7 +14,6 @@ from gradc.compiler.types import parse_type
 from gradc.frontends.text.printer import print_module
 from gradc.lowering import hlo
 from gradc.lowering.builder import Builder
-from gradc.passes.pipeline import run_passes
 from gradc.runtime.executable import Executable
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ...compiler.dtypes import DType
-from ...compiler.errors import NOWHERE, Error, UnsupportedError
-from ...compiler.ir import Value
-from ...compiler.types import UNKNOWN_SIZE, Shape
-from ..importer.specializer import Specializer, handles
-from ..importer.symbols import Item, tensor_of
-from ..source.graph import Node, mlir_op
+from ....compiler.dtypes import DType
+from ....compiler.errors import NOWHERE, Error, UnsupportedError
+from ....compiler.ir import Value
+from ....compiler.types import UNKNOWN_SIZE, Shape
+from ...importer.specializer import Specializer, handles
+from ...importer.symbols import Item, tensor_of
+from ...source.graph import Node
+from .. import DIALECT
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Read:
 
     @property
     def name(self) -> str:
-        return self.node.op.strip('"')
+        return self.node.op
 
     @property
     def dtypes(self) -> list[DType]:
@@ -64,7 +65,7 @@ def converts(*names: str) -> Callable[[C], C]:
         for name in names:
             qualified = name if "." in name else f"stablehlo.{name}"
             CONVERTERS[qualified] = convert
-            handles(mlir_op(qualified))(_convert)
+            handles(qualified, dialect=DIALECT)(_convert)
         return convert
 
     return register
@@ -75,7 +76,7 @@ def _convert(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Se
     try:
         results = CONVERTERS[op.name](op, *map(tensor_of, inputs))
     except Error as error:
-        if error.location == NOWHERE and not error.message.startswith(op.name):
-            error.rephrase(f"{op.name} {error.message}")
+        if error.location == NOWHERE and not error.has_subject:
+            error.add_subject(op.name)
         raise
     return [results] if isinstance(results, Value) else results

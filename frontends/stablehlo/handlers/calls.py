@@ -6,14 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...compiler import dtypes
-from ...compiler.errors import UnsupportedError
-from ...compiler.ir import Value
-from ...lowering import hlo, ops
-from ...lowering.folding import static_int
-from ...lowering.linalg.matrices import diagonal, lower_triangle, upper_triangle
-from ...lowering.primitives.foreign import opaque
-from ..source.graph import mlir_op
+from ....compiler import dtypes
+from ....compiler.errors import UnsupportedError
+from ....compiler.ir import Value
+from ....lowering import hlo, ops
+from ....lowering.folding import static_int
+from ....lowering.linalg.matrices import diagonal, lower_triangle, upper_triangle
+from ....lowering.primitives.foreign import opaque
 from .linear import cholesky, triangular_solve
 from .nodes import CONVERTERS, Read, converts
 from .regions import sort_together
@@ -36,7 +35,7 @@ _TRANSPOSES = {"N": "NO_TRANSPOSE", "T": "TRANSPOSE", "C": "ADJOINT"}
 
 
 def _as_op(name: str, op: Read, operands: Sequence[Value]) -> Value | Sequence[Value]:
-    return CONVERTERS[name](replace(op, node=replace(op.node, op=mlir_op(name))), *operands)
+    return CONVERTERS[name](replace(op, node=replace(op.node, op=name)), *operands)
 
 
 def _with(op: Read, **attrs: object) -> Read:

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.ir import Value, call
-from ...compiler.types import Ints
-from ...lowering import general_indexing, hlo
-from ...lowering.folding import static_ints
-from ...lowering.general_indexing import Layout
+from ....compiler.ir import Value, call
+from ....compiler.types import Ints
+from ....lowering import general_indexing, hlo
+from ....lowering.folding import static_ints
+from ....lowering.general_indexing import Layout
 from .nodes import Read, converts
 
 

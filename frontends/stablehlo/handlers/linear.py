@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler import dtypes
-from ...compiler.dtypes import DType
-from ...compiler.ir import Value
-from ...compiler.types import Ints
-from ...lowering import hlo
-from ...lowering.folding import static_sizes
-from ...lowering.linalg.matrices import adjoint
-from ...lowering.primitives import convolution, fourier, triangular
-from ...lowering.shapes import other_axes
-from ...lowering.shortcuts import conj
+from ....compiler import dtypes
+from ....compiler.dtypes import DType
+from ....compiler.ir import Value
+from ....compiler.types import Ints
+from ....lowering import hlo
+from ....lowering.folding import static_sizes
+from ....lowering.linalg.matrices import adjoint
+from ....lowering.primitives import convolution, fourier, triangular
+from ....lowering.shapes import other_axes
+from ....lowering.shortcuts import conj
 from .nodes import Read, converts
 
 

@@ -1,8 +1,7 @@
 """Turns a StableHLO module into a source.
 
-A node's op is MLIR's name in quotes, as the generic form writes it. That keeps it apart from the
-primitive of the same name, which has fewer forms. Regions become functions, tuples are taken
-apart, and tokens are left out.
+A node's op is MLIR's name. Its dialect keeps it apart from the primitive of that name, which has
+fewer forms. Regions become functions, tuples are taken apart, and tokens are left out.
 """
 
 from __future__ import annotations
@@ -15,22 +14,12 @@ from typing import Any
 from ...compiler.errors import Error, Location, UnsupportedError
 from ...compiler.mlir_context import ir
 from ...compiler.module import unique_name
+from ...compiler.op_names import STOP_MARK
 from ...compiler.types import parse_type
 from ..mlir.attributes import Type
 from ..source.entries import mlir_source
-from ..source.graph import (
-    CALL,
-    STOP_MARK,
-    Closure,
-    Edge,
-    Entry,
-    Graph,
-    Node,
-    Source,
-    Unreadable,
-    mlir_op,
-)
-from . import calls, elementwise, layout, linear, regions  # noqa: F401 - registers the handlers
+from ..source.graph import CALL, CORE, Closure, Edge, Entry, Graph, Node, Source, Unreadable
+from . import DIALECT
 from .attributes import attribute_text, attributes_of, constant_value, flat_types
 from .files import Places, parse_module
 
@@ -123,7 +112,8 @@ class _Function:
         location = self.places.of(operation.location, name, self.name)
         regions = tuple(self._closure(region, name, location) for region in operation.regions)
         op, attrs = _op_and_attributes(operation, types, regions)
-        self.nodes[name] = Node(name, op, tuple(operands), attrs, location=location)
+        dialect = DIALECT if op == operation.name else CORE
+        self.nodes[name] = Node(name, op, tuple(operands), attrs, (), location, dialect=dialect)
         return [Edge(name, port) for port in range(len(types))]
 
     def _closure(self, region: Any, holder: str, location: Location) -> Closure:
@@ -162,7 +152,7 @@ def _op_and_attributes(
         attrs["text"] = attribute_text(operation)
     foreign = next((type.element for type in types if isinstance(type.element, str)), None)
     attrs["types"] = types if foreign is None else Unreadable(f"{foreign} is not supported")
-    return mlir_op(name), {**attrs, "regions": regions}
+    return name, {**attrs, "regions": regions}
 
 
 def _notes(function: Any, key: str, types: Sequence[Any], note: str) -> list[str]:

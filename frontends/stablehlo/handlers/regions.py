@@ -10,30 +10,30 @@ import functools
 import math
 from collections.abc import Sequence
 
-from ...compiler import dtypes
-from ...compiler.errors import UnsupportedError
-from ...compiler.ir import Value
-from ...compiler.sizes import NeedsSizeError, is_symbolic
-from ...compiler.types import TensorType
-from ...lowering import general_indexing, hlo
-from ...lowering.builder import Builder, trace
-from ...lowering.folding import known
-from ...lowering.general_indexing import Combine, Layout
-from ...lowering.indices import take_along_last_axis
-from ...lowering.legalizations.cumulative import running
-from ...lowering.primitives import pooling
-from ...lowering.primitives.control import share_captures
-from ...lowering.primitives.foreign import sort_by
-from ...lowering.primitives.reductions import COMBINERS, identity_of
-from ...lowering.primitives.sorting import sort
-from ...lowering.shapes import at_axes, other_axes
-from ...lowering.taps import taps_along
-from ...lowering.windows import STILL, Sweep, Window, window_of
-from ..source.graph import Closure, Edge, Node, mlir_op
+from ....compiler import dtypes
+from ....compiler.errors import UnsupportedError
+from ....compiler.ir import Value
+from ....compiler.sizes import NeedsSizeError, is_symbolic
+from ....compiler.types import TensorType
+from ....lowering import general_indexing, hlo
+from ....lowering.builder import Builder, trace
+from ....lowering.folding import known
+from ....lowering.general_indexing import Combine, Layout
+from ....lowering.indices import take_along_last_axis
+from ....lowering.legalizations.cumulative import running
+from ....lowering.primitives import pooling
+from ....lowering.primitives.control import share_captures
+from ....lowering.primitives.foreign import sort_by
+from ....lowering.primitives.reductions import COMBINERS, identity_of
+from ....lowering.primitives.sorting import sort
+from ....lowering.shapes import at_axes, other_axes
+from ....lowering.taps import taps_along
+from ....lowering.windows import STILL, Sweep, Window, window_of
+from ...source.graph import Closure, Edge, Node
 from .linear import padding_of
 from .nodes import Read, converts
 
-_BODIES = {mlir_op(f"stablehlo.{name}"): name for name in COMBINERS}
+_BODIES = {f"stablehlo.{name}": name for name in COMBINERS}
 _SELECTIONS = {"GE": "maximum", "LE": "minimum"}
 _MIRRORED = {"GE": "LE", "LE": "GE", "GT": "LT", "LT": "GT"}
 
@@ -182,7 +182,7 @@ def scatter(op: Read, *operands: Value) -> Sequence[Value]:
         pairs = zip(xs, updates, strict=True)
         return [general_indexing.scatter([x], indices, [y], layout, "replace")[0] for x, y in pairs]
     sole = _sole_op(op, region)
-    if sole and sole[0].op == mlir_op("stablehlo.subtract") and sole[1]:
+    if sole and sole[0].op == "stablehlo.subtract" and sole[1]:
         return general_indexing.scatter(xs, indices, [hlo.negate(updates[0])], layout, "add")
     body = _body_name(op, region) or _on_tensors(op)
     return general_indexing.scatter(xs, indices, updates, layout, body, bool(op["unique_indices"]))

@@ -10,12 +10,12 @@ import math
 
 import numpy as np
 
-from ...compiler import dtypes
-from ...compiler.ir import Value, call
-from ...lowering import hlo, ops
-from ...lowering.folding import known
-from ...lowering.primitives.foreign import reduce_precision
-from ...lowering.shortcuts import conj
+from ....compiler import dtypes
+from ....compiler.ir import Value, call
+from ....lowering import hlo, ops
+from ....lowering.folding import known
+from ....lowering.primitives.foreign import reduce_precision
+from ....lowering.shortcuts import conj
 from .nodes import CONVERTERS, Read, converts
 
 _PRIMITIVES = """

@@ -1,7 +1,0 @@
-"""The ops that translate between layouts give integers."""
-
-from __future__ import annotations
-
-from ..derivatives import zero
-
-zero("DataFormatDimMap", "DataFormatVecPermute")

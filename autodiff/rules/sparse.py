@@ -1,5 +1,0 @@
-"""Derivatives of ops on sparse tensors."""
-
-from ..derivatives import expands
-
-expands("SparseTensorDenseAdd", "SparseTensorDenseMatMul")

@@ -1,0 +1,7 @@
+"""The names of gradc's own ops that both readers and passes spell."""
+
+# Passes on its first `ys` operands. The closure `backward` takes their cotangents and the operands
+# after the next `xs`, and gives the cotangents of those `xs`.
+CUSTOM_GRADIENT = "gradc.custom_gradient"
+REMAT = "gradc.remat"  # Calls `body`, and calls it again in the backward pass.
+STOP_MARK = "gradc.stop_gradient"  # Also the attribute that stands for StopGradient in StableHLO.

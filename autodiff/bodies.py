@@ -26,7 +26,7 @@ def active_results(function: Function, params: Iterable[int]) -> set[int]:
 
 
 def active_in_loop(body: Function, carried: int, params: Iterable[int]) -> set[int]:
-    """The parameters, and the carried values that they reach on any later trip."""
+    """The parameters, and the carried values that they reach on any later iteration."""
     active = set(params)
     while reached := {index for index in active_results(body, active) if index < carried} - active:
         active |= reached
@@ -36,7 +36,7 @@ def active_in_loop(body: Function, carried: int, params: Iterable[int]) -> set[i
 def useful_in_loop(
     body: Function, carried: int, active: set[int], results: Iterable[int]
 ) -> set[int]:
-    """The active parameters that reach the results, on this trip or a later one."""
+    """The active parameters that reach the results, on this iteration or a later one."""
     values = active_values(body.ops, [body.params[index] for index in active])
     reaching = set(results)
     while True:
@@ -49,7 +49,7 @@ def useful_in_loop(
 
 
 def or_zero(value: Value | None, like: Value) -> Value:
-    """Unlike `or_zeros`, it does not read `like`, so a nested function does not capture it."""
+    """The value, or zeros. Unlike `or_zeros`, it does not make a nested function capture `like`."""
     return hlo.zeros_like(like) if value is None else value
 
 
@@ -60,7 +60,7 @@ def inline_jvp(
     wanted: Sequence[int],
 ) -> tuple[Sequence[Value], list[Value]]:
     """Inlines the function. Returns its results, and the tangents of the `wanted` ones."""
-    arguments = distinct([current().local(each) for each in arguments])
+    arguments = distinct([current().local(argument) for argument in arguments])
     forward, results = recorded(lambda: current().inline(function, arguments))
     ys = [results[index] for index in wanted]
     pushed = push_forward(forward, [arguments[i] for i in tangents], list(tangents.values()), ys)
@@ -71,7 +71,7 @@ def inline_vjp(
     function: Function, arguments: Sequence[Value], dys: Mapping[int, Value], wanted: Sequence[int]
 ) -> list[Value]:
     """Inlines the function and its backward pass. Returns the `wanted` parameters' cotangents."""
-    arguments = distinct([current().local(each) for each in arguments])
+    arguments = distinct([current().local(argument) for argument in arguments])
     forward, results = recorded(lambda: current().inline(function, arguments))
     xs = [arguments[index] for index in wanted]
     pulled = pull_back(forward, xs, [results[index] for index in dys], list(dys.values()))

@@ -1,10 +1,11 @@
 """The reverse derivative of a loop of any length, in constant memory: binomial checkpointing.
 
-The trips are counted first. Then a stack holds a few snapshots of the carried state. To go back
-over the last trip, the loop runs on from the newest snapshot, leaving more on the way.
+The iterations are counted first. Then a stack holds a few snapshots of the carried state. To go
+back over the last iteration, the loop runs on from the newest snapshot, leaving more on the way.
 
-With f free places, and no trip run more than r times, C(f + r, f) trips can be reversed (Griewank,
-1992). With 16 places r is 4 for 1,000 trips and 7 for 100,000, and stays below log2 of the count.
+With f free slots, and no iteration run more than r times, C(f + r, f) iterations can be reversed
+(Griewank, 1992). With 16 slots r is 4 for 1,000 iterations and 7 for 100,000, and stays below log2
+of the count.
 """
 
 from __future__ import annotations
@@ -22,18 +23,18 @@ from ..lowering.builder import current
 from .bodies import active_in_loop, inline_vjp, or_zero, useful_in_loop
 
 SNAPSHOTS = 16
-_MOST_TRIPS = 2**31 - 1
-_MOST_REPEATS = next(r for r in range(64) if math.comb(SNAPSHOTS - 1 + r, r) >= _MOST_TRIPS)
+_MOST_ITERATIONS = 2**31 - 1
+_MOST_REPEATS = next(r for r in range(64) if math.comb(SNAPSHOTS - 1 + r, r) >= _MOST_ITERATIONS)
 
 
 def _stride(free: Value, length: Value) -> Value:
-    """How far to run before the next snapshot, with `length` trips to reverse."""
+    """How far to run before the next snapshot, with `length` iterations to reverse."""
     table = [
         [
-            min(math.comb(places + repeats, places), _MOST_TRIPS)
+            min(math.comb(indices + repeats, indices), _MOST_ITERATIONS)
             for repeats in range(_MOST_REPEATS + 1)
         ]
-        for places in range(SNAPSHOTS)
+        for indices in range(SNAPSHOTS)
     ]
     reach = hlo.constant(np.array(table), dtypes.I32)
     too_short = hlo.less(hlo.read_at(reach, free), length)
@@ -55,13 +56,15 @@ def expand_loop_vjp(
     def advance(*state: Value) -> Sequence[Value]:
         return current().inline(body, [*state, *invariants])
 
-    trips, *_ = hlo.while_loop(
+    iterations, *_ = hlo.while_loop(
         lambda _, *state: current().inline(cond, [*state, *invariants])[0],
-        lambda trips, *state: [trips + 1, *advance(*state)],
+        lambda iterations, *state: [iterations + 1, *advance(*state)],
         [hlo.constant(0), *initial],
     )
 
-    def reverse_one_trip(end: Value, top: Value, starts: Value, *rest: Value) -> Sequence[Value]:
+    def reverse_one_iteration(
+        end: Value, top: Value, starts: Value, *rest: Value
+    ) -> Sequence[Value]:
         def take_snapshot(top: Value, starts: Value, *stacks: Value) -> Sequence[Value]:
             start = hlo.read_at(starts, top)
             stride = _stride(SNAPSHOTS - 1 - top, end - start)
@@ -85,8 +88,8 @@ def expand_loop_vjp(
 
     first = [or_zero(seeds.get(index), operands[index]) for index in useful]
     first[len(in_state) :] = map(hlo.widen, first[len(in_state) :])
-    stacks = [hlo.broadcast_to(each, (SNAPSHOTS, *each.shape)) for each in initial]
-    state = [trips, hlo.constant(0), hlo.full([SNAPSHOTS], 0, dtypes.I32), *stacks, *first]
-    final = hlo.while_loop(lambda end, *_: end > 0, reverse_one_trip, state)
+    stacks = [hlo.broadcast_to(value, (SNAPSHOTS, *value.shape)) for value in initial]
+    state = [iterations, hlo.constant(0), hlo.full([SNAPSHOTS], 0, dtypes.I32), *stacks, *first]
+    final = hlo.while_loop(lambda end, *_: end > 0, reverse_one_iteration, state)
     totals = dict(zip(useful, final[len(state) - len(first) :], strict=True))
     return [hlo.cast(or_zero(totals.get(i), operands[i]), operands[i].dtype) for i in wanted]

@@ -34,7 +34,7 @@ def push_forward(
             builder.location = op.location
         given = [tangents.get(operand) for operand in op.operands]
         try:
-            accumulate(op.results, _push_op(op, given, [each in needed for each in op.results]))
+            accumulate(op.results, _push_op(op, given, [result in needed for result in op.results]))
         except Error as error:
             raise located(error, op.location) from None
     builder.location = outer_location
@@ -59,7 +59,7 @@ def _push_op(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
         operands = distinct(op.operands)
         forward, ys = inline_expansion(op, operands)
         wanted_ys = [y for y, is_needed in zip(ys, needed, strict=True) if is_needed]
-        return _at_places(push_forward(forward, operands, tangents, wanted_ys), needed)
+        return _at_indices(push_forward(forward, operands, tangents, wanted_ys), needed)
     return transpose_rule(op, tangents, needed)
 
 
@@ -69,13 +69,15 @@ def transpose_rule(op: Op, tangents: Seeds, needed: Sequence[bool]) -> Seeds:
     ]
     builder = current()
     start = len(builder.ops)
-    cotangents = apply_rule(op, _at_places(probes, needed), [each is not None for each in tangents])
+    cotangents = apply_rule(
+        op, _at_indices(probes, needed), [tangent is not None for tangent in tangents]
+    )
     pairs = [(ct, dx) for ct, dx in zip(cotangents, tangents, strict=True) if ct is not None]
     ys, dys = [ct for ct, _ in pairs], [dx for _, dx in pairs]
-    return _at_places(pull_back(builder.ops[start:], probes, ys, dys), needed)
+    return _at_indices(pull_back(builder.ops[start:], probes, ys, dys), needed)
 
 
-def _at_places(values: Seeds, places: Sequence[bool]) -> Seeds:
-    """The values in turn at the places that are marked, and None at the others."""
+def _at_indices(values: Seeds, indices: Sequence[bool]) -> Seeds:
+    """Places the values in turn where the flag is set, and None elsewhere."""
     remaining = iter(values)
-    return [next(remaining) if is_marked else None for is_marked in places]
+    return [next(remaining) if is_marked else None for is_marked in indices]

@@ -1,4 +1,4 @@
-"""Keeps XLA from undoing a recomputation, by making the backward passes of marks run in turn."""
+"""Keeps XLA from undoing a recomputation, by running remat regions' backward passes in turn."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ def pull_back(
 ) -> list[Value | None]:
     """The cotangent of each of `wrt`, or None where it is zero. `forward` is already built."""
     seeds = [None if dy is None else _Cotangent(dy) for dy in dys]
-    return [each and each.value for each in _pull_back(forward, wrt, ys, seeds)]
+    return [dx and dx.value for dx in _pull_back(forward, wrt, ys, seeds)]
 
 
 def pull_back_through(
@@ -56,10 +56,10 @@ def pull_back_through(
 ) -> list[Value | None]:
     """Differentiates another way to compute an op. For rules that have no closed form."""
     inputs = [ops.Identity(operand) for operand in operands]
-    wrt = [each for each in inputs if dtypes.is_inexact(each.dtype)]
+    wrt = [item for item in inputs if dtypes.is_inexact(item.dtype)]
     forward, ys = recorded(lambda: function(*inputs))
     cotangents = dict(zip(wrt, pull_back(forward, wrt, ys, dys), strict=True))
-    return [cotangents.get(each) for each in inputs]
+    return [cotangents.get(item) for item in inputs]
 
 
 def recorded(build: Callable[[], Sequence[Value]]) -> tuple[list[Op], Sequence[Value]]:
@@ -195,14 +195,16 @@ def apply_rule(
 def _scale_but_keep_zeros(
     op: Op, derivative: Derivative, dys: Seeds, wanted: Sequence[bool]
 ) -> Cotangents:
-    """Where a cotangent is 0, the result is 0, even if the slope there is infinite or NaN."""
+    """Applies the rule so a cotangent of 0 gives 0, even where the slope is infinite or NaN."""
     (dy,), rule = dys, derivative.reverse
     assert dy is not None and rule is not None
 
     def scaled(unit: complex, amount: Value) -> Cotangents:
         return [
-            ops.MulNoNan(each, hlo.cast(amount, each.dtype)) if isinstance(each, Value) else each
-            for each in rule(op, [hlo.full_like(dy, unit)], wanted)
+            ops.MulNoNan(slope, hlo.cast(amount, slope.dtype))
+            if isinstance(slope, Value)
+            else slope
+            for slope in rule(op, [hlo.full_like(dy, unit)], wanted)
         ]
 
     if not dtypes.is_complex(dy.dtype):

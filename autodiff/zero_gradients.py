@@ -22,22 +22,22 @@ def warn_of_zero_gradients_in(function: Function) -> None:
 
 
 def warn_of_zero_gradients(
-    ops: Sequence[Op], ys: Sequence[Value], xs: Sequence[Value], place: Location
+    ops: Sequence[Op], ys: Sequence[Value], xs: Sequence[Value], location: Location
 ) -> None:
     forward = needed_ops(ops, ys)
     reached = set(ys)
     for op in reversed(forward):
         if not reached.isdisjoint(op.results) and not has_zero_derivative(op):
-            reached.update([each for each in op.operands if dtypes.is_inexact(each.dtype)])
+            reached.update([operand for operand in op.operands if dtypes.is_inexact(operand.dtype)])
     cut_off = [x for x in xs if x not in reached]
     for x in cut_off[:_MOST_WARNINGS]:
         subject = f"the gradient for {x.name or x.type} is zero"
         if (cut := _first_cut(forward, x)) is None:
-            warn(f"{subject}: {ys[0].name or 'the output'} does not depend on it", place)
+            warn(f"{subject}: {ys[0].name or 'the output'} does not depend on it", location)
         else:
             warn(f"{subject}: {_why(cut)}", cut.location)
     if (more := len(cut_off) - _MOST_WARNINGS) > 0:
-        warn(f"{more} more of the gradients are zero", place)
+        warn(f"{more} more of the gradients are zero", location)
 
 
 def _first_cut(forward: Sequence[Op], x: Value) -> Op | None:

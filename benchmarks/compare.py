@@ -140,7 +140,10 @@ def _device_name(device: str) -> str | None:
 
 
 def _versions() -> dict[str, str]:
-    installed = {each.name: each.version for each in importlib.metadata.distributions()}
+    installed = {
+        distribution.name: distribution.version
+        for distribution in importlib.metadata.distributions()
+    }
     found = {name: installed[name] for name in _PACKAGES if name in installed}
     return {"gradc": gradc.__version__, "Python": platform.python_version(), **found}
 

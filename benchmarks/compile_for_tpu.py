@@ -31,14 +31,14 @@ _SETTINGS = {
 }
 
 _LOOP = """
-def unfinished(trip, h) {{ return {condition} }}
-def advance(trip, h) {{ return trip + 1, Tanh(h @ x) }}
+def unfinished(iteration, h) {{ return {condition} }}
+def advance(iteration, h) {{ return iteration + 1, Tanh(h @ x) }}
 _, y = While([0, x], cond=unfinished, body=advance)
 """
 _DEFINITE = "MatMul(x, x, transpose_b=True)"
 # What the models do not have. Each computes `y` from a square matrix `x`.
 _PROGRAMS = {
-    "counted loop": _LOOP.format(condition="trip < 20"),
+    "counted loop": _LOOP.format(condition="iteration < 20"),
     "open loop": _LOOP.format(condition="Sum(h * h, [0, 1]) > 0.5"),
     "uniform": "y = x * RandomUniform([16, 16], dtype=f32)",
     "truncated normal": "y = x * TruncatedNormal([16, 16], dtype=f32)",
@@ -78,8 +78,8 @@ def compiled(module: gradc.Module, sharding: Any, precision: str) -> Any:
     exported = gradc.lower(module, target="tpu", precision=precision).as_exported()
     with jax.enable_x64(True):
         types = [
-            jax.ShapeDtypeStruct(each.shape, each.dtype, sharding=sharding)
-            for each in exported.in_avals
+            jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding)
+            for aval in exported.in_avals
         ]
         return jax.jit(exported.call).lower(*types).compile()
 

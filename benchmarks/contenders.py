@@ -43,7 +43,7 @@ def _forward_in_tensorflow(workload: Workload) -> tuple[Callable[..., Any], list
     return loss, [tf.TensorSpec(shape, dtype) for dtype, shape in workload.inputs.values()]
 
 
-def _weight_places(workload: Workload) -> list[int]:
+def _weight_indices(workload: Workload) -> list[int]:
     return [list(workload.inputs).index(name) for name in workload.weights]
 
 
@@ -65,8 +65,8 @@ def with_tensorflow(workload: Workload, device: str, xla: bool = False) -> Lower
 
     def loss_and_gradients(*inputs: Any) -> list[Any]:
         loss = forward(*inputs)
-        gradients = tf.gradients(loss, [inputs[place] for place in _weight_places(workload)])
-        return [loss] + [tf.convert_to_tensor(each) for each in gradients]
+        gradients = tf.gradients(loss, [inputs[index] for index in _weight_indices(workload)])
+        return [loss] + [tf.convert_to_tensor(gradient) for gradient in gradients]
 
     function = tf.function(loss_and_gradients, autograph=False, jit_compile=xla)
     concrete = function.get_concrete_function(*specs)
@@ -100,7 +100,7 @@ def with_tf2jax(workload: Workload, device: str) -> Lowered:
     started = time.time()
     forward, specs = _forward_in_tensorflow(workload)
     converted = tf2jax.convert_functional(tf.function(forward, autograph=False), *specs)
-    both = jax.value_and_grad(converted, argnums=_weight_places(workload))
+    both = jax.value_and_grad(converted, argnums=_weight_indices(workload))
     types = [jax.core.ShapedArray(shape, dtype) for dtype, shape in workload.inputs.values()]
     lowered = jax.jit(lambda *inputs: jax.tree.leaves(both(*inputs))).lower(*types)
     return Lowered(started, lambda arrays: _jax_step(lowered.compile(), arrays), lowered.as_text())

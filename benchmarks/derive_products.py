@@ -67,7 +67,9 @@ def recurrence(summed_axis: int) -> Form:
 
 
 def show(label: object, *columns: float | str) -> None:
-    cells = (f"{each:>10}" if isinstance(each, str) else f"{each:10.0f}" for each in columns)
+    cells = (
+        f"{column:>10}" if isinstance(column, str) else f"{column:10.0f}" for column in columns
+    )
     print(f"{label!s:20}", *cells, flush=True)
 
 
@@ -78,12 +80,12 @@ def main() -> None:
         forms = [weight_gradient, arranged(direct), arranged(swapped)]
         times = [microseconds(form, shapes) for form in forms]
         show((rows, inputs, outputs), *times, microseconds(weight_gradient, shapes, opt_level=1))
-    show("a trip of a loop", "sums last", "sums first", "chosen")
+    show("an iteration of a loop", "sums last", "sums first", "chosen")
     for rows, inputs, outputs in RECURRENCES:
         last, first = [(rows, inputs), (outputs, inputs)], [(rows, inputs), (inputs, outputs)]
         times = [microseconds(recurrence(1), last), microseconds(recurrence(0), first)]
         times.append(microseconds(recurrence(1), last, opt_level=1))
-        show((rows, inputs, outputs), *(each / TRIPS for each in times))
+        show((rows, inputs, outputs), *(time / TRIPS for time in times))
 
 
 if __name__ == "__main__":

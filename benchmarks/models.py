@@ -33,14 +33,14 @@ class Net:
         self.values[name] = value
         return tf.compat.v1.placeholder(value.dtype, value.shape, name)
 
-    def normal(self, shape: Sequence[int], spread: float = 1, mean: float = 0) -> Tensor:
-        return self.feed(self.random.standard_normal(shape, np.float32) * spread + mean)
+    def normal(self, shape: Sequence[int], deviation: float = 1, mean: float = 0) -> Tensor:
+        return self.feed(self.random.standard_normal(shape, np.float32) * deviation + mean)
 
     def ids(self, shape: Sequence[int], count: int) -> Tensor:
         return self.feed(self.random.integers(count, size=shape, dtype=np.int32))
 
-    def weight(self, shape: Sequence[int], spread: float = 0.02, mean: float = 0) -> Tensor:
-        placeholder = self.normal(shape, spread, mean)
+    def weight(self, shape: Sequence[int], deviation: float = 0.02, mean: float = 0) -> Tensor:
+        placeholder = self.normal(shape, deviation, mean)
         self.weights.append(placeholder.op.name)
         return placeholder
 
@@ -143,7 +143,7 @@ def mobilenet_v2(net: Net) -> Tensor:
 
     def inverted_residual(x: Tensor, width: int, stride: int, widens: bool = True) -> Tensor:
         wide = activated(net.convolve(x, 6 * x.shape[-1])) if widens else x
-        filters = net.weight([3, 3, wide.shape[-1], 1], spread=1 / 3)
+        filters = net.weight([3, 3, wide.shape[-1], 1], deviation=1 / 3)
         wide = activated(tf.nn.depthwise_conv2d(wide, filters, [1, stride, stride, 1], "SAME"))
         narrow = net.convolve(wide, width)
         if narrow.shape != x.shape:

@@ -94,7 +94,7 @@ def compare(name: str, repeats: int) -> None:
     difference = max(np.abs(a - b).max() / np.abs(a).max() for a, b in pairs)
     # The two take turns, so that a change in the machine's load slows both.
     rounds = [[seconds(run, arguments) for run in runs] for _ in range(repeats)]
-    stored, recomputed = (1e3 * statistics.median(each) for each in zip(*rounds, strict=True))
+    stored, recomputed = (1e3 * statistics.median(timings) for timings in zip(*rounds, strict=True))
     before, after = (run.memory().temporaries / 2**20 for run in runs)
     print(
         f"{name}: temporaries {before:.1f} -> {after:.1f} MiB ({before / after:.1f} times less), "

@@ -66,12 +66,16 @@ def _comparison(
         for name, figures in workloads.items()
     }
     rows = [
-        [name, *(_cell(figures, each, key, style) for each in contenders), *_times(ratios[name])]
+        [
+            name,
+            *(_cell(figures, contender, key, style) for contender in contenders),
+            *_times(ratios[name]),
+        ]
         for name, figures in workloads.items()
     ]
     means = [statistics.geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
     rows.append(["geometric mean", *["" for _ in contenders], *_times(means)])
-    return _table(["", *(_LABELS[each] for each in contenders), *leads], rows)
+    return _table(["", *(_LABELS[contender] for contender in contenders), *leads], rows)
 
 
 def _times(ratios: Iterable[float]) -> list[str]:
@@ -91,7 +95,7 @@ def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
     starters = (*_PEERS, "gradc", "gradc_warm")
     others = list(STEPPERS)[1:]
     errors = [
-        [name, *(_cell(figures, each, "gradient_error", ".0e") for each in others)]
+        [name, *(_cell(figures, other, "gradient_error", ".0e") for other in others)]
         for name, figures in models.items()
     ]
     steps = _comparison(models, "step_ms", ".1f", STEPPERS, over_steppers)
@@ -107,7 +111,7 @@ def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
             models, "first_step_s", ".1f", starters, over_xla
         ),
         "Relative distance from TensorFlow's gradients": _table(
-            ["", *(_LABELS[each] for each in others)], errors
+            ["", *(_LABELS[other] for other in others)], errors
         ),
     }
 
@@ -126,12 +130,18 @@ def _chain_table(chains: Mapping[str, Figures]) -> str:
 
 
 def loop_table(runs: Sequence[Mapping[str, float]]) -> str:
-    head = ["trips", "forward, ms", "gradient, ms", "gradient, µs a trip", "peak memory, MiB"]
+    head = [
+        "iterations",
+        "forward, ms",
+        "gradient, ms",
+        "gradient, µs an iteration",
+        "peak memory, MiB",
+    ]
     rows = []
     for run in runs:
-        per_trip = 1e3 * run["gradient_ms"] / run["trips"]
-        numbers = run["forward_ms"], run["gradient_ms"], per_trip, run["peak_mb"]
-        rows.append([f"{run['trips']:,}", *(f"{number:.1f}" for number in numbers)])
+        per_iteration = 1e3 * run["gradient_ms"] / run["iterations"]
+        numbers = run["forward_ms"], run["gradient_ms"], per_iteration, run["peak_mb"]
+        rows.append([f"{run['iterations']:,}", *(f"{number:.1f}" for number in numbers)])
     return _table(head, rows)
 
 
@@ -162,7 +172,7 @@ def markdown(results: Mapping[str, Any]) -> str:
 
 def _step_chart(results: Mapping[str, Any]) -> bytes:
     groups = {
-        name: [figures[each].get("step_ms") for each in STEPPERS]
+        name: [figures[stepper].get("step_ms") for stepper in STEPPERS]
         for name, figures in _among(results, MODELS).items()
     }
     title = "One step in ms; shorter is better, and each model has its own scale"

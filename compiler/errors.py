@@ -147,7 +147,7 @@ def printable(text: str) -> str:
     """The text with its line breaks and control codes escaped, so a terminal only shows them."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -27,7 +27,7 @@ def contents_of(path: Path) -> bytes:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """On failure or interruption, a file that was at `path` stays as it was."""
+    """Writes the file. On failure or interruption, one that was at `path` stays as it was."""
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # A device or a pipe cannot be replaced.

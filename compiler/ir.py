@@ -43,7 +43,7 @@ def call(name: str, /, *operands: Operand, **attrs: Any) -> Sequence[Value]:
 
 
 def _own_maker(operands: Sequence[Operand]) -> OpMaker | None:
-    return next((each.maker for each in operands if isinstance(each, Value)), None)
+    return next((operand.maker for operand in operands if isinstance(operand, Value)), None)
 
 
 def outermost_maker() -> object:

@@ -18,14 +18,14 @@ DEEPEST_CALL = 60  # A branch or a loop's body is a call too.
 DEEPEST_LOOP = 8
 MOST_OPS = 1_000_000  # With every call inlined.
 MOST_OPS_IN_LOOPS = 250_000  # Counted each time that a body is typed or unrolled.
-MOST_UNROLLED_TRIPS = 2000
+MOST_UNROLLED_ITERATIONS = 2000
 MOST_RESULTS = 50_000
 HIGHEST_RANK = 64  # As for NumPy, which holds the constants.
 MOST_ELEMENTS = 10**15
 LARGEST_COMPUTED = 2**26  # Elements of an initializer, or of a constant that a file abridges.
 MOST_TAPS = 10_000  # Along one axis of a window that is spelled out as slices.
 LONGEST_RESIZED_AXIS = 2**22  # Pixels. A table has a row for each.
-MOST_INITIALIZER_TRIPS = 100_000
+MOST_INITIALIZER_ITERATIONS = 100_000
 
 
 def past_limit(what: str, limit: int) -> str:
@@ -34,7 +34,7 @@ def past_limit(what: str, limit: int) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def check_shape(shape: Shape) -> None:
-    """The message follows the name of an op or an input."""
+    """Refuses a shape past the limits, in words that follow the name of an op or an input."""
     if len(shape) > HIGHEST_RANK:
         raise Error(past_limit(f"needs a tensor of rank {len(shape)}", HIGHEST_RANK))
     # An empty tensor's other sizes count too, since strides are computed from them.

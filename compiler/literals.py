@@ -29,8 +29,8 @@ def _kind(dtype: DType) -> str:
 
 
 def _are_sizes(array: Array) -> bool:
-    others = [each for each in array.flat if not is_symbolic(each)]
-    return len(others) < array.size and all(isinstance(each, int | np.integer) for each in others)
+    others = [size for size in array.flat if not is_symbolic(size)]
+    return len(others) < array.size and all(isinstance(other, int | np.integer) for other in others)
 
 
 def _untyped(literal: Any) -> Array:

@@ -75,7 +75,11 @@ class Module:
     @property
     def variables(self) -> dict[str, Array]:
         """The stored value of each variable. A call takes them back as keyword arguments."""
-        return {each.name: each.value for each in self.parameters if each.value is not None}
+        return {
+            parameter.name: parameter.value
+            for parameter in self.parameters
+            if parameter.value is not None
+        }
 
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[Value, ...]:
         """In a trace or under a tape: the outputs. The module's variables become the caller's."""
@@ -109,7 +113,7 @@ def require_module(module: object) -> None:
 
 
 def canonical_name(name: str) -> str:
-    """`x` and `x:0` name the same tensor."""
+    """The name without `:0`, since `x` and `x:0` are the same tensor."""
     return name.removesuffix(":0")
 
 

@@ -87,7 +87,7 @@ class Attribute:
 
 @dataclass(frozen=True)
 class Signature:
-    """Errors from its methods are phrased to follow the op's name."""
+    """An op's operands, results and attributes. Its errors are phrased to follow the op's name."""
 
     name: str
     operands: tuple[Argument, ...]
@@ -100,7 +100,7 @@ class Signature:
         named = {name for operand in self.operands for name in (operand.type, operand.count)}
         return frozenset(named & self.attributes.keys())
 
-    def spread(self, total: int) -> list[Argument]:
+    def arguments_of(self, total: int) -> list[Argument]:
         """The argument that each of `total` flat operands belongs to."""
         lists = sum(bool(operand.count) for operand in self.operands)
         spare = total - (len(self.operands) - lists)
@@ -109,18 +109,18 @@ class Signature:
             expected = counted(len(self.operands), "operand")
             raise Error(f"takes {expected} ({names}), but was given {total}")
         length = spare // lists if lists else 0
-        return [each for each in self.operands for _ in range(length if each.count else 1)]
+        return [operand for operand in self.operands for _ in range(length if operand.count else 1)]
 
     def group(self, flat: Sequence[T]) -> list[T | list[T]]:
         """Flat operands as one item, or one list of items, for each argument."""
         members: dict[str, list[T]] = {operand.name: [] for operand in self.operands}
-        for argument, item in zip(self.spread(len(flat)), flat, strict=True):
+        for argument, item in zip(self.arguments_of(len(flat)), flat, strict=True):
             members[argument.name].append(item)
         return [members[o.name] if o.count else members[o.name][0] for o in self.operands]
 
     def operand_dtypes(self, operands: Sequence[Any], attrs: Attrs) -> list[DType]:
         """The dtype of each flat operand. One that is typed is given as its dtype."""
-        arguments = self.spread(len(operands))
+        arguments = self.arguments_of(len(operands))
         sharing: dict[str, list[Any]] = {}
         for argument, operand in zip(arguments, operands, strict=True):
             sharing.setdefault(argument.type, []).append(operand)
@@ -150,20 +150,20 @@ class Signature:
         for name in ("f32", "i32", "i64", "c64", *attribute.allowed):
             candidate = dtypes.BY_NAME.get(name)
             suits = name in attribute.allowed and candidate is not None
-            if suits and all(literals.fits(each, dtypes.parse(name)) for each in operands):
+            if suits and all(literals.fits(operand, dtypes.parse(name)) for operand in operands):
                 return dtypes.parse(name)
         return natural
 
     def check_dtypes(self, given: Sequence[DType], attrs: Attrs) -> None:
         first_with: dict[str, tuple[Argument, str]] = {}
-        for argument, dtype in zip(self.spread(len(given)), given, strict=True):
+        for argument, dtype in zip(self.arguments_of(len(given)), given, strict=True):
             name = dtypes.name_of(dtype)
             attribute = self.attributes.get(argument.type)
             allowed = attribute.allowed if attribute else (argument.type,)
             if attribute and attribute.kind == "type" and argument.type in attrs:
                 allowed = (dtypes.name_of(attribute.checked(attrs[argument.type])),)
             if allowed and name not in allowed:
-                choices = ", ".join(each for each in allowed if each in dtypes.BY_NAME)
+                choices = ", ".join(choice for choice in allowed if choice in dtypes.BY_NAME)
                 message = f"does not take {name} for operand {argument.name!r}"
                 raise Error(f"{message}; it takes {choices or ', '.join(allowed)}")
             first, first_name = first_with.setdefault(argument.type, (argument, name))
@@ -234,5 +234,5 @@ def _from_table(name: str) -> Signature | None:
     for key, facts in entry["attrs"].items():
         allowed = tuple(facts.get("allowed", "").split())
         attributes[key] = Attribute(key, **{**facts, "allowed": allowed})
-    operands, results = (tuple(Argument(*each) for each in entry[side]) for side in ("in", "out"))
+    operands, results = (tuple(Argument(*facts) for facts in entry[side]) for side in ("in", "out"))
     return Signature(name, operands, results, attributes)

@@ -92,12 +92,14 @@ def _floor_divide(dividend: int, divisor: int) -> int:
 def _split(dividend: int, divisor: int) -> tuple[int, int]:
     """The part of the dividend that is a multiple of the divisor, divided; and the rest."""
     terms = terms_of(dividend)
-    whole = _polynomial({product: each // divisor for product, each in terms.items()})
+    whole = _polynomial({product: coefficient // divisor for product, coefficient in terms.items()})
     return whole, dividend - whole * divisor
 
 
 def _lowest_terms(dividend: int, divisor: int) -> int:
-    common = math.gcd(divisor, *(each for product, each in terms_of(dividend).items() if product))
+    common = math.gcd(
+        divisor, *(coefficient for product, coefficient in terms_of(dividend).items() if product)
+    )
     return _single(Quotient(_split(dividend, common)[0], divisor // common))
 
 
@@ -177,7 +179,9 @@ class Size:
 
 def _spell_term(product: Product, coefficient: int) -> str:
     is_bare = coefficient == 1 and len(product) == 1
-    factors = [each if isinstance(each, str) or is_bare else f"({each})" for each in product]
+    factors = [
+        factor if isinstance(factor, str) or is_bare else f"({factor})" for factor in product
+    ]
     scale = [] if product and abs(coefficient) == 1 else [abs(coefficient)]
     return ("+" if coefficient > 0 else "-") + "*".join(map(str, [*scale, *factors]))
 
@@ -218,16 +222,16 @@ def names_in(nested: Any) -> list[str]:
     """The named sizes in a size, or in nested tuples and lists that hold sizes."""
     if isinstance(nested, Size):
         factors = [factor for product in nested.terms for factor in product]
-        groups = [[each] if isinstance(each, str) else names_in(each) for each in factors]
+        groups = [[factor] if isinstance(factor, str) else names_in(factor) for factor in factors]
     else:
-        groups = [names_in(each) for each in nested] if isinstance(nested, tuple | list) else []
+        groups = [names_in(member) for member in nested] if isinstance(nested, tuple | list) else []
     return list(dict.fromkeys(name for group in groups for name in group))
 
 
 def substituted(nested: Any, sizes: Mapping[str, int]) -> Any:
     """A size, or nested tuples and lists that hold sizes, with the given names replaced."""
     if type(nested) in (tuple, list):
-        return type(nested)(substituted(each, sizes) for each in nested)
+        return type(nested)(substituted(member, sizes) for member in nested)
     if not isinstance(nested, Size):
         return nested
 
@@ -237,7 +241,10 @@ def substituted(nested: Any, sizes: Mapping[str, int]) -> Any:
         dividend, divisor = (substituted(side, sizes) for side in factor)
         return cast(int, dividend // divisor)
 
-    return sum(each * math.prod(map(value_of, product)) for product, each in nested.terms.items())
+    return sum(
+        coefficient * math.prod(map(value_of, product))
+        for product, coefficient in nested.terms.items()
+    )
 
 
 def surely_at_most(first: int, second: int) -> bool:
@@ -264,7 +271,7 @@ def _lowest(size: int) -> float:
 
 
 def _lowest_by_growth(size: int) -> float:
-    """A size that grows with each of its factors is lowest where they all are."""
+    """A lower bound of a size that grows with each factor: its value where they all are lowest."""
     shifted = 0
     for product, coefficient in terms_of(size).items():
         term = coefficient

@@ -9,7 +9,7 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 
 def encode_subscript(items: Sequence[Any]) -> tuple[list[list[Any]], dict[str, int]]:
-    """Items are slices, indices, None or Ellipsis. Returns [begin, end, strides] and the masks."""
+    """Returns [begin, end, strides] and the masks, for slices, indices, None and Ellipsis."""
     masks = dict.fromkeys(_MASKS, 0)
     begin, end, strides = [], [], []
     for position, item in enumerate(items):

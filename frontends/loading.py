@@ -90,7 +90,9 @@ def module_from(
 ) -> Module:
     entry = source.entries.get(source.entry)
     synonyms = entry.synonyms if entry else {}
-    types = {synonyms.get(name, name): type_of(name, each) for name, each in (inputs or {}).items()}
+    types = {
+        synonyms.get(name, name): type_of(name, example) for name, example in (inputs or {}).items()
+    }
     names = [outputs] if isinstance(outputs, str) else outputs or None
     names = names and [synonyms.get(name, name) for name in names]
     if names is None or not source.graph.nodes:
@@ -117,14 +119,14 @@ def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
 
 
 def _report_named_gradients(source: Source, module: Module, strict: bool) -> None:
-    places = {op.location for op in walk(module.main)}
-    functions = sorted({place.function for place in places} & source.functions.keys())
+    locations = {op.location for op in walk(module.main)}
+    functions = sorted({where.function for where in locations} & source.functions.keys())
     graphs = [source.graph, *(source.functions[name] for name in functions)]
     named = {
         node.location: node.named_gradient
         for graph in graphs
         for node in graph.nodes.values()
-        if node.named_gradient and node.location in places
+        if node.named_gradient and node.location in locations
     }
     if not named:
         return

@@ -36,12 +36,15 @@ class Affine:
         return None if self.terms else self.offset
 
     def scaled(self, factor: int) -> Affine:
-        terms = {unknown: factor * each for unknown, each in self.terms.items()}
+        terms = {unknown: factor * coefficient for unknown, coefficient in self.terms.items()}
         return Affine(factor * self.offset, terms if factor != 0 else {})
 
     def __add__(self, other: Affine) -> Affine:
         unknowns = {**self.terms, **other.terms}
-        sums = {each: self.terms.get(each, 0) + other.terms.get(each, 0) for each in unknowns}
+        sums = {
+            unknown: self.terms.get(unknown, 0) + other.terms.get(unknown, 0)
+            for unknown in unknowns
+        }
         return Affine(self.offset + other.offset, {k: v for k, v in sums.items() if v != 0})
 
     def __sub__(self, other: Affine) -> Affine:
@@ -77,7 +80,9 @@ def _is_small_integer(value: Value) -> bool:
 
 
 def _constants(array: Array) -> Array:
-    return np.array([Affine(each) for each in array.ravel().tolist()], object).reshape(array.shape)
+    return np.array([Affine(element) for element in array.ravel().tolist()], object).reshape(
+        array.shape
+    )
 
 
 def _describe(value: Value, depth: int, seen: dict[Value, Array]) -> Array:

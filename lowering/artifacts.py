@@ -18,7 +18,7 @@ def _require_writable(version: str) -> None:
     oldest, newest = stablehlo.get_minimum_version(), stablehlo.get_current_version()
     versions = [oldest, version, newest]
     if re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
-        numbers = [tuple(map(int, each.split("."))) for each in versions]
+        numbers = [tuple(map(int, version.split("."))) for version in versions]
         if numbers == sorted(numbers):
             return
     raise Error(f"cannot write StableHLO version {version!r}; jaxlib writes {oldest} to {newest}")
@@ -35,7 +35,7 @@ def to_artifact(text: str, version: str | None) -> bytes:
             run_passes(module, f"{expand},strip-debuginfo")
             return bytes(stablehlo.serialize_portable_artifact(module, version))
         except ir.MLIRError as error:
-            causes += [each.message for each in error.error_diagnostics]
+            causes += [diagnostic.message for diagnostic in error.error_diagnostics]
         except ValueError as error:
             causes.append(str(error))
     raise UnsupportedError(f"cannot write this module as StableHLO {version}: {causes[0]}")

@@ -100,7 +100,7 @@ class Builder(Block):
         signature = find_signature(name)
         if signature is None:
             return same_dtype(operands)
-        given = [each.dtype if isinstance(each, Value) else each for each in operands]
+        given = [operand.dtype if isinstance(operand, Value) else operand for operand in operands]
         pairs = zip(operands, signature.operand_dtypes(given, attrs), strict=True)
         return [as_value(operand, dtype) for operand, dtype in pairs]
 
@@ -142,14 +142,14 @@ def _naming_operand(
     if sizes := deciding_sizes(culprit):
         return NotConstantError(NeedsSizeError(sizes).message, culprit)
     while culprit.op is not None:
-        blamed = [each for each in culprit.op.operands if each.folded is None]
+        blamed = [operand for operand in culprit.op.operands if operand.folded is None]
         if not blamed:
             return NotConstantError("needs a constant that is too large to compute", culprit)
         culprit = blamed[0]
     while culprit not in params and culprit.source is not None:
         culprit = culprit.source
     index = params.index(culprit)
-    name = repr(signature.spread(len(params))[index].name) if signature else index
+    name = repr(signature.arguments_of(len(params))[index].name) if signature else index
     message = f"needs its operand {name} to be a constant, but it depends on run-time data"
     return NotConstantError(message, culprit if culprit.source is None else culprit.source)
 
@@ -174,9 +174,9 @@ def same_dtype(operands: Sequence[Operand]) -> list[Value]:
     """The operands, with literals taking the dtype of the first value among them."""
     for operand in operands:
         if isinstance(operand, Value):
-            return [as_value(each, operand.dtype) for each in operands]
+            return [as_value(x, operand.dtype) for x in operands]
     dtype = literals.default_dtype(*operands)
-    return [constant(each, dtype) for each in operands]
+    return [constant(operand, dtype) for operand in operands]
 
 
 class Traced(NamedTuple):

@@ -51,7 +51,7 @@ class Writer(Protocol):
 
 def _vector(writer: Writer, scalars: Sequence[Named]) -> Named:
     dtype = scalars[0].type.dtype
-    parts = [writer.write("reshape", [each], TensorType(dtype, (1,))) for each in scalars]
+    parts = [writer.write("reshape", [scalar], TensorType(dtype, (1,))) for scalar in scalars]
     if len(parts) == 1:
         return parts[0]
     type = TensorType(dtype, (len(parts),))
@@ -137,14 +137,14 @@ class DynamicOps:
         attrs = list(op.attrs.values())
         if form is None and names_in(attrs):
             raise located(NeedsSizeError(attrs, subject=op.name), op.location)
-        is_static_form = not names_in([attrs, *(each.type.shape for each in operands)])
+        is_static_form = not names_in([attrs, *(operand.type.shape for operand in operands)])
         return None if form is None or is_static_form else form(op, *operands)
 
     def empty(self, type: TensorType) -> Named:
         zero = Named(self.writer.constant(np.zeros((), type.dtype)), TensorType(type.dtype, ()))
-        return self._spread(zero, type, ())
+        return self._broadcast(zero, type, ())
 
-    def _spread(self, x: Named, type: TensorType, axes: Ints) -> Named:
+    def _broadcast(self, x: Named, type: TensorType, axes: Ints) -> Named:
         kept = tuple(axis for axis, size in enumerate(x.type.shape) if size != 1)
         facts = mlir_attributes(broadcast_dimensions=axes, known_nonexpanding_dimensions=kept)
         shape = self.sizes.vector(type.shape)
@@ -160,7 +160,7 @@ class DynamicOps:
         return _converted(self.writer, wide, op.result.dtype)
 
     def _broadcast_in_dim(self, op: Op, x: Named) -> Named:
-        return self._spread(x, op.result.type, op.attrs["broadcast_dimensions"])
+        return self._broadcast(x, op.result.type, op.attrs["broadcast_dimensions"])
 
     def _reshape(self, op: Op, x: Named) -> Named:
         return self._with_vectors("dynamic_reshape", op, [x], "shape")
@@ -200,7 +200,7 @@ class DynamicOps:
 
     def _convolution(self, op: Op, x: Named, kernel: Named) -> Named | None:
         window = plan_of(op).window
-        amounts = [amount for sweep in window for amount in (sweep.low, sweep.high)]
+        amounts = [amount for dim in window for amount in (dim.low, dim.high)]
         if is_static(amounts):
             return None
         pairs = TensorType(dtypes.I64, (len(window), 2))

@@ -51,11 +51,11 @@ def _dense(array: Array) -> str:
 
 
 def _mlir_location(location: Location) -> str:
-    place = f"{mlir_string(location.file)}:{location.line}:{location.column}"
+    where = f"{mlir_string(location.file)}:{location.line}:{location.column}"
     gradient = location.gradient_of and f"gradient of {location.gradient_of}"
     for name in filter(None, (location.function, location.node, gradient)):
-        place = f"{mlir_string(name)}({place})"
-    return "unknown" if location == NOWHERE else place
+        where = f"{mlir_string(name)}({where})"
+    return "unknown" if location == NOWHERE else where
 
 
 def _types(values: Sequence[Value]) -> str:
@@ -82,8 +82,10 @@ class _Writer:
         self, name: str, operands: Sequence[Named], type: TensorType, attributes: str = ""
     ) -> Named:
         result = Named(self.fresh(), type)
-        listed = ", ".join(each.name for each in operands)
-        types = f"({', '.join(mlir_type(each.type) for each in operands)}) -> {mlir_type(type)}"
+        listed = ", ".join(operand.name for operand in operands)
+        types = (
+            f"({', '.join(mlir_type(operand.type) for operand in operands)}) -> {mlir_type(type)}"
+        )
         self.lines.append(
             f'{result.name} = "stablehlo.{name}"({listed}) {{{attributes}}} : {types}'
         )
@@ -130,10 +132,10 @@ class _Writer:
             if (written := self.dynamic.write(op, named)) is not None:
                 names[op.result] = written.name
                 return
-        spell = PRIMITIVES[op.name].spell if op.name in PRIMITIVES else None
-        if spell is None:
+        to_mlir = PRIMITIVES[op.name].to_mlir if op.name in PRIMITIVES else None
+        if to_mlir is None:
             raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
-        attributes, regions, given, spelled_name = spell(op)
+        attributes, regions, given, mlir_name = to_mlir(op)
         attributes += precision_attribute(op, self.precision)
         operands = op.operands if given is None else given
         listed = [names[x] if isinstance(x, Value) else self.constant(x) for x in operands]
@@ -144,7 +146,7 @@ class _Writer:
         else:
             names.update({result: f"{name}#{index}" for index, result in enumerate(op.results)})
             name += f":{len(op.results)}"
-        line = f'{name} = "{spelled_name or op.name}"({", ".join(listed)})'
+        line = f'{name} = "{mlir_name or op.name}"({", ".join(listed)})'
         for index, region in enumerate(regions):
             self.lines.append(f"{line} ({{" if index == 0 else "}, {")
             self.region(region, names)

@@ -186,14 +186,14 @@ def deciding_sizes(value: Value) -> list[int]:
     sizes: list[int] = []
     pending, seen = [value], {value}
     while pending:
-        each = pending.pop()
-        sizes += each.shape
-        if (array := known_sizes(each)) is not None:
+        reached = pending.pop()
+        sizes += reached.shape
+        if (array := known_sizes(reached)) is not None:
             sizes += list(array.flat) if holds_sizes(array) else []
             continue
-        if each.op is None and each.source is None:
+        if reached.op is None and reached.source is None:
             return []
-        read = operands_read(each.op) if each.op else [each.source]
+        read = operands_read(reached.op) if reached.op else [reached.source]
         unseen = [operand for operand in read if operand is not None and operand not in seen]
         pending += unseen
         seen.update(unseen)

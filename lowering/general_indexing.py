@@ -59,8 +59,8 @@ class _Access:
         layout = self.layout
         per_point = other_axes(layout.window_dims, len(point_axes) + len(layout.window_dims))
         kept = other_axes([*layout.collapsed, *layout.operand_batch], len(self.shape))
-        place_of = dict(zip(kept, layout.window_dims, strict=True))
-        windows = [place_of[axis] for axis in self.axes if axis in place_of]
+        location_of = dict(zip(kept, layout.window_dims, strict=True))
+        windows = [location_of[axis] for axis in self.axes if axis in location_of]
         return [*at_axes(per_point, point_axes), *windows]
 
     def arranged(self, x: Value) -> Value:
@@ -148,14 +148,16 @@ def scatter(
         points = access.points(points)
         points = hlo.select(along_leading_axes(fits, points.shape), points, -1)
     values_shape = (*points.shape[:-1], *at_axes(shape, access.whole))
-    values = [hlo.reshape(hlo.transpose(each, access.value_axes), values_shape) for each in updates]
-    xs, batch_dims = [access.arranged(each) for each in operands], access.batch_dims
+    values = [
+        hlo.reshape(hlo.transpose(update, access.value_axes), values_shape) for update in updates
+    ]
+    xs, batch_dims = [access.arranged(operand) for operand in operands], access.batch_dims
     if isinstance(body, str):
         results: Sequence[Value] = [hlo.scatter(xs[0], points, values[0], body, batch_dims)]
     else:
         write = _write_at_once if is_unique else _write_in_turn
         results = write(xs, points, values, body, batch_dims)
-    return [access.restored(each) for each in results]
+    return [access.restored(result) for result in results]
 
 
 def _write_at_once(
@@ -172,13 +174,13 @@ def _write_in_turn(
     """One point of each batch at a time, since several may fall on one place."""
     points_end = points.rank - 1
 
-    def by_point(each: Value) -> Value:
-        count = math.prod(each.shape[batch_dims:points_end])
-        flat = hlo.reshape(each, (*each.shape[:batch_dims], count, *each.shape[points_end:]))
+    def by_point(tensor: Value) -> Value:
+        count = math.prod(tensor.shape[batch_dims:points_end])
+        flat = hlo.reshape(tensor, (*tensor.shape[:batch_dims], count, *tensor.shape[points_end:]))
         return hlo.move_axis(flat, batch_dims, 0)
 
     def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
         return _write_at_once(state, rows[0], rows[1:], combine, batch_dims)
 
-    scanned = [by_point(each) for each in (points, *values)]
+    scanned = [by_point(part) for part in (points, *values)]
     return hlo.scan(step, scanned[0].shape[0], xs, scanned)

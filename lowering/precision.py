@@ -20,5 +20,5 @@ def precision_attribute(op: Op, precision: str | None) -> str:
     dtype = op.operands[0].dtype
     if not dtypes.is_inexact(dtype) or dtype in (dtypes.F16, dtypes.BF16):
         return ""
-    each = f"#stablehlo<precision {PRECISIONS[precision]}>"
-    return f", precision_config = [{each}, {each}]"
+    config = f"#stablehlo<precision {PRECISIONS[precision]}>"
+    return f", precision_config = [{config}, {config}]"

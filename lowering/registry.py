@@ -28,16 +28,24 @@ class Legalization:
     @functools.cached_property
     def keywords(self) -> Mapping[str, inspect.Parameter]:
         parameters = inspect.signature(self.function).parameters
-        return {name: each for name, each in parameters.items() if each.kind >= each.KEYWORD_ONLY}
+        return {
+            name: parameter
+            for name, parameter in parameters.items()
+            if parameter.kind >= parameter.KEYWORD_ONLY
+        }
 
     def __call__(self, operands: Sequence[Any], attrs: Attrs) -> Sequence[Value]:
         """Passes on the attributes that the function names, or all if it takes `**attrs`."""
         keywords = self.keywords
-        takes_all = any(each.kind is each.VAR_KEYWORD for each in keywords.values())
+        takes_all = any(keyword.kind is keyword.VAR_KEYWORD for keyword in keywords.values())
         given = {key: value for key, value in attrs.items() if takes_all or key in keywords}
         given.update(self.fixed)
-        for name, each in keywords.items():
-            if each.kind is each.KEYWORD_ONLY and each.default is each.empty and name not in given:
+        for name, parameter in keywords.items():
+            if (
+                parameter.kind is parameter.KEYWORD_ONLY
+                and parameter.default is parameter.empty
+                and name not in given
+            ):
                 raise Error(f"needs the attribute {name!r}")
         results = self.function(*operands, **given)
         return [results] if isinstance(results, Value) else results
@@ -50,7 +58,7 @@ class Region(NamedTuple):
     captured: Sequence[Value] = ()
 
 
-class Spelling(NamedTuple):
+class MlirForm(NamedTuple):
     """How a primitive is written in MLIR's generic form."""
 
     attributes: str = ""
@@ -65,7 +73,7 @@ class Primitive:
 
     build: Callable[[Sequence[Value], Attrs], Sequence[Value]]
     evaluate: Callable[..., Any] | None = None  # On NumPy arrays, for constant folding.
-    spell: Callable[[Op], Spelling] | None = None
+    to_mlir: Callable[[Op], MlirForm] | None = None
 
 
 LEGALIZATIONS = Registry[str, Legalization](f"{__package__}.legalizations")

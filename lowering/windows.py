@@ -16,7 +16,7 @@ def _dilated(length: int, step: int) -> int:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class WindowDimension:
     """How a window moves along one axis. A tap is one of the window's `size` cells."""
 
     size: int = 1
@@ -24,7 +24,7 @@ class Sweep:
     low: int = 0  # Padding. A negative amount removes elements.
     high: int = 0
     dilation: int = 1  # The distance between taps.
-    spacing: int = 1  # The distance between the input's elements. The holes count as padding.
+    base_dilation: int = 1  # The distance between the input's elements. The holes count as padding.
 
     @property
     def span(self) -> int:
@@ -32,32 +32,36 @@ class Sweep:
 
     @property
     def is_padded(self) -> bool:
-        return self.spacing > 1 or not all(surely_at_most(x, 0) for x in (self.low, self.high))
+        return self.base_dilation > 1 or not all(
+            surely_at_most(x, 0) for x in (self.low, self.high)
+        )
 
     def padded(self, length: int) -> int:
-        return self.low + _dilated(length, self.spacing) + self.high
+        return self.low + _dilated(length, self.base_dilation) + self.high
 
     def count(self, length: int) -> int:
-        """How many places the window stops at, along an axis of this length."""
+        """How many places the window positions at, along an axis of this length."""
         if self == STILL:
             return length
-        stops = (self.padded(length) - self.span) // self.stride + 1
-        return 0 if surely_less(stops, 0) else stops  # A symbolic length is taken to be enough.
+        positions = (self.padded(length) - self.span) // self.stride + 1
+        return (
+            0 if surely_less(positions, 0) else positions
+        )  # A symbolic length is taken to be enough.
 
     def reach(self, length: int) -> int:
-        """The distance that one tap covers, from the first stop to the last."""
+        """The distance that one tap covers, from the first position to the last."""
         return _dilated(self.count(length), self.stride)
 
-    def transposed(self, length: int) -> Sweep:
-        """The sweep over the output in which each input element meets its readers, last first."""
+    def transposed(self, length: int) -> WindowDimension:
+        """The dim over the output in which each input element meets its readers, last first."""
         if self == STILL:
             return self
         low = self.span - 1 - self.low
-        high = _dilated(length, self.spacing) + self.low - self.reach(length)
-        return Sweep(self.size, self.spacing, low, high, self.dilation, self.stride)
+        high = _dilated(length, self.base_dilation) + self.low - self.reach(length)
+        return WindowDimension(self.size, self.base_dilation, low, high, self.dilation, self.stride)
 
-    def across_taps(self, length: int) -> Sweep:
-        """The sweep that has this one's stops as taps, and its taps as stops."""
+    def across_taps(self, length: int) -> WindowDimension:
+        """The window dimension that has this one's positions as taps, and its taps as positions."""
         unused = self.padded(length) - (self.reach(length) + self.span - 1)
         return replace(
             self,
@@ -68,8 +72,8 @@ class Sweep:
         )
 
 
-STILL = Sweep()
-Window: TypeAlias = Sequence[Sweep]
+STILL = WindowDimension()
+Window: TypeAlias = Sequence[WindowDimension]
 
 
 def window_of(
@@ -78,27 +82,27 @@ def window_of(
     low: Ints = (),
     high: Ints = (),
     dilations: Ints = (),
-    spacings: Ints = (),
-) -> tuple[Sweep, ...]:
+    base_dilations: Ints = (),
+) -> tuple[WindowDimension, ...]:
     """A window from one list for each field. An empty list stands for the default."""
     ones, zeros = [1] * len(sizes), [0] * len(sizes)
-    steps = [strides or ones, dilations or ones, spacings or ones]
+    steps = [strides or ones, dilations or ones, base_dilations or ones]
     fields = [sizes, steps[0], low or zeros, high or zeros, *steps[1:]]
     for field in fields:
         if len(field) != len(sizes):
             raise Error(f"needs {counted(len(sizes), 'number')} for the window, not {list(field)}")
     for field in (sizes, *steps):
-        if any(surely_less(each, 1) for each in field):
+        if any(surely_less(number, 1) for number in field):
             raise Error(f"needs positive window sizes, strides and dilations, not {list(field)}")
-    return tuple(Sweep(*each) for each in zip(*fields, strict=True))
+    return tuple(WindowDimension(*numbers) for numbers in zip(*fields, strict=True))
 
 
 def output_shape(window: Window, shape: Ints) -> Shape:
-    return tuple(sweep.count(length) for sweep, length in zip(window, shape, strict=True))
+    return tuple(dim.count(length) for dim, length in zip(window, shape, strict=True))
 
 
-def transposed(window: Window, shape: Ints) -> list[Sweep]:
-    return [sweep.transposed(length) for sweep, length in zip(window, shape, strict=True)]
+def transposed(window: Window, shape: Ints) -> list[WindowDimension]:
+    return [dim.transposed(length) for dim, length in zip(window, shape, strict=True)]
 
 
 def padded_window(
@@ -108,7 +112,7 @@ def padded_window(
     padding: str,
     explicit_paddings: Ints = (),
     dilations: Ints = (),
-) -> tuple[Sweep, ...]:
+) -> tuple[WindowDimension, ...]:
     """The window over every axis of `shape` that TensorFlow's attributes describe."""
     rank = len(shape)
     lists = {"window size": sizes, "stride": strides, "dilation": dilations or [1] * rank}
@@ -116,25 +120,25 @@ def padded_window(
         if len(given) != rank:
             raise Error(f"needs {counted(rank, name)}, one for each axis, not {list(given)}")
     wanted = 2 * rank if padding == "EXPLICIT" else 0
-    if len(explicit_paddings) != wanted or any(each < 0 for each in explicit_paddings):
+    if len(explicit_paddings) != wanted or any(padding < 0 for padding in explicit_paddings):
         amounts = f"{wanted} amounts that are not negative" if wanted else "nothing"
         given_amounts = list(explicit_paddings)
         raise Error(f"needs {amounts} in 'explicit_paddings' for {padding}, not {given_amounts}")
     window = window_of(sizes, strides, explicit_paddings[::2], explicit_paddings[1::2], dilations)
     if padding == "SAME":
         return tuple(map(_centred, window, shape))
-    for axis, (sweep, length) in enumerate(zip(window, shape, strict=True)):
+    for axis, (dim, length) in enumerate(zip(window, shape, strict=True)):
         # TensorFlow gives an empty result for a window that is only a little too large.
-        if sweep.span > 1 and surely_at_most(2 * sweep.stride, sweep.span - sweep.padded(length)):
-            room = f"axis {axis}, which has {counted(sweep.padded(length), 'element')}"
-            raise Error(f"cannot fit a window of {sweep.span} in {room}")
+        if dim.span > 1 and surely_at_most(2 * dim.stride, dim.span - dim.padded(length)):
+            room = f"axis {axis}, which has {counted(dim.padded(length), 'element')}"
+            raise Error(f"cannot fit a window of {dim.span} in {room}")
     return window
 
 
-def _centred(sweep: Sweep, length: int) -> Sweep:
-    """SAME padding: a stop for every `stride` elements, with the odd cell at the end."""
-    if sweep.span == 1:
-        return sweep
-    stops = -(-length // sweep.stride)
-    total = max((stops - 1) * sweep.stride + sweep.span - length, 0)
-    return replace(sweep, low=total // 2, high=total - total // 2)
+def _centred(dim: WindowDimension, length: int) -> WindowDimension:
+    """SAME padding: a position for every `stride` elements, with the odd cell at the end."""
+    if dim.span == 1:
+        return dim
+    positions = -(-length // dim.stride)
+    total = max((positions - 1) * dim.stride + dim.span - length, 0)
+    return replace(dim, low=total // 2, high=total - total // 2)

@@ -15,12 +15,12 @@ from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
 
 class Arguments:
-    """Inputs go by position or by name, and variables by name only."""
+    """Orders a call's arguments. Inputs go by position or by name, and variables by name only."""
 
     def __init__(self, module: Module) -> None:
         self.names = [parameter.name for parameter in module.parameters]
         self.input_count = len(module.inputs)
-        self._places = {canonical_name(name): index for index, name in enumerate(self.names)}
+        self._indices = {canonical_name(name): index for index, name in enumerate(self.names)}
         self._synonyms = module.synonyms
 
     def in_order(
@@ -34,13 +34,13 @@ class Arguments:
             raise Error(f"the module takes {expected}, but was given {len(inputs)}")
         given = dict(enumerate(inputs))
         for name, value in named.items():
-            place = self._places.get(canonical_name(self._synonyms.get(name, name)))
-            if place is None:
+            position = self._indices.get(canonical_name(self._synonyms.get(name, name)))
+            if position is None:
                 hint = suggestion(name, self.names) or f"; the inputs are {self._listed_inputs()}"
                 raise Error(f"there is no input or variable named {name!r}{hint}")
-            if place in given:
+            if position in given:
                 raise Error(f"{name!r} is given twice")
-            given[place] = value
+            given[position] = value
         if missing := [self.names[i] for i in range(self.input_count) if i not in given]:
             raise Error(f"no value was given for {', '.join(map(repr, missing))}")
         given = dict(enumerate(stored, self.input_count)) | given

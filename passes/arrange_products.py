@@ -68,7 +68,7 @@ def _arranger(function: Function, invariants: Set[Value]) -> Visitor:
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         if _is_large_product(op):
             x, y = _factors(op, operands)
-            return [fastest(x, replace(y, is_steady=op.operands[1] in invariants))]
+            return [fastest(x, replace(y, is_invariant=op.operands[1] in invariants))]
         if not recomputed.isdisjoint(op.results):
             return [computed_once(*current().copy(op, operands))]
         return None

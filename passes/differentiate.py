@@ -11,14 +11,14 @@ from ..compiler.ir import Function, Op, Value
 from ..lowering import ops, traits
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
-from .remat_regions import without_marks
+from .remat_regions import inline_remat_regions
 from .rewriting import contains, rewrite_with
 
 
 def differentiate(function: Function) -> Function:
     if contains(function, *traits.DERIVATIVE_REQUEST):
         function = rewrite_with(function, _expander)
-    return without_marks(function)
+    return inline_remat_regions(function)
 
 
 def _expander(function: Function) -> Visitor:

@@ -70,7 +70,10 @@ def require_numbers(module: Module, purpose: str) -> None:
 
 
 def with_sizes(module: Module, sizes: Mapping[str, int]) -> Module:
-    """Each op is legalized again, so it checks the numbers and takes the form that suits them."""
+    """Replaces the named sizes by numbers.
+
+    Each op is legalized again, so it checks the numbers and takes the form that suits them.
+    """
     if untold := [name for name in size_names(module) if name not in sizes]:
         raise Error(f"no input has an axis of size {untold[0]!r}, so nothing tells that size")
     try:

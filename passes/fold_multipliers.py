@@ -55,8 +55,8 @@ class _Affine:
         if value.rank > len(shape):
             return None
         axes: Sequence[int] = range(len(shape) - value.rank, len(shape))
-        if (spread := made_by(value, "broadcast_in_dim")) and value.shape == shape:
-            value, axes = spread.operands[0], spread.attrs["broadcast_dimensions"]
+        if (broadcast := made_by(value, "broadcast_in_dim")) and value.shape == shape:
+            value, axes = broadcast.operands[0], broadcast.attrs["broadcast_dimensions"]
         for axis, size in zip(axes, value.shape, strict=True):
             if size != 1 and (axis != self.axis or size != shape[axis]):
                 return None
@@ -103,19 +103,19 @@ def _normalized(affine: _Affine, op: Op, operands: Sequence[Value]) -> _Affine |
     return affine.plus(hlo.negate(mean)).times(gain).plus(offset)
 
 
-def _extended(affine: _Affine, op: Op, operands: Sequence[Value], place: int) -> _Affine | None:
+def _extended(affine: _Affine, op: Op, operands: Sequence[Value], index: int) -> _Affine | None:
     """What the op makes of the affine value, which is its operand at `place`."""
     if op.name == "Identity":
         return affine
     if op.name == "BiasAdd" or op.name in _BATCH_NORMS:
-        if channel_axis(operands[place], op.attrs["data_format"]) != affine.axis:
+        if channel_axis(operands[index], op.attrs["data_format"]) != affine.axis:
             return None
         is_bias = op.name == "BiasAdd"
         return affine.plus(operands[1]) if is_bias else _normalized(affine, op, operands)
     if op.name not in (*_MULTIPLIES, *_ADDS, *_SUBTRACTS):
         return None
-    vector = affine.per_channel(operands[1 - place])
-    if vector is None or (op.name in _SUBTRACTS and place == 1):
+    vector = affine.per_channel(operands[1 - index])
+    if vector is None or (op.name in _SUBTRACTS and index == 1):
         return None
     if op.name in _MULTIPLIES:
         return affine.times(vector)
@@ -127,11 +127,11 @@ def _folder(function: Function) -> Visitor:
     affines: dict[Value, _Affine] = {}
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        place = next((i for i, operand in enumerate(op.operands) if operand in affines), None)
+        index = next((i for i, operand in enumerate(op.operands) if operand in affines), None)
         if op.name in _CONVOLUTIONS:
             affine = _start(op, operands)
-        elif place is not None:
-            affine = _extended(affines[op.operands[place]], op, operands, place)
+        elif index is not None:
+            affine = _extended(affines[op.operands[index]], op, operands, index)
         else:
             return None
         if affine is None or any(uses[result] for result in op.results[1:]):

@@ -128,7 +128,7 @@ def pipeline(options: Options, until: Stage = Stage.HLO) -> list[Pass]:
 
 
 def _pass_names(options: Options, until: Stage) -> list[str]:
-    """Before the last stage, only what the stage demands: those forms are for others to read."""
+    """The built-in passes. Short of the last stage, only those that the stage demands."""
     if until < Stage.HLO:
         return {Stage.GRAD: ["differentiate"], Stage.LOOPS_LOWERED: ["lower-loops"]}.get(until, [])
     inexact = ["fast-math"] if options.fast_math else []

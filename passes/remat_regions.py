@@ -19,8 +19,8 @@ from .rewriting import contains, rewrite
 T = TypeVar("T")
 
 
-def marked(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
-    """For results of ops that are built already, equal values whose backward pass repeats the ops.
+def wrap_in_remat(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
+    """Copies `ops` into a `gradc.remat` op. Returns a map from each old result to its copy.
 
     The ops themselves stay for any other reader, and CSE merges the two copies.
     """
@@ -43,7 +43,7 @@ def marked(ops: Sequence[Op], results: Sequence[Value]) -> dict[Value, Value]:
 
 
 def _without_lookups(ops: Sequence[Op]) -> list[Op]:
-    """Rows of an outside tensor are read outside, so that its gradient can stay those rows."""
+    """Leaves out the lookups in outside tensors, so that their gradients can stay a few rows."""
     wrt = {x for op in ops for x in _wrt_of(op)}
     kept: set[Op | None] = set()
     for op in ops:
@@ -57,8 +57,8 @@ def _wrt_of(op: Op) -> Sequence[Value]:
     return split_operands(op.operands, op.attrs).xs if op.name in traits.DERIVATIVE_REQUEST else ()
 
 
-def marked_call(build: Callable[[], Sequence[T]]) -> list[T | Value]:
-    """The results of `build`, with its ops marked. What is not a tensor passes as it is."""
+def call_in_remat(build: Callable[[], Sequence[T]]) -> list[T | Value]:
+    """Calls `build`, and wraps its ops in a remat region. What is no tensor passes as it is."""
     builder = current()
     start = len(builder.ops)
     results = build()
@@ -69,11 +69,13 @@ def marked_call(build: Callable[[], Sequence[T]]) -> list[T | Value]:
             cause = "must be with respect to a value of that function"
             raise UnsupportedError(f"{op.name} inside a remat function {cause}", op.location)
     made = dict.fromkeys(x for x in results if isinstance(x, Value) and x in inside)
-    replaced = marked(ops, [x for x in made if dtypes.is_inexact(x.dtype) and known(x) is None])
+    replaced = wrap_in_remat(
+        ops, [x for x in made if dtypes.is_inexact(x.dtype) and known(x) is None]
+    )
     return [replaced.get(x, x) if isinstance(x, Value) else x for x in results]
 
 
-def without_marks(function: Function) -> Function:
+def inline_remat_regions(function: Function) -> Function:
     def inline(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         return current().inline(op.attrs["body"], operands) if op.name == REMAT else None
 

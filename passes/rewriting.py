@@ -29,10 +29,10 @@ def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor])
     """Like `rewrite`, for a visitor that keeps state or an analysis for each function."""
     done: dict[Function, Function] = {}
 
-    def rewritten(each: Function) -> Function:
-        if each not in done:
-            done[each] = _rewrite_ops(each, visitor_for(each), rewritten)
-        return done[each]
+    def rewritten(nested: Function) -> Function:
+        if nested not in done:
+            done[nested] = _rewrite_ops(nested, visitor_for(nested), rewritten)
+        return done[nested]
 
     return rewritten(function)
 

@@ -23,7 +23,7 @@ def simplify(function: Function) -> Function:
 
 
 def apply_patterns(function: Function, patterns: Mapping[str, Pattern]) -> Function:
-    """A pattern gets an op's operands and attributes, and returns its result or None."""
+    """Rewrites each op by its pattern, which maps operands and attributes to a result or None."""
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         pattern = patterns.get(op.name)
@@ -156,7 +156,7 @@ def _reverse(x: Value, dimensions: Sequence[int]) -> Value | None:
 def _slice(
     x: Value, start_indices: Sequence[int], limit_indices: Sequence[int], strides: Sequence[int]
 ) -> Value | None:
-    """A slice that takes one of the parts of a concatenation is that part."""
+    """Replaces a slice that takes one part of a concatenation by that part."""
     joined = made_by(x, "concatenate")
     if joined is None or any(stride != 1 for stride in strides):
         return None

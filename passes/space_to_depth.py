@@ -21,7 +21,7 @@ from ..lowering.legalizations.convolutions import (
     forward,
 )
 from ..lowering.shapes import at_axes, inverse_permutation
-from ..lowering.windows import Sweep
+from ..lowering.windows import WindowDimension
 from .rewriting import contains, rewrite_with
 
 _MOST_CHANNELS = 4  # Those of an image.
@@ -67,21 +67,21 @@ def _gains(op: Op, filter: Value) -> bool:
 
 def _in_blocks(conv: Convolution) -> Convolution:
     """The convolution with a stride of 1 and no padding that gives the same result."""
-    taps = [-(-sweep.size // sweep.stride) for sweep in conv.window]
-    batch, outputs, *stops = at_axes(conv.output_shape, conv.axes)
-    channels = conv.filter_shape[2] * math.prod(sweep.stride for sweep in conv.window)
-    lengths = [count + size - 1 for count, size in zip(stops, taps, strict=True)]
+    taps = [-(-dim.size // dim.stride) for dim in conv.window]
+    batch, outputs, *positions = at_axes(conv.output_shape, conv.axes)
+    channels = conv.filter_shape[2] * math.prod(dim.stride for dim in conv.window)
+    lengths = [count + size - 1 for count, size in zip(positions, taps, strict=True)]
     return replace(
         conv,
         input_shape=at_axes((batch, channels, *lengths), inverse_permutation(conv.axes)),
         filter_shape=(*taps, channels, outputs),
-        window=[Sweep(size) for size in taps],
+        window=[WindowDimension(size) for size in taps],
     )
 
 
 def _blocked(x: Value, conv: Convolution, counts: Ints, low: Ints) -> Value:
     """[any, height, width, rest] as [any, *counts, *strides, rest], padded or cut to fit."""
-    (rows, columns), (down, across) = counts, (sweep.stride for sweep in conv.window)
+    (rows, columns), (down, across) = counts, (dim.stride for dim in conv.window)
     high = [rows * down - low[0] - x.shape[1], columns * across - low[1] - x.shape[2]]
     padded = hlo.pad(x, [0, *low, 0], [0, *high, 0])
     split = hlo.reshape(padded, (x.shape[0], rows, down, columns, across, x.shape[3]))
@@ -91,7 +91,7 @@ def _blocked(x: Value, conv: Convolution, counts: Ints, low: Ints) -> Value:
 def _input_in_blocks(conv: Convolution, x: Value) -> Value:
     channels_last: Shape = (conv.axes[0], *conv.axes[2:], conv.axes[1])
     shape = at_axes(_in_blocks(conv).input_shape, channels_last)
-    low = [sweep.low for sweep in conv.window]
+    low = [dim.low for dim in conv.window]
     blocks = _blocked(hlo.transpose(x, channels_last), conv, shape[1:3], low)
     return hlo.transpose(hlo.reshape(blocks, shape), inverse_permutation(channels_last))
 
@@ -105,7 +105,7 @@ def _forward(conv: Convolution, x: Value, filter: Value) -> Value:
 
 def _to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
     new = _in_blocks(conv)
-    (rows, columns), (down, across) = new.filter_shape[:2], (sweep.stride for sweep in conv.window)
+    (rows, columns), (down, across) = new.filter_shape[:2], (dim.stride for dim in conv.window)
     channels = conv.filter_shape[2:]
     regrouped = STANDARD.to_filter(new, _input_in_blocks(conv, x), dy)
     blocks = hlo.reshape(regrouped, (1, rows, columns, down, across, math.prod(channels)))

@@ -1,6 +1,6 @@
 """Maps a function of primitives over a new leading axis, with one wider op in place of each.
 
-An op that has no wider form, such as a loop whose trips differ between rows, runs row by row.
+An op that has no wider form, such as a loop whose iterations differ between rows, runs row by row.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ _REGULAR = (
 def vectorize(
     function: Function, size: int, mapped: Collection[int], summed: Collection[int] = ()
 ) -> Function:
-    """The `mapped` parameters get the new axis, and so do all results but the `summed` ones."""
+    """Adds a batch axis to the `mapped` parameters, and to all results but the `summed` ones."""
     with Builder() as builder:
         params = [
             builder.parameter(with_rows(param.type, size) if index in mapped else param.type)
@@ -146,8 +146,8 @@ def _dot(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
         attrs |= {name: (0, *attrs[name]) for name in ("lhs_batch", "rhs_batch")}
         return [hlo.dot_general(x, y, **attrs)]
     # The new axis is the first free axis of the one operand that has it.
-    place = len(attrs["lhs_batch"]) if has_x else x.rank - len(attrs["lhs_contracting"])
-    return [hlo.move_axis(hlo.dot_general(x, y, **attrs), place, 0)]
+    location = len(attrs["lhs_batch"]) if has_x else x.rank - len(attrs["lhs_contracting"])
+    return [hlo.move_axis(hlo.dot_general(x, y, **attrs), location, 0)]
 
 
 def _convolution(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
@@ -162,13 +162,13 @@ def _convolution(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value
     return [hlo.move_axis(split, axis, 0)]
 
 
-def _dependents(function: Function, places: Collection[int]) -> set[int]:
+def _dependents(function: Function, positions: Collection[int]) -> set[int]:
     """The results that depend on the parameters at these places."""
-    reached = {function.params[place] for place in places}
+    reached = {function.params[location] for location in positions}
     for op in function.ops:
         if not reached.isdisjoint(op.operands):
             reached.update(op.results)
-    return {place for place, result in enumerate(function.results) if result in reached}
+    return {location for location, result in enumerate(function.results) if result in reached}
 
 
 def _while(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:

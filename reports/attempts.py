@@ -31,7 +31,7 @@ class Attempt:
 
 
 def _guessed(declared: Declared, size: int, rank: int) -> TensorType:
-    """The batch axis gets size 1, as do the channels of an image of unknown rank."""
+    """Fills in sizes. The batch gets 1, as do the channels of an image of unknown rank."""
     assert not isinstance(declared.dtype, str)
     shape = declared.shape
     if shape is None:
@@ -75,7 +75,7 @@ def _attempts(source: Source, outputs: Mapping[str, Edge]) -> Iterator[Attempt]:
     }
     tried = []
     for size, rank in itertools.product(_SIZES_TRIED, _RANKS_TRIED):
-        types = {name: _guessed(each, size, rank) for name, each in numeric.items()}
+        types = {name: _guessed(declared, size, rank) for name, declared in numeric.items()}
         if types not in tried:
             tried.append(types)
             try:

@@ -43,9 +43,7 @@ def _directions(module: Module) -> dict[Op, str]:
         read = [operand for operand in operands_read(op) if operand in varying]
         if read:
             varying.update(op.results)
-            follows_backward = any(
-                directions.get(each.op) == "backward" for each in read if each.op
-            )
+            follows_backward = any(directions.get(x.op) == "backward" for x in read if x.op)
             was_saved = "gradients" in op.location.node.split("/")[:-1]  # By tf.gradients.
             is_backward = op.location.gradient_of or follows_backward or was_saved
             directions[op] = "backward" if is_backward else "forward"
@@ -80,7 +78,7 @@ def _folded_boxes(module: Module) -> dict[Op | Value, _Box]:
 
 
 def to_dot(module: Module) -> str:
-    """Forward ops are blue, and backward ones orange and dashed."""
+    """Draws the module. Forward ops are blue, and backward ones orange and dashed."""
     boxes = _folded_boxes(module)
     sizes = Counter(box for member, box in boxes.items() if isinstance(member, Op))
     details = {}

@@ -53,7 +53,7 @@ def describe(name: str) -> Entry:
     signature = find_signature(name)
     if signature is None:
         return Entry(name, name, (), _limits(name), _derivative(name))
-    restricted = [each for each in signature.attributes.values() if each.allowed]
+    restricted = [attribute for attribute in signature.attributes.values() if attribute.allowed]
     choices = tuple(map(_choices, restricted))
     return Entry(name, _spelled(signature), choices, _limits(name), _derivative(name))
 
@@ -77,7 +77,7 @@ def _limits(name: str) -> tuple[str, ...]:
         if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split())
     ]
     if operands := _constant_operands().get(name):
-        limits.insert(0, f"constant {', '.join(f'`{each}`' for each in operands)}")
+        limits.insert(0, f"constant {', '.join(f'`{operand}`' for operand in operands)}")
     return tuple(limits)
 
 
@@ -90,7 +90,7 @@ def _derivative(name: str) -> str:
 
 
 def _spelled(signature: Signature) -> str:
-    """As the text language calls the op."""
+    """The signature as the text language calls the op."""
     arguments = list(map(_argument, signature.operands))
     for name, attribute in signature.attributes.items():
         if name not in signature.inferred:

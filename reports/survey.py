@@ -108,7 +108,7 @@ def likely_outputs(source: Source) -> dict[str, Edge]:
 
 
 def _without_stubs(graph: Graph, ends: Sequence[str]) -> list[str]:
-    """The ends that take the most ops first. Python leaves unused ops behind, and few feed them."""
+    """Orders the ends by how many ops feed them, and drops those that few do."""
     sizes = {name: len(upstream(graph, [Edge(name)], ())) for name in ends[-_MOST_ENDS_WEIGHED:]}
     least = max(sizes.values()) * _SMALLEST_SHARE
     return sorted((name for name in sizes if sizes[name] >= least), key=lambda name: -sizes[name])
@@ -139,7 +139,7 @@ def _with_functions(source: Source, nodes: Iterable[Node]) -> Iterator[Node]:
 
 
 def op_counts(source: Source) -> Counter[str]:
-    """Of the top-level graph and the functions that it uses."""
+    """Counts the ops of the top-level graph and of the functions that it uses."""
     nodes = _with_functions(source, source.graph.nodes.values())
     return Counter(node.op for node in nodes if not _is_internal(node))
 
@@ -150,7 +150,7 @@ def _is_internal(node: Node) -> bool:
 
 
 def unsupported_ops(source: Source, outputs: Iterable[Edge]) -> dict[str, bool]:
-    """For each, whether it lies between the likely inputs and `outputs`."""
+    """Maps each unsupported op to whether it lies between the likely inputs and `outputs`."""
     between = upstream(source.graph, outputs, likely_inputs(source).values())
     needed = {node.op for node in _with_functions(source, between)}
     nodes = _with_functions(source, source.graph.nodes.values())

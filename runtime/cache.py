@@ -91,7 +91,7 @@ def user_cache() -> Cache | None:
 
 
 def _others_can_write(folder: Path) -> bool:
-    """An entry is machine code, so it must not come from another user."""
+    """Whether another user could plant an entry, which is machine code."""
     try:
         status = folder.stat()
     except OSError:
@@ -111,7 +111,7 @@ def key_of(facts: Iterable[str]) -> str:
 
 @functools.cache
 def _processor() -> str:
-    """XLA uses every instruction that the processor has, and machines may share a home folder."""
+    """Describes the processor. XLA uses all its instructions, and a home may be shared."""
     try:
         first = Path("/proc/cpuinfo").read_text(errors="replace").partition("\n\n")[0]
     except OSError:

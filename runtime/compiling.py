@@ -13,7 +13,7 @@ _WORTH_KEEPING = 0.1  # Seconds of compilation.
 
 
 def executable_for(text: str, device: Any, *, quick: bool = False, cached: bool = True) -> Any:
-    """Code that was compiled quickly is for one use, and is never kept."""
+    """Compiles the text, or finds it in the cache. `quick` code is for one use, and is not kept."""
     xla.prepare_custom_calls(text)
     cache = user_cache() if cached and not quick else None
     if cache is None:

@@ -1,6 +1,7 @@
 """Finds the op that first made a NaN or an infinity, or was given an index out of range.
 
-Each function is compiled once with every value as a result, and loops are run trip by trip.
+Each function is compiled once with every value as a result, and loops are run iteration by
+iteration.
 """
 
 from __future__ import annotations
@@ -76,13 +77,13 @@ class _Debugger:
         arrays = self._all_values(function, arguments)
         harmful = {function.results[index] for index in spoilt}
         for op in reversed(function.ops):
-            if any(each in harmful and _is_bad(arrays[each]).any() for each in op.results):
+            if any(result in harmful and _is_bad(arrays[result]).any() for result in op.results):
                 harmful.update(operands_read(op))
         for op in function.ops:
-            bad = [i for i, each in enumerate(op.results) if _is_bad(arrays[each]).any()]
+            bad = [i for i, y in enumerate(op.results) if _is_bad(arrays[y]).any()]
             matters = any(op.results[index] in harmful for index in bad)
             if op.name in traits.CONTROL_FLOW:
-                self._run_inside(op, [arrays[each] for each in op.operands], matters, context)
+                self._run_inside(op, [arrays[operand] for operand in op.operands], matters, context)
             elif problem := _index_out_of_range(op, arrays):
                 raise Error(f"{_subject(op)} {problem}", op.location, context)
             elif bad and (error := _made_bad_value(op, arrays, context)):
@@ -100,10 +101,10 @@ class _Debugger:
             chosen = branches[index if 0 <= index < len(branches) else -1]
             self.run(chosen, operands[1:], spoilt, context)
             return
-        trip = 0
+        iteration = 0
         while self.run(op.attrs["cond"], operands, set(), context)[0]:
-            trip += 1
-            inside = [note(f"on trip {trip} of this loop", op.location), *context]
+            iteration += 1
+            inside = [note(f"on iteration {iteration} of this loop", op.location), *context]
             operands[: len(op.results)] = self.run(op.attrs["body"], operands, spoilt, inside)
 
 
@@ -116,26 +117,26 @@ def _operand_names(op: Op) -> list[str]:
     signature = find_signature(op.name)
     if signature is None:
         return [f"operand {index}" for index in range(len(op.operands))]
-    return [argument.name for argument in signature.spread(len(op.operands))]
+    return [argument.name for argument in signature.arguments_of(len(op.operands))]
 
 
 def _made_bad_value(op: Op, arrays: Arrays, context: Sequence[Diagnostic]) -> Error | None:
     """An error if the op made a NaN from no NaN, or an infinity from finite numbers."""
-    operands = [arrays[each] for each in operands_read(op)]
+    operands = [arrays[operand] for operand in operands_read(op)]
     for test, what in ((_is_nan, "NaN"), (_is_bad, "an infinity")):
         if not operands or any(test(operand).any() for operand in operands):
             continue
         for result in op.results:
             if (flags := test(arrays[result])).any():
-                place = tuple(np.argwhere(flags)[0].tolist())
-                at = f" at {list(place)}" if place else ""
-                notes = _operand_notes(op, arrays, result, place)
+                position = tuple(np.argwhere(flags)[0].tolist())
+                at = f" at {list(position)}" if position else ""
+                notes = _operand_notes(op, arrays, result, position)
                 return Error(f"{_subject(op)} made {what}{at}", op.location, [*notes, *context])
     return None
 
 
 def _operand_notes(
-    op: Op, arrays: Arrays, result: Value, place: tuple[int, ...]
+    op: Op, arrays: Arrays, result: Value, position: tuple[int, ...]
 ) -> Iterator[Diagnostic]:
     for name, operand in zip(_operand_names(op), op.operands, strict=True):
         array = arrays[operand]
@@ -143,7 +144,7 @@ def _operand_notes(
         if operand.size == 1:
             yield note(f"{label} is {array.item()}")
         elif operand.shape == result.shape:
-            yield note(f"{label} is {array[place]!s} there")
+            yield note(f"{label} is {array[position]!s} there")
         elif operand.size and not dtypes.is_complex(operand.dtype):
             yield note(f"{label} is {operand.type}, from {array.min()!s} to {array.max()!s}")
 
@@ -178,7 +179,8 @@ def _index_out_of_range(op: Op, arrays: Arrays) -> str:
     outside = (array >= sizes) | ((array < 0) & (not drops_negative))
     if not outside.any():
         return ""
-    place = tuple(np.argwhere(outside)[0].tolist())
+    position = tuple(np.argwhere(outside)[0].tolist())
     name = _operand_names(op)[op.operands.index(indices)]
-    entry = f"{name}{list(place)}" if place else name
-    return f"was given {entry} = {array[place]}, which is out of range for a size of {sizes[place]}"
+    entry = f"{name}{list(position)}" if position else name
+    limit = sizes[position]
+    return f"was given {entry} = {array[position]}, which is out of range for a size of {limit}"

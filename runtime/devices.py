@@ -41,7 +41,7 @@ def _missing(platform: str | None, reason: str) -> str:
 
 
 def checked_argument(name: str, value: Any, type: TensorType) -> Any:
-    """A JAX array of the type stays where it is. Anything else becomes a NumPy array."""
+    """Checks an argument. A JAX array stays where it is, and anything else becomes NumPy's."""
     if isinstance(value, jax.core.Tracer):
         raise Error(f"{name!r} is traced by JAX; use gradc.as_jax in place of gradc.compile")
     if isinstance(value, jax.Array) and (value.dtype, value.shape) == type:

@@ -58,7 +58,7 @@ def batch_shardings(
     A GraphDef may have placeholders for its weights. So an input that is `differentiated` is a
     weight, unless every input is.
     """
-    fed = {each.name for each in module.parameters if each.role is Role.INPUT}
+    fed = {parameter.name for parameter in module.parameters if parameter.role is Role.INPUT}
     fed -= set(module.donated)
     sizes = {n: type.shape[0] for n, type in module.inputs.items() if n in fed and type.rank}
     sizes = {name: size for name, size in sizes.items() if name not in differentiated} or sizes

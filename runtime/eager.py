@@ -47,11 +47,11 @@ class Recorder(ABC):
 
     @abstractmethod
     def record(self, step: Step, others: Eager) -> None:
-        """`others` runs ops that this recorder should not see."""
+        """Takes note of a step. `others` runs ops that this recorder should not see."""
 
     @abstractmethod
     def adopt(self, parameter: Parameter, given: Any, tensor: Tensor) -> None:
-        """A module read one of its variables."""
+        """Takes note that a module read one of its variables."""
 
 
 class _Fixed(IntEnum):
@@ -78,7 +78,7 @@ class TensorReader(Builder):
 
 
 class _StepBuilder(TensorReader):
-    """Floats and arrays are parameters too, so that a step with other numbers is the same step."""
+    """Makes floats and arrays parameters too, so a step with other numbers is the same step."""
 
     def __init__(self, fixed: _Fixed) -> None:
         super().__init__()

@@ -30,7 +30,7 @@ def _abstract_eval(*avals: Any, text: str, main: Function) -> list[Any]:
         for param, aval in pairs
         for size, given in zip(param.shape, aval.shape, strict=True)
     }
-    types = [TensorType(each.dtype, substituted(each.shape, sizes)) for each in main.results]
+    types = [TensorType(result.dtype, substituted(result.shape, sizes)) for result in main.results]
     return [xla.abstract_value(type, avals) for type in types]
 
 
@@ -45,7 +45,7 @@ mlir.register_lowering(_call, _lowering)
 
 
 def as_traceable(text: str, main: Function) -> Callable[..., tuple[Any, ...]]:
-    """For `jax.jit`. `main` gives the types of the function of that name in `text`."""
+    """Wraps the text for `jax.jit`. `main` gives the types of its function of that name."""
 
     def gradc_module(*operands: Any) -> tuple[Any, ...]:
         return tuple(_call.bind(*operands, text=text, main=main))
@@ -56,7 +56,7 @@ def as_traceable(text: str, main: Function) -> Callable[..., tuple[Any, ...]]:
 def export(text: str, main: Function, target: str | None) -> jax.export.Exported:
     # gradc adds no custom call, so any that is here came with the user's own module.
     targets = sorted(set(re.findall(r"custom_call @([\w.$]+)", text)))
-    allowed = [jax.export.DisabledSafetyCheck.custom_call(each) for each in targets]
+    allowed = [jax.export.DisabledSafetyCheck.custom_call(target) for target in targets]
     names = names_in([param.shape for param in main.params])
     symbols = jax.export.symbolic_shape(",".join(names))
     sizes: dict[str, Any] = dict(zip(names, symbols, strict=True))

@@ -88,8 +88,8 @@ def _with_jax_dtypes(function: Function) -> Function:
 
     with Builder() as builder:
         params = [
-            cast(builder.parameter(TensorType(_jax_dtype(each.dtype), each.shape)), each.dtype)
-            for each in function.params
+            cast(builder.parameter(TensorType(_jax_dtype(param.dtype), param.shape)), param.dtype)
+            for param in function.params
         ]
         results = builder.inline(function, params)
         return builder.finish([cast(result, _jax_dtype(result.dtype)) for result in results])

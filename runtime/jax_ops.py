@@ -54,8 +54,10 @@ def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @legalizes(_OP)
 def _read_in(*operands: Value, function: str) -> Sequence[Value]:
-    types = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in operands]
-    is_wide = any(jax.dtypes.canonicalize_dtype(each.dtype) != each.dtype for each in operands)
+    types = [jax.ShapeDtypeStruct(operand.shape, operand.dtype) for operand in operands]
+    is_wide = any(
+        jax.dtypes.canonicalize_dtype(operand.dtype) != operand.dtype for operand in operands
+    )
     try:
         with jax.enable_x64(is_wide or jax.dtypes.canonicalize_dtype(float) == dtypes.F64):
             text = jax.jit(_functions[function], keep_unused=True).lower(*types).as_text()

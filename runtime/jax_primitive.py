@@ -34,17 +34,21 @@ def _lowering(target: str | None, context: Any, *operands: Any, program: Program
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, program: Program) -> Any:
     results = bind(program, primals)
     pushed = [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
-    wrt = tuple(index for index, each in enumerate(tangents) if type(each) is not ad.Zero)
+    wrt = tuple(index for index, tangent in enumerate(tangents) if type(tangent) is not ad.Zero)
     if wrt and program.inexact:
         computed = bind(program.tangent(wrt), [*primals, *(tangents[i] for i in wrt)])
-        for place, tangent in zip(program.inexact, computed, strict=True):
-            pushed[place] = tangent
+        for location, tangent in zip(program.inexact, computed, strict=True):
+            pushed[location] = tangent
     return results, pushed
 
 
 def _transpose_rule(cotangents: Sequence[Any], *operands: Any, program: Program) -> list[Any]:
-    linear = tuple(index for index, each in enumerate(operands) if ad.is_undefined_primal(each))
-    seeded = tuple(index for index, each in enumerate(cotangents) if type(each) is not ad.Zero)
+    linear = tuple(
+        index for index, operand in enumerate(operands) if ad.is_undefined_primal(operand)
+    )
+    seeded = tuple(
+        index for index, cotangent in enumerate(cotangents) if type(cotangent) is not ad.Zero
+    )
     pulled: list[Any] = [None] * len(operands)
     if not seeded:
         return pulled
@@ -56,30 +60,30 @@ def _transpose_rule(cotangents: Sequence[Any], *operands: Any, program: Program)
         seeded = tuple(program.inexact[index] for index in seeded)
     # A linear function has one derivative everywhere, so an unknown operand may be zero.
     known = [
-        ad.zeros_like_aval(each.aval) if ad.is_undefined_primal(each) else each
-        for each in operands[: len(program.operands)]
+        ad.zeros_like_aval(operand.aval) if ad.is_undefined_primal(operand) else operand
+        for operand in operands[: len(program.operands)]
     ]
     computed = bind(program.transpose(wrt, seeded), [*known, *seeds])
-    for place, cotangent in zip(linear, computed, strict=True):
-        pulled[place] = xla.sharded_like(cotangent, operands[place].aval)
+    for location, cotangent in zip(linear, computed, strict=True):
+        pulled[location] = xla.sharded_like(cotangent, operands[location].aval)
     return pulled
 
 
 def _batch(operands: Sequence[Any], axes: Sequence[int | None], *, program: Program) -> Any:
-    places = tuple(index for index, axis in enumerate(axes) if axis is not None)
+    indices = tuple(index for index, axis in enumerate(axes) if axis is not None)
     rows = [
         operand if axis is None else jax.numpy.moveaxis(operand, axis, 0)
         for operand, axis in zip(operands, axes, strict=True)
     ]
 
     def one(mapped: dict[int, Any]) -> list[Any]:
-        return bind(program, [mapped.get(index, each) for index, each in enumerate(operands)])
+        return bind(program, [mapped.get(index, operand) for index, operand in enumerate(operands)])
 
-    size = rows[places[0]].shape[0]
+    size = rows[indices[0]].shape[0]
     if jax.export.is_symbolic_dim(size):  # Only JAX can write a loop over one of its own sizes.
-        results = jax.lax.map(one, {place: rows[place] for place in places})
+        results = jax.lax.map(one, {location: rows[location] for location in indices})
     else:
-        results = bind(program.mapped(size, places), rows)
+        results = bind(program.mapped(size, indices), rows)
     return results, [0] * len(results)
 
 

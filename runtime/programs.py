@@ -17,7 +17,7 @@ from ..lowering.shortcuts import conj
 from ..passes.pipeline import Options, run_pipeline
 from ..passes.vectorize import vectorize, with_rows
 
-Places = tuple[int, ...]
+Indices = tuple[int, ...]
 T = TypeVar("T")
 
 
@@ -26,9 +26,9 @@ class Program(ABC):
 
     def __init__(self, operands: Sequence[TensorType], results: Sequence[TensorType]) -> None:
         self.operands, self.results = operands, results
-        self.inexact = tuple(i for i, each in enumerate(results) if dtypes.is_inexact(each.dtype))
+        self.inexact = tuple(i for i, type in enumerate(results) if dtypes.is_inexact(type.dtype))
         # For a tangent program: the one that it differentiates, and with respect to what.
-        self.primal: tuple[Program, Places] | None = None
+        self.primal: tuple[Program, Indices] | None = None
         self._derived: dict[Any, Any] = {}
 
     def __repr__(self) -> str:
@@ -39,18 +39,18 @@ class Program(ABC):
             self._derived[key] = make()
         return self._derived[key]  # type: ignore[no-any-return]
 
-    def tangent(self, wrt: Places) -> Program:
+    def tangent(self, wrt: Indices) -> Program:
         """`(*operands, *tangents) -> a tangent for each floating result`."""
         program = self._kept(("tangent", wrt), lambda: self._tangent(wrt))
         program.primal = self, wrt
         return program
 
-    def transpose(self, wrt: Places, seeded: Places) -> Program:
+    def transpose(self, wrt: Indices, seeded: Indices) -> Program:
         """`(*operands, *cotangents of the seeded results) -> cotangents`."""
         return self._kept(("transpose", wrt, seeded), lambda: self._transpose(wrt, seeded))
 
-    def mapped(self, size: int, places: Places, summed: Places = ()) -> Program:
-        return self._kept((size, places, summed), lambda: _Mapped(self, size, places, summed))
+    def mapped(self, size: int, indices: Indices, summed: Indices = ()) -> Program:
+        return self._kept((size, indices, summed), lambda: _Mapped(self, size, indices, summed))
 
     def stablehlo(self, target: str | None) -> str:
         return self._kept(target, lambda: emit(self.primitives(target)).as_text())
@@ -59,10 +59,10 @@ class Program(ABC):
     def primitives(self, target: str | None) -> Module: ...
 
     @abstractmethod
-    def _tangent(self, wrt: Places) -> Program: ...
+    def _tangent(self, wrt: Indices) -> Program: ...
 
     @abstractmethod
-    def _transpose(self, wrt: Places, seeded: Places) -> Program: ...
+    def _transpose(self, wrt: Indices, seeded: Indices) -> Program: ...
 
 
 class Graph(Program):
@@ -76,25 +76,25 @@ class Graph(Program):
         return run_pipeline(self._module, Options(target))
 
     def _inlined(
-        self, builder: Builder, wrt: Places, of: Places
+        self, builder: Builder, wrt: Indices, of: Indices
     ) -> tuple[list[Value], list[Value]]:
         params = [builder.parameter(type) for type in self.operands]
         results = builder.inline(self._module.main, params)
-        return [params[place] for place in wrt], [results[place] for place in of]
+        return [params[index] for index in wrt], [results[index] for index in of]
 
-    def _tangent(self, wrt: Places) -> Program:
+    def _tangent(self, wrt: Indices) -> Program:
         with Builder() as builder:
             xs, ys = self._inlined(builder, wrt, self.inexact)
             seeds = [builder.parameter(x.type) for x in xs]
             tangents = call("jvp", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
             return Graph(builder.finish(tangents), self._module)
 
-    def _transpose(self, wrt: Places, seeded: Places) -> Program:
+    def _transpose(self, wrt: Indices, seeded: Indices) -> Program:
         with Builder() as builder:  # JAX transposes, where gradc takes the adjoint.
             xs, ys = self._inlined(builder, wrt, seeded)
             seeds = [conj(builder.parameter(y.type)) for y in ys]
             adjoints = call("grad", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
-            return Graph(builder.finish([conj(each) for each in adjoints]), self._module)
+            return Graph(builder.finish([conj(adjoint) for adjoint in adjoints]), self._module)
 
 
 class _Mapped(Program):
@@ -103,32 +103,32 @@ class _Mapped(Program):
     It is differentiated before it is vectorized, so each op keeps its own rule.
     """
 
-    def __init__(self, row: Program, size: int, places: Places, summed: Places) -> None:
+    def __init__(self, row: Program, size: int, indices: Indices, summed: Indices) -> None:
         super().__init__(
-            [with_rows(x, size) if i in places else x for i, x in enumerate(row.operands)],
+            [with_rows(x, size) if i in indices else x for i, x in enumerate(row.operands)],
             [y if i in summed else with_rows(y, size) for i, y in enumerate(row.results)],
         )
-        self._row, self._size, self._places, self._summed = row, size, places, summed
+        self._row, self._size, self._indices, self._summed = row, size, indices, summed
 
     def primitives(self, target: str | None) -> Module:
         row = self._row.primitives(target)
-        function = vectorize(row.main, self._size, self._places, self._summed)
+        function = vectorize(row.main, self._size, self._indices, self._summed)
         return run_pipeline(anonymous_module(function, row))  # The row's forms are tuned already.
 
-    def _with_seeds(self, is_mapped: Sequence[bool]) -> Places:
-        return self._places + _where(is_mapped, len(self.operands))
+    def _with_seeds(self, is_mapped: Sequence[bool]) -> Indices:
+        return self._indices + _where(is_mapped, len(self.operands))
 
-    def _tangent(self, wrt: Places) -> Program:
-        places = self._with_seeds([place in self._places for place in wrt])
-        summed = _where([place in self._summed for place in self.inexact])
-        return self._row.tangent(wrt).mapped(self._size, places, summed)
+    def _tangent(self, wrt: Indices) -> Program:
+        indices = self._with_seeds([index in self._indices for index in wrt])
+        summed = _where([index in self._summed for index in self.inexact])
+        return self._row.tangent(wrt).mapped(self._size, indices, summed)
 
-    def _transpose(self, wrt: Places, seeded: Places) -> Program:
+    def _transpose(self, wrt: Indices, seeded: Indices) -> Program:
         # Summing and sharing among the rows are each other's transposes.
-        places = self._with_seeds([place not in self._summed for place in seeded])
-        summed = _where([place not in self._places for place in wrt])
-        return self._row.transpose(wrt, seeded).mapped(self._size, places, summed)
+        indices = self._with_seeds([index not in self._summed for index in seeded])
+        summed = _where([index not in self._indices for index in wrt])
+        return self._row.transpose(wrt, seeded).mapped(self._size, indices, summed)
 
 
-def _where(flags: Sequence[bool], start: int = 0) -> Places:
-    return tuple(place for place, flag in enumerate(flags, start) if flag)
+def _where(flags: Sequence[bool], start: int = 0) -> Indices:
+    return tuple(index for index, flag in enumerate(flags, start) if flag)

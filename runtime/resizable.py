@@ -22,7 +22,7 @@ class _Resizable(Generic[Results]):
         self._module = module
         self._prepare = prepare
         types = enumerate(module.inputs.items())
-        self._places = {name: place for place, (name, type) in types if not is_static(type.shape)}
+        self._indices = {name: index for index, (name, type) in types if not is_static(type.shape)}
         self._prepared: dict[tuple[Shape, ...], Callable[..., Results]] = {}
         self._lock = threading.Lock()
 
@@ -31,15 +31,15 @@ class _Resizable(Generic[Results]):
         if shapes not in self._prepared:
             with self._lock:
                 if shapes not in self._prepared:
-                    sizes = sizes_from(self._module, dict(zip(self._places, shapes, strict=True)))
+                    sizes = sizes_from(self._module, dict(zip(self._indices, shapes, strict=True)))
                     self._prepared[shapes] = self._prepare(with_sizes(self._module, sizes))
         return self._prepared[shapes](*inputs, **named)
 
     def _shapes(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> tuple[Shape, ...]:
         by_name = {canonical_name(name): value for name, value in named.items()}
         shapes = []
-        for name, place in self._places.items():
-            value = inputs[place] if place < len(inputs) else by_name.get(canonical_name(name))
+        for name, index in self._indices.items():
+            value = inputs[index] if index < len(inputs) else by_name.get(canonical_name(name))
             if value is None:
                 raise Error(f"no value was given for {name!r}")
             shapes.append(shape_of(value))

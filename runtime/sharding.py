@@ -35,19 +35,19 @@ class ShardedExecutable:
         self._arguments = Arguments(module)
         self._types = [param.type for param in module.main.params]
         results = [*module.output_names, *(module.updated if module.returns_state else ())]
-        ins = _spread(in_shardings, self._arguments.names, len(module.inputs), "input")
-        outs = _spread(out_shardings, results, len(results), "output")
+        ins = _one_for_each(in_shardings, self._arguments.names, len(module.inputs), "input")
+        outs = _one_for_each(out_shardings, results, len(results), "output")
         mesh = _common_mesh([*ins, *outs])
         self._shardings = [
-            _fitted(each or NamedSharding(mesh, PartitionSpec()), mesh, name, type)
-            for each, name, type in zip(ins, self._arguments.names, self._types, strict=True)
+            _fitted(sharding or NamedSharding(mesh, PartitionSpec()), mesh, name, type)
+            for sharding, name, type in zip(ins, self._arguments.names, self._types, strict=True)
         ]
         # A step's state comes back as it went in, so that it can keep its buffers.
         pairs = zip(module.inputs, self._shardings, strict=False)
         donated = {name: sharding for name, sharding in pairs if name in module.donated}
         outs = [
-            _fitted(each, mesh, name, result.type) if each else donated.get(name)
-            for each, name, result in zip(outs, results, module.main.results, strict=False)
+            _fitted(sharding, mesh, name, result.type) if sharding else donated.get(name)
+            for sharding, name, result in zip(outs, results, module.main.results, strict=False)
         ]
         lowered = lower(module, target=mesh.devices.flat[0].platform, **lowering)
         self._compiled = _partitioned(lowered, mesh, self._shardings, outs)
@@ -58,7 +58,7 @@ class ShardedExecutable:
         given = self._arguments.in_order(inputs, named, self._stored)
         try:
             with jax.enable_x64(True):  # For this thread and this call.
-                return tuple(self._compiled(*(self._on_mesh(*each) for each in enumerate(given))))
+                return tuple(self._compiled(*(self._on_mesh(*pair) for pair in enumerate(given))))
         except jax.errors.JaxRuntimeError as error:
             raise could_not_run(error) from error
 
@@ -76,37 +76,37 @@ class ShardedExecutable:
             return jax.make_array_from_callback(value.shape, sharding, value.__getitem__)
 
 
-def _spread(
+def _one_for_each(
     given: Shardings | None, names: Sequence[str], positional: int, noun: str
 ) -> list[NamedSharding | None]:
     """A sharding or None for each name. The first few can be given by position."""
-    spread: list[Any] = [None] * len(names)
+    shardings: list[Any] = [None] * len(names)
     if isinstance(given, Mapping):
         for name, sharding in given.items():
             key = canonical_name(name)
-            places = [index for index, each in enumerate(names) if canonical_name(each) == key]
-            if not places:
+            indices = [index for index, other in enumerate(names) if canonical_name(other) == key]
+            if not indices:
                 raise Error(f"there is no {noun} named {name!r} to shard{suggestion(name, names)}")
-            for place in places:
-                spread[place] = sharding
+            for position in indices:
+                shardings[position] = sharding
     elif isinstance(given, list | tuple):
         if len(given) != positional:
             expected = f"{counted(positional, noun)} ({', '.join(names[:positional])})"
             raise Error(f"the module has {expected}, but {counted(len(given), 'sharding')}")
-        spread[:positional] = given
+        shardings[:positional] = given
     else:
-        spread[:positional] = [given] * positional
-    for name, sharding in zip(names, spread, strict=True):
+        shardings[:positional] = [given] * positional
+    for name, sharding in zip(names, shardings, strict=True):
         if not (sharding is None or isinstance(sharding, NamedSharding)):
             kind = type(sharding).__name__
             raise Error(f"the sharding of {name!r} must be a jax.NamedSharding, not a {kind}")
-    return spread
+    return shardings
 
 
 def _common_mesh(shardings: Sequence[NamedSharding | None]) -> Mesh:
     """The mesh, with automatic axes: XLA chooses how the values inside the module are split."""
     meshes = set()
-    for mesh in (each.mesh for each in shardings if each):
+    for mesh in (sharding.mesh for sharding in shardings if sharding):
         if not isinstance(mesh, Mesh):
             raise Error("a sharding needs a mesh of devices, not an abstract mesh")
         meshes.add(Mesh(mesh.devices, mesh.axis_names, (AxisType.Auto,) * len(mesh.axis_names)))
@@ -121,7 +121,7 @@ def _fitted(sharding: NamedSharding, mesh: Mesh, name: str, type: TensorType) ->
         raise Error(f"{name!r} is {type}, which has too few axes for {sharding.spec}")
     for axis, over in enumerate(sharding.spec):
         axes = over if isinstance(over, tuple) else (over,)
-        parts = math.prod(mesh.shape.get(each, 1) for each in axes)
+        parts = math.prod(mesh.shape.get(axis, 1) for axis in axes)
         if type.shape[axis] % parts:
             raise Error(
                 f"cannot split {name!r}, which is {type}, over {parts} devices: "
@@ -137,7 +137,7 @@ def _partitioned(
     outs: Sequence[NamedSharding | None],
 ) -> Any:
     module, main = lowered.legalized, lowered.legalized.main
-    donated = [place for place, name in enumerate(module.inputs) if name in module.donated]
+    donated = [position for position, name in enumerate(module.inputs) if name in module.donated]
     function = jax.jit(
         as_traceable(lowered.as_text(), main),
         in_shardings=tuple(ins),

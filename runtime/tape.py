@@ -120,7 +120,7 @@ class _Watcher(Recorder):
             raise Error(f"{what} must hold one array for each of {len(like)}, not {len(seeds)}")
         eager = Eager([self, *current_eager().recorders])
         pairs = zip(seeds, like, strict=True)
-        return [eager.value_of(eager.argument(what, seed, each.type)) for seed, each in pairs]
+        return [eager.value_of(eager.argument(what, seed, tensor.type)) for seed, tensor in pairs]
 
 
 def _is_literal(given: Any) -> bool:
@@ -171,7 +171,9 @@ class GradientTape(_Watcher):
         self._seen.update(step.results)
         if self._steps is not None and not self._tracked.isdisjoint(step.operands):
             self._steps.append(step)
-            self._tracked.update(each for each in step.results if dtypes.is_inexact(each.dtype))
+            self._tracked.update(
+                result for result in step.results if dtypes.is_inexact(result.dtype)
+            )
 
     def gradient(self, ys: Any, xs: Any, output_gradients: Any = None) -> Any:
         """The gradient of the sum of `ys` for each of `xs`, in the structure that `xs` has.
@@ -180,9 +182,9 @@ class GradientTape(_Watcher):
         """
         if self._steps is None:
             raise Error("this tape has given its gradient; for more, make it with persistent=True")
-        targets = [self._target(each) for each in jax.tree.leaves(ys)]
+        targets = [self._target(leaf) for leaf in jax.tree.leaves(ys)]
         leaves, structure = jax.tree.flatten(xs)
-        sources = [self._tensor(each) for each in leaves]
+        sources = [self._tensor(leaf) for leaf in leaves]
         for source in sources:
             if source not in self._tracked:
                 raise Error(f"this {source.type} is not watched; call tape.watch before using it")
@@ -210,7 +212,9 @@ class ForwardAccumulator(_Watcher):
 
     def __init__(self, primals: Any, tangents: Any) -> None:
         super().__init__()
-        self.primals = jax.tree.map(lambda each: self._watched(each, self._tensor(each)), primals)
+        self.primals = jax.tree.map(
+            lambda primal: self._watched(primal, self._tensor(primal)), primals
+        )
         watched = jax.tree.leaves(self.primals)
         if len(set(watched)) < len(watched):
             raise Error("a primal is given twice; give it once, with the sum of its tangents")
@@ -222,8 +226,8 @@ class ForwardAccumulator(_Watcher):
 
     def record(self, step: Step, others: Eager) -> None:
         self._seen.update(step.results)
-        xs = [each for each in step.operands if each in self._tangents]
-        ys = [each for each in step.results if dtypes.is_inexact(each.dtype)]
+        xs = [operand for operand in step.operands if operand in self._tangents]
+        ys = [result for result in step.results if dtypes.is_inexact(result.dtype)]
         if not (xs and ys):
             return
         replay = _Replay([step])

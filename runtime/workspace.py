@@ -35,7 +35,7 @@ def dispatcher(
         except IndexError:
             with jax.enable_x64(True), jax.ensure_compile_time_eval():
                 return [
-                    jax.device_put(np.empty(each.shape, each.dtype), device) for each in workspace
+                    jax.device_put(np.empty(type.shape, type.dtype), device) for type in workspace
                 ]
 
     def run_in_workspace(arguments: Sequence[Any]) -> tuple[Any, ...]:

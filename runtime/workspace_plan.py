@@ -40,7 +40,7 @@ class _Life:
 
 
 def _is_stored(op: Op, uses: int) -> bool:
-    """XLA repeats a shared op in each user only if it is cheap and reads one whole tensor."""
+    """Whether XLA writes the result to memory. It repeats only a cheap op on one whole tensor."""
     if op.name in traits.WRITES_MEMORY:
         return True
     if uses < 2 or op.name not in traits.ELEMENTWISE:
@@ -69,7 +69,7 @@ def _lives(function: Function) -> list[_Life]:
                 lives[operand].is_stored, lives[operand].view = True, operand
         if op.name in traits.ALIASES:
             pairs = zip(op.results, op.operands, strict=True)
-            lives.update({result: lives[each] for result, each in pairs if each in lives})
+            lives.update({result: lives[operand] for result, operand in pairs if operand in lives})
         elif op.name not in traits.FREE:
             for result in op.results:
                 lives[result] = _Life(result, time, time, _is_stored(op, uses[result]))

@@ -40,7 +40,7 @@ def default_device() -> Any:
 
 
 def ask_for_cpu_devices(count: int) -> None:
-    """For a command's own process. Once JAX has started, it keeps the devices that it has."""
+    """Sets the number of CPU devices of a command's own process, unless JAX has started."""
     if not xla_bridge.backends_are_initialized():
         jax.config.update("jax_num_cpu_devices", count)
 
@@ -62,13 +62,13 @@ def _compile_options(device: Any) -> Any:
 
 
 def prepare_custom_calls(text: str) -> None:
-    """JAX binds LAPACK's routines as it lowers a call to one. Until then, such a call crashes."""
+    """Binds LAPACK's routines if the text calls one. Until then, such a call crashes."""
     if "@lapack_" in text:
         lapack.prepare_lapack_call("potrf_ffi", np.dtype(np.float32))
 
 
 def compile_stablehlo(text: str, device: Any, quick: bool = False) -> Any:
-    """With `quick`, compiling takes less time and the code that it makes is slower."""
+    """Compiles the text. With `quick`, that takes less time and the code is slower."""
 
     def compile(overrides: dict[str, Any]) -> Any:
         options = _compile_options(device)
@@ -110,7 +110,7 @@ def compiler_facts(device: Any) -> list[str]:
 
 
 def serialized(executable: Any) -> bytes | None:
-    """None if this backend cannot store an executable."""
+    """The executable's bytes, or None if this backend cannot store one."""
     try:
         return bytes(executable.serialize())
     except jax.errors.JaxRuntimeError:
@@ -118,7 +118,7 @@ def serialized(executable: Any) -> bytes | None:
 
 
 def deserialized(data: bytes, device: Any) -> Any | None:
-    """None if XLA refuses the bytes."""
+    """The executable, or None if XLA refuses the bytes."""
     try:
         return device.client.deserialize_executable(data, [device], _compile_options(device))
     except jax.errors.JaxRuntimeError:
@@ -225,7 +225,7 @@ def abstract_value(type: TensorType, operands: Sequence[Any]) -> Any:
 
 
 def sharded_like(array: Any, aval: Any) -> Any:
-    """On a mesh with explicit axes, a cotangent has to be sharded as its primal is."""
+    """Shards a cotangent like its primal, as a mesh with explicit axes demands."""
     return jax.sharding.reshard(array, aval.sharding) if any(aval.sharding.spec) else array
 
 

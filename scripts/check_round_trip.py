@@ -2,8 +2,9 @@
 
     python scripts/check_round_trip.py CORPUS --group seed --group composite
 
-CORPUS holds `cases.jsonl`, graphs and recorded results. For each case, two modules make the trip:
-the forward one as text, which is differentiated after it is read, and the gradient as bytecode.
+CORPUS holds `cases.jsonl`, graphs and recorded results. For each case, two modules make the round
+trip: the forward one as text, which is differentiated after it is read, and the gradient as
+bytecode.
 """
 
 from __future__ import annotations
@@ -57,7 +58,7 @@ def read_case(corpus: Path, entry: dict[str, Any]) -> Case:
     with np.load(corpus / entry["data"]) as data:
 
         def recorded(prefix: str, types: Sequence[Any]) -> list[Array]:
-            keys = [(f"{prefix}{place}", dtype) for place, dtype in enumerate(types)]
+            keys = [(f"{prefix}{index}", dtype) for index, dtype in enumerate(types)]
             return [data[key].astype(dtype) for key, dtype in keys if key in data]
 
         inputs = recorded("in", list(input_dtypes.values()))
@@ -69,9 +70,9 @@ def read_case(corpus: Path, entry: dict[str, Any]) -> Case:
 
 
 def compare(what: str, results: Sequence[Any], wanted: Sequence[Array], tolerance: float) -> None:
-    for place, (result, expected) in enumerate(zip(map(np.asarray, results), wanted, strict=True)):
+    for index, (result, expected) in enumerate(zip(map(np.asarray, results), wanted, strict=True)):
         if (result.dtype, result.shape) != (expected.dtype, expected.shape):
-            raise MismatchError(f"{what} {place} is {result.dtype}{result.shape}")
+            raise MismatchError(f"{what} {index} is {result.dtype}{result.shape}")
         is_rounded = np.full(expected.shape, dtypes.is_inexact(expected.dtype))
         if is_rounded.any():
             result, expected = result.astype(np.complex128), expected.astype(np.complex128)
@@ -79,9 +80,9 @@ def compare(what: str, results: Sequence[Any], wanted: Sequence[Array], toleranc
             size = max(float(np.linalg.norm(expected[is_rounded])), 1e-3 * expected.size**0.5)
             error = np.linalg.norm(result[is_rounded] - expected[is_rounded]) / size
             if not error <= tolerance:
-                raise MismatchError(f"{what} {place} has a relative error of {error:.2g}")
+                raise MismatchError(f"{what} {index} has a relative error of {error:.2g}")
         if not np.array_equal(result[~is_rounded], expected[~is_rounded], equal_nan=True):
-            raise MismatchError(f"{what} {place} differs where it should be exact")
+            raise MismatchError(f"{what} {index} differs where it should be exact")
 
 
 def check_results(what: str, module: gradc.Module, case: Case) -> None:

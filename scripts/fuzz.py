@@ -93,7 +93,7 @@ def _quoted(test: str, mark: str) -> list[str]:
     """The texts within a unit test that hold the mark."""
     tree = ast.parse(next(ROOT.glob(f"tests/unit/*/test_{test}.py")).read_text("utf-8"))
     constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    return [each for each in constants if isinstance(each, str) and mark in each]
+    return [constant for constant in constants if isinstance(constant, str) and mark in constant]
 
 
 def _accepted(step: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
@@ -145,7 +145,7 @@ def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
         "SavedModel": [saved_model],
         "checkpoint": [checkpoint],
         "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
-        "StableHLO": texts([each.as_text() for each in _accepted(gradc.lower, modules[::2])]),
+        "StableHLO": texts([lowered.as_text() for lowered in _accepted(gradc.lower, modules[::2])]),
     }
 
 

@@ -106,7 +106,7 @@ def fitted(fit: Fit) -> dict[str, Any]:
     from_x, to_x = VARIABLES[fit.variable]
     low, high = sorted(from_x(mp.mpf(x)) for x in (fit.start, fit.end))
     angles = [mp.pi * (node + 0.5) / NODES for node in range(NODES)]
-    values = [fit.function(to_x(low + (high - low) * (1 + mp.cos(each)) / 2)) for each in angles]
+    values = [fit.function(to_x(low + (high - low) * (1 + mp.cos(angle)) / 2)) for angle in angles]
     coefficients = [
         float(mp.fdot(values, [mp.cos(k * angle) for angle in angles]) * (2 if k else 1) / NODES)
         for k in range(NODES)

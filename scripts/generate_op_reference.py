@@ -52,9 +52,9 @@ def _takes_data(op: Op, index: int) -> bool:
     with Builder() as builder:
         operands = [
             builder.parameter(operand.type)
-            if place == index or (array := known(operand)) is None
+            if position == index or (array := known(operand)) is None
             else builder.constant(array)
-            for place, operand in enumerate(op.operands)
+            for position, operand in enumerate(op.operands)
         ]
         try:
             call(op.name, *operands, **op.attrs)
@@ -67,7 +67,7 @@ def _constant_operands(sample: Any) -> Iterator[str]:
     signature = find_signature(sample.op)
     for op in sample.module().main.ops[-1:]:
         if signature is not None and op.name == sample.op:
-            for index, argument in enumerate(signature.spread(len(op.operands))):
+            for index, argument in enumerate(signature.arguments_of(len(op.operands))):
                 if op.operands[index].op is not None and not _takes_data(op, index):
                     yield argument.name
 

@@ -76,10 +76,14 @@ def _returns(signature: Signature) -> str:
 
 def _heading(signature: Signature) -> str:
     operands = [
-        f"{_identifier(each.name)}: {'Sequence[Operand]' if each.count else 'Operand'}"
-        for each in signature.operands
+        f"{_identifier(operand.name)}: {'Sequence[Operand]' if operand.count else 'Operand'}"
+        for operand in signature.operands
     ]
-    attrs = [each for name, each in signature.attributes.items() if name not in signature.inferred]
+    attrs = [
+        attribute
+        for name, attribute in signature.attributes.items()
+        if name not in signature.inferred
+    ]
     parameters = [*operands, "/"] if operands else []
     parameters += ["*", *map(_keyword, attrs)] if attrs else []
     return f"def {signature.name}({', '.join(parameters)}) -> {_returns(signature)}:"

@@ -72,15 +72,15 @@ def _fields(message: Any) -> Iterator[tuple[Any, Any]]:
             inner = [value[key] for key in sorted(value)]
         else:
             inner = [value] if hasattr(value, "ListFields") else value
-        for each in inner:
-            yield from _fields(each) if hasattr(each, "ListFields") else ()
+        for member in inner:
+            yield from _fields(member) if hasattr(member, "ListFields") else ()
 
 
 def mutated_message(message: Any, draw: random.Random) -> bytes:
     for _ in range(draw.choice((1, 1, 2, 3))):
         if fields := list(_fields(message)):
             holder, field = draw.choice(fields)
-            donor = draw.choice([each for each, other in fields if other == field])
+            donor = draw.choice([candidate for candidate, other in fields if other == field])
             with contextlib.suppress(ValueError):  # A number that the field cannot hold.
                 _change(holder, field.name, getattr(donor, field.name), draw)
     return bytes(message.SerializeToString(deterministic=True))

@@ -144,7 +144,7 @@ def run(flags: argparse.Namespace) -> int:
         raise Error("only bytecode has a version, so --stablehlo-version needs --emit=bytecode")
     module = read_module(flags, read_source(flags))
     has_derivative = contains(module.main, *traits.DERIVATIVE_REQUEST)
-    has_trainable = any(each.role is Role.TRAINABLE for each in module.parameters)
+    has_trainable = any(parameter.role is Role.TRAINABLE for parameter in module.parameters)
     is_backprop = flags.emit in _BACKPROP_FORMS or (flags.emit == "graphdef" and has_trainable)
     if is_backprop and not flags.wrt and not has_derivative:
         flags.wrt = ["trainable"]

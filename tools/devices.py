@@ -68,7 +68,7 @@ def on_devices(flags: argparse.Namespace, command: Callable[[], int]) -> int:
 
 
 def _check_processes(flags: argparse.Namespace) -> None:
-    given = [each is not None for each in (flags.coordinator, flags.processes, flags.process_id)]
+    given = [flag is not None for flag in (flags.coordinator, flags.processes, flags.process_id)]
     if not any(given):
         return
     if not all(given) or not flags.data_parallel:

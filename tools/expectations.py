@@ -30,15 +30,19 @@ def mismatches(text: str, file: str, diagnostics: Sequence[Diagnostic]) -> list[
     unexplained = list(diagnostics)
     problems = []
     for expected in _expected(text, file):
-        actual = next((each for each in unexplained if _meets(each, expected)), None)
+        actual = next(
+            (diagnostic for diagnostic in unexplained if _meets(diagnostic, expected)), None
+        )
         if actual is None:
             message = f'expected {expected.severity} "{expected.message}" was not produced'
             problems.append(Diagnostic(message, expected.location))
         else:
             unexplained.remove(actual)
-    for each in unexplained:
-        if each.severity != "note":
+    for diagnostic in unexplained:
+        if diagnostic.severity != "note":
             problems.append(
-                Diagnostic(f"unexpected {each.severity}: {each.message}", each.location)
+                Diagnostic(
+                    f"unexpected {diagnostic.severity}: {diagnostic.message}", diagnostic.location
+                )
             )
     return problems

@@ -35,7 +35,9 @@ def _dispatch(arguments: list[str]) -> int:
         )
     else:
         name = "compile"
-        others = "".join(f"  gradc {each:6} {summary}\n" for each, summary in _SUBCOMMANDS.items())
+        others = "".join(
+            f"  gradc {subcommand:6} {summary}\n" for subcommand, summary in _SUBCOMMANDS.items()
+        )
         parser = argparse.ArgumentParser(
             "gradc",
             description="Compile a graph and its gradients to StableHLO.",

@@ -139,14 +139,18 @@ def _convert_piece(text: str, file: str, flags: argparse.Namespace) -> tuple[str
             output = _convert(formats.read_text(text, file, read_options(flags)), flags)
         except Error as error:
             errors = list(error.diagnostics)
-    noted = [each.message.diagnostic for each in caught if isinstance(each.message, GraphWarning)]
+    noted = [
+        warning.message.diagnostic
+        for warning in caught
+        if isinstance(warning.message, GraphWarning)
+    ]
     return output, noted + errors
 
 
 def _convert(source: Source, flags: argparse.Namespace) -> str:
     modules = {
-        name: _run_passes(transformed(read_module(flags, each), flags), flags)
-        for name, each in _functions(source, flags).items()
+        name: _run_passes(transformed(read_module(flags, entry), flags), flags)
+        for name, entry in _functions(source, flags).items()
     }
     if flags.emit == "graph":
         heading = "# Function {}\n" if source.is_library else ""

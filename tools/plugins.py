@@ -26,7 +26,7 @@ def add_plugin_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def load_plugins(arguments: Sequence[str], program: str) -> None:
-    """It reads the command line ahead of the command, since a plug-in's passes are flags."""
+    """Loads the plug-ins, ahead of the command's own parsing, since their passes are flags."""
     _load_installed()
     parser = argparse.ArgumentParser(program, add_help=False, allow_abbrev=False)
     add_plugin_flag(parser)
@@ -57,7 +57,7 @@ def _load_installed() -> None:
 
 
 def _names_the_group(folder: str) -> bool:
-    """A quick look, since importlib.metadata takes longer than a small graph's compilation."""
+    """Whether a package there may have a plug-in. Importing importlib.metadata takes 40 ms."""
     try:
         names = os.listdir(folder or ".")
     except OSError:
@@ -71,10 +71,10 @@ def _names_the_group(folder: str) -> bool:
     return False
 
 
-def _run(load: Callable[[], object], place: Location) -> None:
+def _run(load: Callable[[], object], location: Location) -> None:
     try:
         load()
     except Error as error:
-        raise located(error, place) from None
+        raise located(error, location) from None
     except Exception as error:
-        raise Error(f"the plug-in failed: {type(error).__name__}: {error}", place) from error
+        raise Error(f"the plug-in failed: {type(error).__name__}: {error}", location) from error

@@ -86,7 +86,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
         untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
         module = read_module(flags, source, _open_inputs(source, untyped))
         module = with_weights_loaded(module, flags)
-        module = with_example_sizes(module, {name: each.shape for name, each in arrays.items()})
+        module = with_example_sizes(module, {name: array.shape for name, array in arrays.items()})
         arrays = _with_bf16_restored(module, arrays)
     if flags.seed and "seed" in module.variables:
         arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
@@ -122,7 +122,7 @@ def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, Tenso
 
 
 def _with_bf16_restored(module: Module, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """An .npz file holds f32 where a module takes bf16."""
+    """Narrows the f32 arrays that an .npz file holds where the module takes bf16."""
     narrow = {canonical_name(n) for n, type in module.inputs.items() if type.dtype == dtypes.BF16}
     restored = dict(arrays)
     for name, array in arrays.items():

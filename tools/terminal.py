@@ -31,7 +31,7 @@ def report(diagnostic: Diagnostic) -> None:
     print(text, file=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *place: Any, **more: Any) -> None:
+def _show_warning(message: Warning | str, *index: Any, **more: Any) -> None:
     if isinstance(message, GraphWarning):
         report(message.diagnostic)
     else:

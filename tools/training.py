@@ -73,7 +73,7 @@ def step_arguments(
 
     saved = read_weights(flags.weights) if flags.weights else {}
     sources = (step.initial, saved, data)
-    arrays = {canonical_name(name): array for each in sources for name, array in each.items()}
+    arrays = {canonical_name(name): array for source in sources for name, array in source.items()}
     rate = list(step.inputs)[len(step.donated)]
     if flags.learning_rate is not None:
         arrays[rate] = step.initial[rate]

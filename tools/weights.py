@@ -27,7 +27,7 @@ def add_writing_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def with_weights_placed(module: Module, flags: argparse.Namespace, is_lowered: bool) -> Module:
-    """Without a flag, only the lowered forms leave values out."""
+    """Embeds the weights or makes them arguments. Only lowered forms leave them out."""
     if flags.freeze:
         return freeze(module)
     if flags.weights or (is_lowered and constant_bytes(module) > _MOST_INLINE_BYTES):
@@ -44,7 +44,9 @@ def save_weights(module: Module, flags: argparse.Namespace) -> None:
         write_weights(flags.weights, weights)
         if not weights:
             warn("no variable has a value and no constant is large", severity="note")
-    elif not flags.freeze and any(each.size >= _SMALLEST_MENTIONED for each in weights.values()):
+    elif not flags.freeze and any(
+        weight.size >= _SMALLEST_MENTIONED for weight in weights.values()
+    ):
         size = sum(array.nbytes for array in weights.values())
         taken = f"main takes {counted(len(weights), 'weight')} ({size:,} bytes)"
         if module.donated:
@@ -73,7 +75,11 @@ def with_weights_loaded(module: Module, flags: argparse.Namespace) -> Module:
         loaded = with_values(module, arrays, skip_unknown=is_part)
     except Error as error:
         raise located(error, where) from None
-    before = {each.name: each.value for each in module.parameters if each.role is Role.TRAINABLE}
+    before = {
+        parameter.name: parameter.value
+        for parameter in module.parameters
+        if parameter.role is Role.TRAINABLE
+    }
     kept = [name for name, value in loaded.variables.items() if value is before.get(name)]
     if kept:
         others = f" and {counted(len(kept) - 1, 'other')}" if len(kept) > 1 else ""

@@ -10,7 +10,7 @@ from ..lowering import hlo, ops
 from ..lowering.shortcuts import cast
 
 
-def descended(
+def apply_updates(
     variables: Mapping[str, Value], directions: Mapping[str, Value], rate: Value
 ) -> dict[str, Value]:
     """Each value, less `rate * direction` if it has a direction.
@@ -43,7 +43,7 @@ def _row_terms(gradient: Value) -> list[Op] | None:
 
 
 def _scaled_rows(term: Op, rate: Value) -> tuple[Value, Value]:
-    """Where the rows are, and what they lose."""
+    """The indices of the rows, and the amounts to subtract from them."""
     if term.name == "ScatterNd":
         return term.operands[0], rate * term.operands[1]
     return ops.ExpandDims(term.operands[1], -1), rate * term.operands[0]

@@ -17,11 +17,11 @@ def note_what_stays_fixed(module: Module) -> None:
     norms = [op for op in walk(module.main) if op.name.startswith("FusedBatchNorm")]
     fixed_norms = [op for op in norms if not op.attrs["is_training"]]
     fixed_statistics = [
-        each
-        for each in module.parameters
-        if each.role is Role.STATE
-        and each.name not in module.updated
-        and _STATISTIC.search(each.name)
+        parameter
+        for parameter in module.parameters
+        if parameter.role is Role.STATE
+        and parameter.name not in module.updated
+        and _STATISTIC.search(parameter.name)
     ]
     if fixed_norms:
         _note_inference("this batch norm has is_training=false", fixed_norms[0].location)

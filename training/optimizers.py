@@ -87,8 +87,8 @@ class Adam:
             if self.nesterov:
                 ahead = _unbiased(mu, self.b1, steps + 1)
                 mean = _averaged(ahead, _unbiased(gradient, self.b1, steps), self.b1)
-            spread = ops.Sqrt(_unbiased(nu, self.b2, steps) + self.eps_root) + self.eps
-            directions[name] = mean / cast(spread, mean.dtype)
+            deviation = ops.Sqrt(_unbiased(nu, self.b2, steps) + self.eps_root) + self.eps
+            directions[name] = mean / cast(deviation, mean.dtype)
         return directions, new_state
 
 
@@ -117,7 +117,7 @@ OPTIMIZERS: dict[str, type[Sgd | Momentum | Adam]] = {
 def optimizer_named(name: str, hyperparameters: Mapping[str, Any]) -> Optimizer:
     if not isinstance(name, str) or name not in OPTIMIZERS:
         raise Error(f"unknown optimizer {name!r:.40}; the optimizers are {', '.join(OPTIMIZERS)}")
-    defaults = {each.name: each.default for each in fields(OPTIMIZERS[name])}
+    defaults = {field.name: field.default for field in fields(OPTIMIZERS[name])}
     checked: dict[str, Any] = {}
     for key, value in hyperparameters.items():
         if key == "learning_rate":

@@ -18,8 +18,8 @@ from ..compiler.types import TensorType
 from ..lowering.builder import Builder
 from ..lowering.shortcuts import cast
 from ..passes.pipeline import Stage, run_pipeline
-from ..transforms.gradients import Extension
-from .descent import descended
+from ..transforms.gradients import ModuleBuilder
+from .descent import apply_updates
 from .notes import note_what_stays_fixed
 from .optimizers import Optimizer, optimizer_named
 
@@ -53,20 +53,20 @@ def _backprop(
     module: Module, wrt: str | Sequence[str], of: str | None, remat: bool
 ) -> tuple[Module, list[str]]:
     """The module with the loss and the gradients as its outputs; and whose gradients they are."""
-    extension = Extension(module)
-    selected = {value: name for name, value in extension.select(wrt)}
+    extended = ModuleBuilder(module)
+    selected = {value: name for name, value in extended.select(wrt)}
     for value, name in selected.items():
-        if value not in extension.parameters:
+        if value not in extended.parameters:
             message = f"cannot train {name!r}: it is neither a variable nor an input"
-            raise Error(f"{message}; feed it, as --input does", extension.where)
-    xs = [param for param in extension.parameters if param in selected]
-    trained = [extension.parameters[x].name for x in xs]
-    loss = extension.output(of)
-    warn_of_zero_gradients(extension.builder.ops, [loss], xs, extension.where)
-    extension.outputs = [(module.output_names[0] if of is None else of, loss)]
-    extension.add_outputs("grad", trained, extension.derivative("grad", [loss], xs))
+            raise Error(f"{message}; feed it, as --input does", extended.where)
+    xs = [param for param in extended.parameters if param in selected]
+    trained = [extended.parameters[x].name for x in xs]
+    loss = extended.output(of)
+    warn_of_zero_gradients(extended.builder.ops, [loss], xs, extended.where)
+    extended.outputs = [(module.output_names[0] if of is None else of, loss)]
+    extended.add_outputs("grad", trained, extended.derivative("grad", [loss], xs))
     # The update depends on the form that a gradient has, so the derivative is taken now.
-    return run_pipeline(extension.finish(remat), until=Stage.GRAD), trained
+    return run_pipeline(extended.finish(remat), until=Stage.GRAD), trained
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,11 @@ class _Step:
     def __init__(self, backprop: Module, trained: Sequence[str], optimizer: Optimizer) -> None:
         self.backprop, self.trained, self.optimizer = backprop, trained, optimizer
         self.builder = Builder()
-        self.taken = {canonical_name(each.name) for each in backprop.parameters}
+        self.taken = {canonical_name(parameter.name) for parameter in backprop.parameters}
         pairs = zip(backprop.parameters, backprop.main.params, strict=True)
-        self.old = {each.name: self.builder.parameter(x.type, each.name) for each, x in pairs}
+        self.old = {
+            parameter.name: self.builder.parameter(x.type, parameter.name) for parameter, x in pairs
+        }
         self.builder.location = Location(backprop.file)
         loss, *results = self.builder.inline(backprop.main, list(self.old.values()))
         self.gradients = dict(zip(trained, results, strict=False))
@@ -101,18 +103,22 @@ class _Step:
         with self.builder:
             optimizer_state = self._optimize(rate)
             seed = self._seed()
-        others = [each for each in self.backprop.parameters if each.name != seed.parameter.name]
+        others = [
+            parameter
+            for parameter in self.backprop.parameters
+            if parameter.name != seed.parameter.name
+        ]
         batch = [p for p in others if p.role is Role.INPUT and p.name not in self.trained]
-        variables = [self._slot(each) for each in others if each not in batch]
+        variables = [self._slot(other) for other in others if other not in batch]
         slots = [*variables, *optimizer_state, seed]
 
         names = tuple(slot.parameter.name for slot in slots)
         parameters = [*(slot.parameter for slot in slots), Parameter(rate.name), *batch]
         self.builder.params = [slot.old for slot in slots]
-        self.builder.params += [rate, *(self.old[each.name] for each in batch)]
+        self.builder.params += [rate, *(self.old[parameter.name] for parameter in batch)]
         return Module(
             self.builder.finish([*(slot.new for slot in slots), self.new[self.loss_name]]),
-            tuple(replace(each, value=None) for each in parameters),
+            tuple(replace(parameter, value=None) for parameter in parameters),
             (*names, self.loss_name),
             file=self.backprop.file,
             donated=names,
@@ -127,14 +133,16 @@ class _Step:
         state = {key: self._add_zeros(key, type) for key, type in types.items()}
         old_state = {key: slot.old for key, slot in state.items()}
         directions, new_state = self.optimizer.directions(wide, old_state)
-        self.new = descended(self.new, directions, rate)
+        self.new = apply_updates(self.new, directions, rate)
         return [replace(slot, new=new_state[key]) for key, slot in state.items()]
 
     def _seed(self) -> _Slot:
-        """A graph with no random op gets a seed too, so that all steps are called alike."""
-        for each in self.backprop.parameters:
-            if each.is_seed:
-                return self._slot(each)
+        """The slot of the seed. A graph with no random op gets one too, so all steps are called
+        alike.
+        """
+        for parameter in self.backprop.parameters:
+            if parameter.is_seed:
+                return self._slot(parameter)
         slot = self._add_zeros("seed", TensorType(dtypes.I64, ()))
         return replace(slot, new=slot.old + 1)
 
@@ -150,4 +158,6 @@ class _Step:
 
 
 def _values(parameters: Sequence[Parameter]) -> Mapping[str, Array]:
-    return {each.name: each.value for each in parameters if each.value is not None}
+    return {
+        parameter.name: parameter.value for parameter in parameters if parameter.value is not None
+    }

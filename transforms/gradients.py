@@ -1,4 +1,4 @@
-"""Extends a module with derivatives: `grad`, `vjp`, `jvp`, and the `Extension` that they share.
+"""Extends a module with derivatives: `grad`, `vjp`, `jvp`, and the `ModuleBuilder` that they share.
 
 Each adds one op, which `differentiate` expands.
 """
@@ -21,7 +21,7 @@ from ..passes.rewriting import contains
 from .remat.whole_graph import rematerialize
 
 
-class Extension:
+class ModuleBuilder:
     """A copy of a module that can be given more inputs and outputs."""
 
     @collector_paused()
@@ -42,7 +42,9 @@ class Extension:
         self.new_state = returned[count:]
 
     def add_input(self, name: str, like: Value) -> Value:
-        name = unique_name(name, {canonical_name(each.name) for each in self.parameters.values()})
+        name = unique_name(
+            name, {canonical_name(parameter.name) for parameter in self.parameters.values()}
+        )
         param = self.builder.parameter(like.type, name)
         self.parameters[param] = Parameter(name)
         return param
@@ -65,7 +67,7 @@ class Extension:
 
     def output(self, name: str | None) -> Value:
         """The named output, or the first."""
-        by_name = {canonical_name(each): value for each, value in reversed(self.outputs)}
+        by_name = {canonical_name(output): value for output, value in reversed(self.outputs)}
         if not self.outputs:
             raise Error("the graph has no output to differentiate", self.where)
         name = self.outputs[0][0] if name is None else self.module.synonyms.get(name, name)
@@ -76,8 +78,12 @@ class Extension:
 
     def select(self, wrt: str | Sequence[str]) -> list[tuple[str, Value]]:
         """The values that names, patterns and `trainable` stand for."""
-        params = {canonical_name(each.name): param for param, each in self.parameters.items()}
-        inner = {each.name: each for op in self.builder.ops for each in op.results if each.name}
+        params = {
+            canonical_name(parameter.name): param for param, parameter in self.parameters.items()
+        }
+        inner = {
+            result.name: result for op in self.builder.ops for result in op.results if result.name
+        }
         named = inner | {canonical_name(name): value for name, value in self.outputs} | params
         selected = []
         for name in [wrt] if isinstance(wrt, str) else wrt:
@@ -133,31 +139,31 @@ def grad(
     An output that is not a scalar is summed. The gradient for `x` is named `grad_x`. With
     `remat`, the backward pass stores few activations and computes the others again.
     """
-    extension = Extension(module)
-    names, xs = zip(*extension.select(wrt), strict=True)
-    ys = [extension.output(of)]
-    warn_of_zero_gradients(extension.builder.ops, ys, xs, extension.where)
-    extension.add_outputs("grad", names, extension.derivative("grad", ys, xs))
-    return extension.finish(remat)
+    extended = ModuleBuilder(module)
+    names, xs = zip(*extended.select(wrt), strict=True)
+    ys = [extended.output(of)]
+    warn_of_zero_gradients(extended.builder.ops, ys, xs, extended.where)
+    extended.add_outputs("grad", names, extended.derivative("grad", ys, xs))
+    return extended.finish(remat)
 
 
 def vjp(module: Module, wrt: str | Sequence[str], *, remat: bool = False) -> Module:
     """`(*inputs, *cotangents) -> (*outputs, *gradients)`: a cotangent for each floating output."""
-    extension = Extension(module)
-    names, xs = zip(*extension.select(wrt), strict=True)
-    outputs = extension.inexact_outputs()
-    seeds = [extension.add_input(f"cotangent_{canonical_name(name)}", y) for name, y in outputs]
-    gradients = extension.derivative("grad", [y for _, y in outputs], xs, seeds)
-    extension.add_outputs("grad", names, gradients)
-    return extension.finish(remat)
+    extended = ModuleBuilder(module)
+    names, xs = zip(*extended.select(wrt), strict=True)
+    outputs = extended.inexact_outputs()
+    seeds = [extended.add_input(f"cotangent_{canonical_name(name)}", y) for name, y in outputs]
+    gradients = extended.derivative("grad", [y for _, y in outputs], xs, seeds)
+    extended.add_outputs("grad", names, gradients)
+    return extended.finish(remat)
 
 
 def jvp(module: Module, wrt: str | Sequence[str]) -> Module:
     """`(*inputs, *tangents) -> (*outputs, *output tangents)`: one for each floating output."""
-    extension = Extension(module)
-    selected = extension.select(wrt)
-    outputs = extension.inexact_outputs()
-    seeds = [extension.add_input(f"tangent_{canonical_name(name)}", x) for name, x in selected]
-    tangents = extension.derivative("jvp", [y for _, y in outputs], [x for _, x in selected], seeds)
-    extension.add_outputs("tangent", [name for name, _ in outputs], tangents)
-    return extension.finish()
+    extended = ModuleBuilder(module)
+    selected = extended.select(wrt)
+    outputs = extended.inexact_outputs()
+    seeds = [extended.add_input(f"tangent_{canonical_name(name)}", x) for name, x in selected]
+    tangents = extended.derivative("jvp", [y for _, y in outputs], [x for _, x in selected], seeds)
+    extended.add_outputs("tangent", [name for name, _ in outputs], tangents)
+    return extended.finish()

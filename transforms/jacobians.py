@@ -14,7 +14,7 @@ from ..compiler.module import Module, canonical_name
 from ..compiler.types import TensorType
 from ..lowering import hlo, ops
 from ..lowering.builder import current
-from .gradients import Extension
+from .gradients import ModuleBuilder
 
 MODES = ("forward", "reverse")
 
@@ -25,17 +25,17 @@ def jacobian(
     """`(*inputs) -> (*outputs, *Jacobians)` of the output `of`, by default the first.
 
     The Jacobian for `x` is named `jacobian_x`, and has the shape `y.shape + x.shape`. Reverse mode
-    takes a trip for each element of `y`, and forward mode one for each element of `x`.
+    takes an iteration for each element of `y`, and forward mode one for each element of `x`.
     """
     if mode not in MODES:
         raise Error(f"the mode is {' or '.join(map(repr, MODES))}, not {mode!r}")
-    extension = Extension(module)
-    names, xs = zip(*extension.select(wrt), strict=True)
-    y = extension.output(of)
-    with extension.builder:
+    extended = ModuleBuilder(module)
+    names, xs = zip(*extended.select(wrt), strict=True)
+    y = extended.output(of)
+    with extended.builder:
         blocks = _by_rows(y, xs) if mode == "reverse" else [_by_columns(y, x) for x in xs]
-    extension.add_outputs("jacobian", names, blocks)
-    return extension.finish()
+    extended.add_outputs("jacobian", names, blocks)
+    return extended.finish()
 
 
 def hessian(module: Module, wrt: str | Sequence[str], of: str | None = None) -> Module:
@@ -44,15 +44,15 @@ def hessian(module: Module, wrt: str | Sequence[str], of: str | None = None) -> 
     There is a block of shape `a.shape + b.shape` for each pair of `wrt`, row by row. It is named
     `hessian_a_b`, or `hessian_a` on the diagonal. An output that is not a scalar is summed.
     """
-    extension = Extension(module)
-    names, xs = zip(*extension.select(wrt), strict=True)
-    gradients = extension.derivative("grad", [extension.output(of)], xs)
+    extended = ModuleBuilder(module)
+    names, xs = zip(*extended.select(wrt), strict=True)
+    gradients = extended.derivative("grad", [extended.output(of)], xs)
     for a, gradient in zip(map(canonical_name, names), gradients, strict=True):
-        with extension.builder:
+        with extended.builder:
             blocks = _by_rows(gradient, xs)
         pairs = [a if a == b else f"{a}_{b}" for b in map(canonical_name, names)]
-        extension.add_outputs("hessian", pairs, blocks)
-    return extension.finish()
+        extended.add_outputs("hessian", pairs, blocks)
+    return extended.finish()
 
 
 def _by_rows(y: Value, xs: Sequence[Value]) -> list[Value]:
@@ -81,7 +81,10 @@ def _by_columns(y: Value, x: Value) -> Value:
 
 
 def _recomputer(y: Value, xs: Sequence[Value]) -> Callable[[], Sequence[Value]]:
-    """What builds `y` and `xs` again in a loop's body, since a derivative sees one function."""
+    """Returns a callback that rebuilds `y` and `xs` in a loop's body.
+
+    A derivative sees only its own function's ops.
+    """
     outer = current()
     results = (y, *xs)
     function = Function(tuple(outer.params), needed_ops(outer.ops, results), results)
@@ -92,16 +95,18 @@ def _for_each_basis_vector(
     like: Value, apply: Callable[[Value], Sequence[Value]], results_like: Sequence[Value]
 ) -> Sequence[Value]:
     """Stacks the results of `apply` along a new first axis."""
-    empty = [hlo.zeros(TensorType(each.dtype, (like.size, *each.shape))) for each in results_like]
+    empty = [
+        hlo.zeros(TensorType(result.dtype, (like.size, *result.shape))) for result in results_like
+    ]
     if not like.size:
         return empty
 
-    def trip(index: Value, *stacks: Value) -> Sequence[Value]:
+    def iteration(index: Value, *stacks: Value) -> Sequence[Value]:
         is_hot = hlo.equal(hlo.iota(dtypes.I32, [like.size]), index)
         parts = apply(hlo.reshape(hlo.cast(is_hot, like.dtype), like.shape))
         return [_written(stack, index, part) for stack, part in zip(stacks, parts, strict=True)]
 
-    return hlo.for_loop(like.size, trip, empty)
+    return hlo.for_loop(like.size, iteration, empty)
 
 
 def _written(stack: Value, index: Value, part: Value) -> Value:

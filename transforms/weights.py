@@ -27,8 +27,8 @@ def _is_weight(op: Op) -> bool:
 def _weights_in(op: Op) -> list[Op]:
     if op.name not in traits.CONTROL_FLOW:
         return [op] if _is_weight(op) else []
-    inner = (each for function in nested_functions(op) for each in function.ops)
-    return list(dict.fromkeys(weight for each in inner for weight in _weights_in(each)))
+    inner = (inner for function in nested_functions(op) for inner in function.ops)
+    return list(dict.fromkeys(weight for nested_op in inner for weight in _weights_in(nested_op)))
 
 
 def _constant_weights(function: Function) -> list[Op]:

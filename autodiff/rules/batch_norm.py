@@ -21,14 +21,17 @@ def _scaled(factor: float, dy: Value | None) -> Value | None:
 
 @reverse_rule("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 def fused_batch_norm_grad(op: Op, dy: Value | None, *dstatistics: Value | None) -> Cotangents:
-    wide = [None if each is None else cast(each, dtypes.F32) for each in dstatistics[:4]]
+    wide = [
+        None if dstatistic is None else cast(dstatistic, dtypes.F32)
+        for dstatistic in dstatistics[:4]
+    ]
     parts = [_from_statistics(op, wide)]
     if dy is not None:
         parts.append(_from_normalized(op, dy))
     cotangents = []
     for index, operand in enumerate(op.operands):
         terms = [part[index] for part in parts]
-        cotangents.append(total([cast(each, operand.dtype) for each in terms if each is not None]))
+        cotangents.append(total([cast(term, operand.dtype) for term in terms if term is not None]))
     return cotangents
 
 
@@ -37,7 +40,7 @@ def _from_normalized(op: Op, dy: Value) -> Seeds:
     x, scale = op.operands[:2]
     is_training = op.attrs["is_training"]
     statistics = op.results[3:5] if is_training else op.operands[3:5]
-    vectors = [cast(each, dtypes.F32) for each in (scale, *statistics, *op.results[5:])]
+    vectors = [cast(vector, dtypes.F32) for vector in (scale, *statistics, *op.results[5:])]
     attrs = {name: op.attrs[name] for name in ("epsilon", "data_format", "is_training")}
     dx, dscale, doffset, *_ = call(op.name.replace("Norm", "NormGrad"), dy, x, *vectors, **attrs)
     if is_training:
@@ -56,13 +59,13 @@ def _from_statistics(op: Op, dstatistics: Seeds) -> Seeds:
     x, factor = op.operands[0], op.attrs["exponential_avg_factor"]
     channels = Channels.of(x, op.attrs["data_format"])
 
-    def spread(vector: Value) -> Value:
+    def broadcast(vector: Value) -> Value:
         shape = [size if axis == channels.axis else 1 for axis, size in enumerate(x.shape)]
         return ops.BroadcastTo(ops.Reshape(vector, hlo.sizes(shape)), hlo.sizes(x.shape))
 
     dx = []
     if (dmean := total([_scaled(factor, drunning_mean), dmean])) is not None:
-        dx.append(spread(dmean / channels.count()))
+        dx.append(broadcast(dmean / channels.count()))
     per_square = total(
         [
             None
@@ -72,11 +75,11 @@ def _from_statistics(op: Op, dstatistics: Seeds) -> Seeds:
         ]
     )
     if per_square is not None:
-        centered = cast(x, dtypes.F32) - spread(cast(op.results[3], dtypes.F32))
-        dx.append(centered * spread(2 * per_square))
+        centered = cast(x, dtypes.F32) - broadcast(cast(op.results[3], dtypes.F32))
+        dx.append(centered * broadcast(2 * per_square))
     if factor == 1:
         return [total(dx), None, None, None, None]
-    kept = [_scaled(1 - factor, each) for each in (drunning_mean, drunning_variance)]
+    kept = [_scaled(1 - factor, cotangent) for cotangent in (drunning_mean, drunning_variance)]
     return [total(dx), None, None, *kept]
 
 

@@ -24,6 +24,6 @@ def total(terms: Iterable[Value | None]) -> Value | None:
     return ops.AddN(present) if len(present) > 1 else next(iter(present), None)
 
 
-def spread_operands(op: Op) -> list[Value]:
+def broadcast_operands(op: Op) -> list[Value]:
     """The operands of an elementwise op, each broadcast to the shape of its result."""
     return [hlo.broadcast_to(operand, op.result.shape) for operand in op.operands]

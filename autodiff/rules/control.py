@@ -31,12 +31,12 @@ def _positions(flags: Sequence[bool]) -> list[int]:
 def case_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
     # The branch is computed again, which spares the other branches its residuals.
     index, *arguments = op.operands
-    places = _positions(wanted[1:])
+    indices = _positions(wanted[1:])
     backward = [
-        functools.partial(inline_vjp, branch, arguments, present(dys), places)
+        functools.partial(inline_vjp, branch, arguments, present(dys), indices)
         for branch in op.attrs["branches"]
     ]
-    cotangents = dict(zip(places, hlo.case(index, backward), strict=True))
+    cotangents = dict(zip(indices, hlo.case(index, backward), strict=True))
     return [None, *by_position(cotangents, len(arguments))]
 
 
@@ -44,13 +44,15 @@ def case_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
 def case_tangents(op: Op, tangents: Seeds) -> Seeds:
     index, *arguments = op.operands
     given, branches = present(tangents[1:]), op.attrs["branches"]
-    places = sorted({place for branch in branches for place in active_results(branch, given)})
+    indices = sorted(
+        {position for branch in branches for position in active_results(branch, given)}
+    )
 
     def pushed(branch: Function) -> Sequence[Value]:
-        return inline_jvp(branch, arguments, given, places)[1]
+        return inline_jvp(branch, arguments, given, indices)[1]
 
     results = hlo.case(index, [functools.partial(pushed, branch) for branch in branches])
-    return by_position(dict(zip(places, results, strict=True)), len(op.results))
+    return by_position(dict(zip(indices, results, strict=True)), len(op.results))
 
 
 @selective_rule("stablehlo.while")
@@ -58,9 +60,9 @@ def while_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
     cond, body = op.attrs["cond"], op.attrs["body"]
     carried, seeds = len(op.results), present(dys)
     active = active_in_loop(body, carried, _positions(wanted))
-    places = [i for i in sorted(useful_in_loop(body, carried, active, seeds)) if wanted[i]]
-    results = loop_vjp_op([*op.operands, *seeds.values()], cond, body, list(seeds), places)
-    return by_position(dict(zip(places, results, strict=True)), len(op.operands))
+    indices = [i for i in sorted(useful_in_loop(body, carried, active, seeds)) if wanted[i]]
+    results = loop_vjp_op([*op.operands, *seeds.values()], cond, body, list(seeds), indices)
+    return by_position(dict(zip(indices, results, strict=True)), len(op.operands))
 
 
 def _loop_tangents(
@@ -68,7 +70,7 @@ def _loop_tangents(
 ) -> dict[int, Value]:
     """Runs the loop with tangents carried beside its values."""
     carried = len(body.results)
-    places = sorted(index for index in active_in_loop(body, carried, tangents) if index < carried)
+    indices = sorted(index for index in active_in_loop(body, carried, tangents) if index < carried)
     invariants = operands[carried:]
     of_invariants = {index: tangent for index, tangent in tangents.items() if index >= carried}
 
@@ -76,13 +78,13 @@ def _loop_tangents(
         return current().inline(cond, [*state[:carried], *invariants])[0]
 
     def step(*state: Value) -> Sequence[Value]:
-        given = dict(zip(places, state[carried:], strict=True)) | of_invariants
-        results, pushed = inline_jvp(body, [*state[:carried], *invariants], given, places)
+        given = dict(zip(indices, state[carried:], strict=True)) | of_invariants
+        results, pushed = inline_jvp(body, [*state[:carried], *invariants], given, indices)
         return [*results, *pushed]
 
-    first_tangents = [or_zero(tangents.get(index), operands[index]) for index in places]
+    first_tangents = [or_zero(tangents.get(index), operands[index]) for index in indices]
     final = hlo.while_loop(test, step, [*operands[:carried], *first_tangents])
-    return dict(zip(places, final[carried:], strict=True))
+    return dict(zip(indices, final[carried:], strict=True))
 
 
 @forward_rule("stablehlo.while")
@@ -105,6 +107,6 @@ def loop_vjp_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
         return [or_zero(pushed.get(index), u) for index, u in zip(seeded, us, strict=True)]
 
     forward, dus = recorded(push)
-    places = _positions(wanted[:count])
-    dxs = dict(zip(places, pull_back(forward, [xs[i] for i in places], dus, us), strict=True))
+    indices = _positions(wanted[:count])
+    dxs = dict(zip(indices, pull_back(forward, [xs[i] for i in indices], dus, us), strict=True))
     return [*(dxs.get(index) for index in range(count)), *dus]

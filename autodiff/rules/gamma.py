@@ -16,7 +16,7 @@ from ..derivatives import (
     selective_rule,
 )
 from ..reverse_mode import pull_back_through
-from .common import as_dtype_of, spread_operands
+from .common import as_dtype_of, broadcast_operands
 
 
 @elementwise_rule("Lgamma")
@@ -37,7 +37,7 @@ def polygamma_grad(op: Op, dy: Value) -> Cotangents:
 
 @selective_rule("Zeta", zeros=Zeros.SCALED, broadcasts=True)
 def zeta_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
-    (dy,), (s, q) = dys, spread_operands(op)
+    (dy,), (s, q) = dys, broadcast_operands(op)
     assert dy is not None
     (ds,) = pull_back_through(lambda s: [positive_zeta(s, q)], [s], dys) if wanted[0] else [None]
     return [ds, dy * (-s * ops.Zeta(s + 1, q))]

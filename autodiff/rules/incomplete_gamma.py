@@ -14,7 +14,7 @@ from ...lowering.legalizations.incomplete_gamma import (
 )
 from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, selective_rule
 from ..reverse_mode import pull_back_through
-from .common import as_dtype_of, spread_operands
+from .common import as_dtype_of, broadcast_operands
 
 
 def _gamma_density(a: Value, x: Value) -> Value:
@@ -40,7 +40,7 @@ def incomplete_gamma_grad(op: Op, dy: Value) -> Cotangents:
 
 @selective_rule("Betainc", zeros=Zeros.SCALED, broadcasts=True)
 def incomplete_beta_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
-    (dy,), (a, b, x) = dys, spread_operands(op)
+    (dy,), (a, b, x) = dys, broadcast_operands(op)
     assert dy is not None
     by_parameters: Seeds = [None, None]
     if wanted[0] or wanted[1]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.legalizations.pooling import pooling_window
-from ...lowering.primitives.pooling import scatter_to_extremes, spread_sums, window_in
+from ...lowering.primitives.pooling import scatter_sums, scatter_to_extremes, window_in
 from ...lowering.taps import at_extremes, reduce_by_taps, to_extremes
 from ...lowering.windows import Window
 from ..derivatives import Cotangents, Zeros, reverse_rule
@@ -66,7 +66,7 @@ def avg_pool_grad_grad(op: Op, ddx: Value) -> Cotangents:
 
 
 def _to_extremes(dy: Value, x: Value, window: Window, body: str) -> Value:
-    is_dense = all(sweep.dilation == sweep.spacing == 1 for sweep in window)
+    is_dense = all(dim.dilation == dim.base_dilation == 1 for dim in window)
     scatter = scatter_to_extremes if is_dense else to_extremes  # The primitive has no dilations.
     return hlo.cast(scatter(hlo.widen(dy), hlo.widen(x), window, body), dy.dtype)
 
@@ -75,7 +75,7 @@ def _to_extremes(dy: Value, x: Value, window: Window, body: str) -> Value:
 def reduce_window_grad(op: Op, dy: Value) -> Cotangents:
     (x,), body, window = op.operands, op.attrs["body"], window_in(op)
     if body == "add":
-        return [hlo.cast(spread_sums(hlo.widen(dy), window, x.shape), x.dtype)]
+        return [hlo.cast(scatter_sums(hlo.widen(dy), window, x.shape), x.dtype)]
     if body == "multiply":
         return pull_back_through(lambda x: [reduce_by_taps(x, body, window)], [x], [dy])
     return [_to_extremes(dy, x, window, body)]

@@ -56,7 +56,7 @@ def pad_grad(op: Op, dy: Value) -> Cotangents:
     # A slice takes off what is known to have been added. The opposite padding undoes the rest.
     before, after = _surely_added(low), _surely_added(high)
     restored = hlo.pad(dy, [*map(operator.sub, before, low)], [*map(operator.sub, after, high)])
-    limits = [size - each for size, each in zip(restored.shape, after, strict=True)]
+    limits = [size - amount for size, amount in zip(restored.shape, after, strict=True)]
     dx = hlo.slice(restored, before, limits, [gap + 1 for gap in gaps])
     is_original = hlo.pad(hlo.full(x.shape, True, dtypes.BOOL), low, high, gaps)
     return [dx, hlo.reduce_sum(hlo.select(is_original, 0, dy), range(dy.rank))]
@@ -84,17 +84,17 @@ def _product_by_halves(x: Value, axes: Ints) -> Value:
 def reduce_grad(op: Op, dy: Value) -> Cotangents:
     (x,), axes = op.operands, op.attrs["dimensions"]
 
-    def spread(reduced: Value) -> Value:
+    def broadcast(reduced: Value) -> Value:
         return hlo.broadcast_in_dim(reduced, x.shape, other_axes(axes, x.rank))
 
     if op.attrs["body"] == "add":
-        return [spread(dy)]
+        return [broadcast(dy)]
     if op.attrs["body"] == "multiply":
         return pull_back_through(lambda x: [_product_by_halves(x, axes)], [x], [dy])
     # Ties share equally.
-    is_extreme = hlo.cast(hlo.equal(x, spread(op.result)), dtypes.accumulator(x.dtype))
-    shares = hlo.divide(is_extreme, spread(hlo.reduce_sum(is_extreme, axes)))
-    return [hlo.multiply(spread(dy), hlo.cast(shares, x.dtype))]
+    is_extreme = hlo.cast(hlo.equal(x, broadcast(op.result)), dtypes.accumulator(x.dtype))
+    shares = hlo.divide(is_extreme, broadcast(hlo.reduce_sum(is_extreme, axes)))
+    return [hlo.multiply(broadcast(dy), hlo.cast(shares, x.dtype))]
 
 
 @reverse_rule("stablehlo.dot_general")
@@ -135,34 +135,34 @@ def gather_grad(op: Op, dy: Value) -> Cotangents:
     return [hlo.cast(total, x.dtype)]
 
 
-def _flat_places(x: Value, indices: Value, batch_dims: int) -> Value:
+def _flat_indices(x: Value, indices: Value, batch_dims: int) -> Value:
     """Each point's row-major position among the batch axes and the indexed ones."""
     shape = indices.shape[:-1]
     batch = [hlo.iota(indices.dtype, shape, axis) for axis in range(batch_dims)]
-    places = hlo.full(shape, 0, indices.dtype)
+    positions = hlo.full(shape, 0, indices.dtype)
     for coordinate, size in zip([*batch, *hlo.move_axis(indices, -1, 0)], x.shape, strict=False):
-        places = places * hlo.sizes(size, indices.dtype) + coordinate
-    return places
+        positions = positions * hlo.sizes(size, indices.dtype) + coordinate
+    return positions
 
 
-def _multiply_into(x: Value, places: Value, factors: Value) -> Value:
+def _multiply_into(x: Value, positions: Value, factors: Value) -> Value:
     """A scatter that multiplies, made of ops whose derivatives are right at zeros too.
 
     With the factors sorted by place, each round doubles the run that a running product covers.
     """
-    count, width = places.size, math.prod(factors.shape[places.rank :])
+    count, width = positions.size, math.prod(factors.shape[positions.rank :])
     position = hlo.iota(dtypes.I32, [count])
-    places, order = sort([hlo.reshape(places, [count]), position], 0)
-    places = as_points(places)
+    positions, order = sort([hlo.reshape(positions, [count]), position], 0)
+    positions = as_points(positions)
     running = hlo.gather(hlo.reshape(factors, (count, width)), as_points(order))
     covered = 1
     while covered < count:
-        earlier_places = hlo.pad_axis(places, 0, covered, -covered)
+        earlier_indices = hlo.pad_axis(positions, 0, covered, -covered)
         earlier = hlo.pad_axis(running, 0, covered, -covered, fill=1)
-        running *= hlo.select(hlo.equal(earlier_places, places), earlier, 1)
+        running *= hlo.select(hlo.equal(earlier_indices, positions), earlier, 1)
         covered *= 2
     unwritten = hlo.full([x.size // width], -1, dtypes.I32)
-    last = as_points(hlo.scatter(unwritten, places, position, "maximum"))
+    last = as_points(hlo.scatter(unwritten, positions, position, "maximum"))
     return x * hlo.reshape(hlo.select(last < 0, 1, hlo.gather(running, last)), x.shape)
 
 
@@ -171,7 +171,7 @@ def scatter_grad(op: Op, dy: Value) -> Cotangents:
     x, indices, values = op.operands
     body, batch_dims = op.attrs["body"], op.attrs["batch_dims"]
 
-    def spread(per_point: Value, like: Value) -> Value:
+    def broadcast(per_point: Value, like: Value) -> Value:
         return hlo.broadcast_in_dim(per_point, like.shape, range(per_point.rank))
 
     def read(source: Value) -> Value:
@@ -180,28 +180,28 @@ def scatter_grad(op: Op, dy: Value) -> Cotangents:
     in_range = hlo.equal(hlo.widen_indices(indices), _clamped(x, indices, batch_dims))
     lands = hlo.reduce_all(in_range, [-1])
     if body == "add":
-        return [dy, None, hlo.select(spread(lands, values), read(dy), 0)]
+        return [dy, None, hlo.select(broadcast(lands, values), read(dy), 0)]
     if body == "replace":
         # Of several writes to one place, the last one stays.
         order = hlo.reshape(hlo.iota(dtypes.I32, [lands.size]), lands.shape)
         unwritten = hlo.full(x.shape[: batch_dims + indices.shape[-1]], -1, dtypes.I32)
         last = hlo.scatter(unwritten, indices, order, "maximum", batch_dims)
-        stays = spread(hlo.equal(read(last), order), values)
+        stays = broadcast(hlo.equal(read(last), order), values)
         return [
-            hlo.select(spread(hlo.less(last, 0), x), dy, 0),
+            hlo.select(broadcast(hlo.less(last, 0), x), dy, 0),
             None,
             hlo.select(stays, read(dy), 0),
         ]
     if body == "multiply":
-        factors = hlo.select(spread(lands, values), values, 1)
-        places = _flat_places(x, _clamped(x, indices, batch_dims), batch_dims)
+        factors = hlo.select(broadcast(lands, values), values, 1)
+        positions = _flat_indices(x, _clamped(x, indices, batch_dims), batch_dims)
         dx, d_factors = pull_back_through(
-            lambda x, factors: [_multiply_into(x, places, factors)], [x, factors], [dy]
+            lambda x, factors: [_multiply_into(x, positions, factors)], [x, factors], [dy]
         )
-        return [dx, None, hlo.select(spread(lands, values), or_zeros(d_factors, values), 0)]
+        return [dx, None, hlo.select(broadcast(lands, values), or_zeros(d_factors, values), 0)]
     # Ties share equally.
     x_wins = hlo.equal(x, op.result)
-    value_wins = hlo.and_(spread(lands, values), hlo.equal(values, read(op.result)))
+    value_wins = hlo.and_(broadcast(lands, values), hlo.equal(values, read(op.result)))
     counts = [hlo.cast(wins, dtypes.I32) for wins in (x_wins, value_wins)]
     winners = hlo.scatter(counts[0], indices, counts[1], "add", batch_dims)
     share = hlo.divide(dy, hlo.cast(hlo.maximum(winners, 1), dy.dtype))

@@ -12,7 +12,7 @@ from ...lowering.shortcuts import cast
 from ..derivatives import Cotangents, Zeros, reverse_rule
 
 
-def spread_over_reduced_axes(op: Op, reduced: Value) -> Value:
+def broadcast_over_reduced_axes(op: Op, reduced: Value) -> Value:
     """A value shaped like the op's result, repeated to the shape of its first operand."""
     x = op.operands[0]
     axes = axes_in(static_ints(op.operands[1]), x.rank)
@@ -24,7 +24,7 @@ def spread_over_reduced_axes(op: Op, reduced: Value) -> Value:
 
 @reverse_rule("Sum", zeros=Zeros.KEPT)
 def sum_grad(op: Op, dy: Value) -> Cotangents:
-    return [spread_over_reduced_axes(op, dy)]
+    return [broadcast_over_reduced_axes(op, dy)]
 
 
 def _shared_among(dy: Value, count: Value) -> Value:
@@ -37,7 +37,7 @@ def mean_grad(op: Op, dy: Value) -> Cotangents:
     if op.operands[0].size == 0:
         return [None]  # Dividing by a count of 0 would make the tangent NaN.
     count = hlo.sizes(reduced_count(*op.operands), dtypes.accumulator(dy.dtype))
-    return [spread_over_reduced_axes(op, _shared_among(dy, count))]
+    return [broadcast_over_reduced_axes(op, _shared_among(dy, count))]
 
 
 @reverse_rule("Max", "Min", zeros=Zeros.KEPT)
@@ -46,10 +46,10 @@ def extreme_grad(op: Op, dy: Value) -> Cotangents:
     x, axes = op.operands
     if x.size == 0:
         return [None]
-    is_extreme = ops.Equal(x, spread_over_reduced_axes(op, op.result))
+    is_extreme = ops.Equal(x, broadcast_over_reduced_axes(op, op.result))
     ties = ops.Cast(is_extreme, DstT=dtypes.accumulator(x.dtype))
     share = _shared_among(dy, ops.Sum(ties, axes, keep_dims=op.attrs["keep_dims"]))
-    return [spread_over_reduced_axes(op, share) * cast(ties, x.dtype)]
+    return [broadcast_over_reduced_axes(op, share) * cast(ties, x.dtype)]
 
 
 @reverse_rule("L2Loss")

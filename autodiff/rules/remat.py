@@ -1,4 +1,4 @@
-"""Derivatives of a mark for recomputation, and of the ops that keep it in order."""
+"""Derivatives of the ops that keep a recomputation in order."""
 
 from __future__ import annotations
 

@@ -46,17 +46,19 @@ def _split(op: Op, seeded: Sequence[int], useful: Sequence[int]) -> _Split:
         xs, ys = [params[index] for index in useful], [results[index] for index in seeded]
         cotangents = pull_back(forward, xs, ys, seeds)
     backward = builder.ops[len(forward) :]
-    # What does not change from trip to trip, or is a scanned row, is at hand on the way back.
+    # An invariant or a scanned row is at hand on the way back.
     at_hand = set(params[loop.carried :])
-    steady = set(params[loop.rows_end :])
+    invariant = set(params[loop.rows_end :])
     repeated = []
-    for each in forward:
-        if steady.issuperset(operands_read(each)):
-            steady.update(each.results)
-            repeated.append(each)
-    steps = _needed([*repeated, *backward], [each for each in cotangents if each is not None])
-    at_hand.update(seeds, (result for each in steps for result in each.results))
-    read = dict.fromkeys(operand for each in steps for operand in operands_read(each))
+    for inner in forward:
+        if invariant.issuperset(operands_read(inner)):
+            invariant.update(inner.results)
+            repeated.append(inner)
+    steps = _needed(
+        [*repeated, *backward], [cotangent for cotangent in cotangents if cotangent is not None]
+    )
+    at_hand.update(seeds, (result for op in steps for result in op.results))
+    read = dict.fromkeys(operand for op in steps for operand in operands_read(op))
     residuals = [value for value in read if value not in at_hand]
     returned = (*results, *residuals)
     with_residuals = Function(tuple(params), needed_ops(forward, returned), returned)
@@ -73,18 +75,18 @@ def _needed(steps: Sequence[Op], results: Sequence[Value]) -> list[Op]:
 
 
 def _stand_in(operand: Value) -> Value:
-    """For an operand that is not read at run time: it gives its shape, or is an axis or so."""
+    """A constant for an operand that is not read at run time, such as a shape's or an axis."""
     array = None if dtypes.is_inexact(operand.dtype) else known(operand)
     return hlo.zeros_like(operand) if array is None else hlo.constant(array)
 
 
 def _replay(split: _Split, values: dict[Value, Value]) -> list[Value | None]:
-    """Builds the backward pass of one trip."""
+    """Builds the backward pass of one iteration."""
     inside = {*values, *(result for op in split.backward_ops for result in op.results)}
     unread = dict.fromkeys(x for op in split.backward_ops for x in op.operands if x not in inside)
     values |= {operand: _stand_in(operand) for operand in unread}
     current().replay(split.backward_ops, values)
-    return [None if each is None else values[each] for each in split.cotangents]
+    return [None if cotangent is None else values[cotangent] for cotangent in split.cotangents]
 
 
 def _stack_residuals(op: Op, split: _Split) -> Sequence[Value]:
@@ -93,7 +95,7 @@ def _stack_residuals(op: Op, split: _Split) -> Sequence[Value]:
     The op belongs to the function that `differentiate` is building, which nothing else has seen.
     """
     length = op.attrs["length"]
-    types = [TensorType(each.dtype, (length, *each.shape)) for each in split.residuals]
+    types = [TensorType(residual.dtype, (length, *residual.shape)) for residual in split.residuals]
     stacks = [Value(type, op.result.scope, op) for type in types]
     op.attrs = {**op.attrs, "body": split.forward}
     op.results = (*op.results, *stacks)

@@ -46,5 +46,5 @@ def slice_grad(op: Op, dy: Value) -> Cotangents:
     if not _are_constant([begin]):
         return _by_expansion(op, dy)
     axes = zip(static_ints(begin), dy.shape, x.shape, strict=True)
-    amounts = [each for start, taken, size in axes for each in (start, size - start - taken)]
+    amounts = [amount for start, taken, size in axes for amount in (start, size - start - taken)]
     return [ops.Pad(dy, ops.Reshape(hlo.sizes(amounts), [x.rank, 2]))]

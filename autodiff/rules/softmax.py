@@ -34,7 +34,7 @@ def log_softmax_grad(op: Op, dy: Value) -> Cotangents:
 @reverse_rule("SoftmaxCrossEntropyWithLogits", broadcasts=True)
 def cross_entropy_grad(op: Op, dloss: Value | None, dbackprop: Value | None) -> Cotangents:
     backprop = op.results[1]
-    logits, labels = (broadcast_to(each, backprop.shape) for each in op.operands)
+    logits, labels = (broadcast_to(operand, backprop.shape) for operand in op.operands)
     probabilities = ops.Softmax(logits)
     dlogits, dlabels = [], []
     if dloss is not None:

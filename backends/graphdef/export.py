@@ -17,7 +17,7 @@ from .writer import Writer, write_graph_def
 
 
 def to_graph_def(module: Module, v1_control_flow: bool = False) -> bytes:
-    """With `v1_control_flow`, loops and branches are frames instead of functions."""
+    """Serializes the module. With `v1_control_flow`, loops and branches are frames."""
     require_numbers(module, "a GraphDef")
     module = run_pipeline(without_unreturned_state(module), until=Stage.LOOPS_LOWERED)
     main = prune_loops(eliminate_common_subexpressions(module.main))

@@ -44,7 +44,7 @@ class FrameWriter(Writer):
             for head, like in zip(heads, op.results, strict=True)
         ]
         state = [self._unary("Identity", f"{switch}:1", like) for switch, like in switches]
-        # An invariant is there in the trip that ends the loop too, when the body must not run.
+        # An invariant is there in the iteration that ends the loop too, when the body must not run.
         invariants = [
             self.node("Identity", [edge, f"^{state[0]}"], T=operand.dtype).name
             for edge, operand in zip(entered[count:], op.operands[count:], strict=True)

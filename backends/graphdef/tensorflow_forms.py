@@ -185,9 +185,9 @@ def _pad(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> Value:
         if between and x.shape[axis] > 1:
             # Every element gets the padding after it, and the last one's is cut off below.
             before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
-            spread = reshape(x, [math.prod(before) * size, 1, math.prod(after)])
-            spread = ops.PadV2(spread, _ints([[0, 0], [0, between], [0, 0]]), fill)
-            x = reshape(spread, [*before, size * (between + 1), *after])
+            dilated = reshape(x, [math.prod(before) * size, 1, math.prod(after)])
+            dilated = ops.PadV2(dilated, _ints([[0, 0], [0, between], [0, 0]]), fill)
+            x = reshape(dilated, [*before, size * (between + 1), *after])
             ends[axis][1] -= between
     padded = ops.PadV2(x, _ints(np.maximum(ends, 0)), fill)
     starts, cuts = np.maximum(np.negative(ends), 0).T
@@ -275,7 +275,7 @@ def _scatter(x: Value, indices: Value, values: Value, body: str, batch_dims: int
     values = reshape(values, [coordinates.shape[0], *x.shape[depth:]])
     is_in_range = (coordinates >= 0) & (coordinates < list(x.shape[:depth]))
     is_inside = ops.All(is_in_range, [1], keep_dims=True)
-    places = ops.SelectV2(is_inside, coordinates, [x.shape[0]] + [0] * (depth - 1))
+    positions = ops.SelectV2(is_inside, coordinates, [x.shape[0]] + [0] * (depth - 1))
     padded = ops.Pad(x, _ints([[0, 1]] + [[0, 0]] * (x.rank - 1)))
-    (written,) = call(f"TensorScatter{_SCATTERS[body]}", padded, places, values)
+    (written,) = call(f"TensorScatter{_SCATTERS[body]}", padded, positions, values)
     return ops.Slice(written, _ints([0] * x.rank), _ints(x.shape))

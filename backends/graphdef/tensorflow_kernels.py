@@ -85,11 +85,11 @@ def _undilated(name: str, operands: Sequence[Value], attrs: Attrs) -> Sequence[V
     first, filter, *rest = operands
     attrs = {**attrs, "dilations": (1, 1, 1, 1)}
     if not name.endswith("BackpropFilter"):
-        spread = hlo.pad(filter, [0] * 4, [0] * 4, [step - 1 for step in steps])
-        return _ungrouped(name, [first, spread, *rest], attrs)
+        dilated = hlo.pad(filter, [0] * 4, [0] * 4, [step - 1 for step in steps])
+        return _ungrouped(name, [first, dilated, *rest], attrs)
     sizes = [(size - 1) * step + 1 for size, step in zip(static_ints(filter), steps, strict=True)]
-    (spread,) = _ungrouped(name, [first, hlo.sizes(sizes), *rest], attrs)
-    return [spread[:: steps[0], :: steps[1]]]
+    (dilated,) = _ungrouped(name, [first, hlo.sizes(sizes), *rest], attrs)
+    return [dilated[:: steps[0], :: steps[1]]]
 
 
 def _ungrouped(name: str, operands: Sequence[Value], attrs: Attrs) -> Sequence[Value]:

@@ -81,8 +81,10 @@ class Writer:
         node = self.node(op.name, [*inputs, *controls], name, **_all_attributes(op, signature))
         lists = sum(bool(result.count) for result in signature.results)
         length = (len(op.results) - len(signature.results) + lists) // max(lists, 1)
-        places = [(r.name, i) for r in signature.results for i in range(length if r.count else 1)]
-        return [self.edge(node, result, index, port) for port, (result, index) in enumerate(places)]
+        indices = [(r.name, i) for r in signature.results for i in range(length if r.count else 1)]
+        return [
+            self.edge(node, result, index, port) for port, (result, index) in enumerate(indices)
+        ]
 
     def loop(self, op: Op, inputs: Sequence[str]) -> Sequence[str]:
         cond, body = op.attrs["cond"], op.attrs["body"]
@@ -104,7 +106,7 @@ class Writer:
             inputs,
             Tin=[operand.dtype for operand in op.operands[1:]],
             Tout=[result.dtype for result in op.results],
-            branches=[self._define("branch", each) for each in op.attrs["branches"]],
+            branches=[self._define("branch", branch) for branch in op.attrs["branches"]],
             output_shapes=[ShapeAttribute(result.shape) for result in op.results],
         )
         return [self.edge(node, "output", port, port) for port in range(len(op.results))]
@@ -136,7 +138,7 @@ def _all_attributes(op: Op, signature: Signature) -> dict[str, Any]:
     for argument, given in zip(signature.operands, signature.group(op.operands), strict=True):
         members = given if isinstance(given, list) else [given]
         if argument.count == argument.type:
-            attrs[argument.type] = [each.dtype for each in members]
+            attrs[argument.type] = [member.dtype for member in members]
             continue
         if argument.count:
             attrs[argument.count] = len(members)

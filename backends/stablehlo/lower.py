@@ -38,7 +38,7 @@ class Lowered:
 def emit(
     module: Module, target: str | None = None, precision: str = "f32", locations: bool = False
 ) -> Lowered:
-    """For a module that has been legalized."""
+    """Emits and verifies the StableHLO of a module that has been legalized."""
     inputs = [parameter.name for parameter in module.parameters]
     outputs = [*module.output_names, *module.updated]
     asked = None if target == "cpu" else precision  # A CPU rounds no operand.
@@ -65,7 +65,7 @@ def _verified(text: str, main: Function) -> Any:
         opaque = next((op for op in walk(main) if op.name == "gradc.opaque"), None)
         if opaque is None:
             raise
-        cause = "".join(each.message for each in error.error_diagnostics[:1])
+        cause = "".join(diagnostic.message for diagnostic in error.error_diagnostics[:1])
         raise Error(
             f"MLIR rejects this or a later gradc.opaque: {cause}", opaque.location
         ) from None
@@ -80,7 +80,7 @@ def without_unreturned_state(module: Module) -> Module:
 
 
 def _refuse_c128(function: Function) -> None:
-    """The TPU compiler aborts the whole process on some of these ops."""
+    """Refuses ops on c128, on some of which the TPU compiler aborts the whole process."""
     for op in walk(function):
         if any(result.dtype == dtypes.C128 for result in op.results):
             raise UnsupportedError("a TPU cannot compute in c128; use c64", op.location)

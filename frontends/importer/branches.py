@@ -14,10 +14,10 @@ from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
 from ...lowering.primitives.control import case_op, share_captures
 from ..source.graph import Node
-from .layouts import Layout, TypesDifferError, join, layout_of, leaves, rebuilt, typed_like
+from .carry_specs import CarrySpec, TypesDifferError, join, leaves, rebuilt, spec_of, typed_like
+from .compile_time import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
 from .specializer import Specializer, handles
 from .switches import BRANCH, MERGE_OPS
-from .symbols import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
 
 
 def truth_of(item: Item) -> Value:
@@ -92,41 +92,45 @@ def _choose(
     changed = list(dict.fromkeys(written))
     for path in paths:
         path.results += [path.state.get(resource, resource.initial) for resource in changed]
-    layouts = [_common_layout(node, paths, place) for place in range(count + len(changed))]
+    specs = [_common_spec(node, paths, position) for position in range(count + len(changed))]
     if isinstance(index, Failed):
-        items: list[Item] = [Failed(causes=(index, *_failures(layout))) for layout in layouts]
+        items: list[Item] = [Failed(causes=(index, *_failures(spec))) for spec in specs]
     else:
-        values = iter(_build_case(index, paths, layouts))
-        items = [rebuilt(layout, values) for layout in layouts]
+        values = iter(_build_case(index, paths, specs))
+        items = [rebuilt(spec, values) for spec in specs]
     store.contents.update(zip(changed, items[count:], strict=True))
     return items[:count]
 
 
-def _failures(layout: Layout) -> list[Failed]:
-    return [layout] if isinstance(layout, Failed) else []
+def _failures(spec: CarrySpec) -> list[Failed]:
+    return [spec] if isinstance(spec, Failed) else []
 
 
-def _common_layout(node: Node, paths: Sequence[_Path], place: int) -> Layout:
+def _common_spec(node: Node, paths: Sequence[_Path], position: int) -> CarrySpec:
     outer = current()
-    layout: Layout = ABSENT
+    spec: CarrySpec = ABSENT
     try:
-        for path in sorted(paths, key=lambda path: isinstance(path.results[place], Literal)):
+        for path in sorted(paths, key=lambda path: isinstance(path.results[position], Literal)):
             with path.builder:
-                path.results[place] = typed_like(path.results[place], layout)
-                layout = join(layout, layout_of(path.results[place], outer))
+                path.results[position] = typed_like(path.results[position], spec)
+                spec = join(spec, spec_of(path.results[position], outer))
     except TypesDifferError as error:
-        message = f"the branches of {node.op} give result {place} different types: {error.message}"
+        message = (
+            f"the branches of {node.op} give result {position} different types: {error.message}"
+        )
         return Failed(Error(message, node.location))
     except Error as error:
         return Failed(located(error, node.location))
-    return layout
+    return spec
 
 
-def _build_case(index: Value, paths: Sequence[_Path], layouts: Sequence[Layout]) -> Sequence[Value]:
+def _build_case(
+    index: Value, paths: Sequence[_Path], specs: Sequence[CarrySpec]
+) -> Sequence[Value]:
     traced = []
     for path in paths:
         with path.builder as builder:
-            pairs = zip(path.results, layouts, strict=True)
+            pairs = zip(path.results, specs, strict=True)
             function = builder.finish([leaf for pair in pairs for leaf in leaves(*pair)])
         traced.append(Traced(function, list(builder.captures)))
     functions, captured = share_captures(traced)

@@ -9,8 +9,8 @@ from ...compiler.ir import Value
 from ...compiler.op_names import CUSTOM_GRADIENT
 from ...lowering.legalizations.custom_gradients import with_gradient, without_gradient
 from ..source.graph import Node
+from .compile_time import FailureError, Item, origins, tensor_of
 from .specializer import Specializer, handles
-from .symbols import FailureError, Item, origins, tensor_of
 
 
 @handles(CUSTOM_GRADIENT, takes_failed=True)
@@ -41,5 +41,5 @@ def custom_gradient(specializer: Specializer, node: Node, inputs: Sequence[Item]
         cause = error
     finally:
         store.contents = before
-    place = f" ({cause.location})" if str(cause.location) else ""
-    return without_gradient(ys, xs, cause.message + place)
+    location = f" ({cause.location})" if str(cause.location) else ""
+    return without_gradient(ys, xs, cause.message + location)

@@ -89,7 +89,7 @@ class _Loop:
         return through_identities(self.nodes, node.inputs[1]).node == self.condition.name
 
     def _inner(self, roots: Iterable[str]) -> list[Node]:
-        """The nodes of one trip that the roots need, with the frame's own ops as aliases."""
+        """The nodes of one iteration that the roots need, with the frame's own ops as aliases."""
         variables = {node.name for node in self.variables}
         found: dict[str, Node] = {}
         pending = list(roots)
@@ -131,12 +131,12 @@ class _Loop:
         test, steps = self._inner([self.condition.name]), self._inner([*nexts, *effects])
         cond, cond_waits = outline(test, self.variables, [Edge(self.condition.name)], functions)
         body, body_waits = outline(steps, self.variables, list(map(Edge, nexts)), functions)
-        waits = (*cond_waits, *body_waits, *(name for each in enters for name in each.controls))
+        waits = (*cond_waits, *body_waits, *(name for enter in enters for name in enter.controls))
         inputs = tuple(enter.inputs[0] for enter in enters)
         name, attrs = f"{self.condition.name}:loop", {"cond": cond, "body": body}
         loop = Node(name, "While", inputs, attrs, waits, self.condition.location)
         aliases = [
-            Node(each.name, ALIAS, (Edge(name, self._port_of(each)),), location=each.location)
-            for each in exits
+            Node(exit.name, ALIAS, (Edge(name, self._port_of(exit)),), location=exit.location)
+            for exit in exits
         ]
         return [loop, *aliases]

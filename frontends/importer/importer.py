@@ -19,10 +19,10 @@ from ...compiler.types import TensorType
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from ..source.graph import CORE, Edge, Source
 from .binding import bind
+from .compile_time import Failed, dereferenced, failure_among, origins, tensor_of
 from .fed_sizes import with_fed_sizes
 from .interface import Interface
 from .specializer import HANDLERS, Results, Specializer
-from .symbols import Failed, dereferenced, failure_among, origins, tensor_of
 from .workload import TooMuchWorkError
 
 _MOST_ERRORS = 100
@@ -51,7 +51,7 @@ def import_source(
             raise located(error, Location(source.file)) from None
         items = [
             *map(dereferenced, items),
-            *(interface.store[each] for each in interface.assigned()),
+            *(interface.store[resource] for resource in interface.assigned()),
         ]
         declared = [results[name] for name in bound.graph.params]
         if failure := failure_among([*declared, *items, *specializer.failed_statements]):
@@ -75,9 +75,9 @@ def _report(failure: Failed, file: Location) -> Error:
         else:
             others[origin.error.diagnostics[0]] = located(origin.error, file)
     errors: list[Error] = []
-    for (dialect, op), places in unsupported.items():
-        first = next(iter(places))
-        uses = f" (used {len(places)} times)" if len(places) > 1 else ""
+    for (dialect, op), locations in unsupported.items():
+        first = next(iter(locations))
+        uses = f" (used {len(locations)} times)" if len(locations) > 1 else ""
         is_typed_by_hand = first.line and dialect == CORE
         hint = suggestion(op, [*supported_ops(), *PRIMITIVES]) if is_typed_by_hand else ""
         errors.append(UnsupportedError(f"unsupported op {op}{uses}{hint}", first))

@@ -18,7 +18,7 @@ from ...compiler.types import TensorType
 from ...lowering.builder import Builder
 from ..source.graph import Node, Source, Variable
 from .binding import Bound
-from .symbols import Literal, Resource, Store
+from .compile_time import Literal, Resource, Store
 
 
 def declared_type(node: Node, name: str, leading: str = "batch") -> TensorType:
@@ -104,20 +104,28 @@ class Interface:
         return self._seed
 
     def assigned(self) -> list[Resource]:
-        return [each for each in self.variables.values() if self.store[each] is not each.initial]
+        return [
+            variable
+            for variable in self.variables.values()
+            if self.store[variable] is not variable.initial
+        ]
 
     def finish(self, outputs: Sequence[Value], new_values: Sequence[Value]) -> Module:
         """`new_values` are those of the variables that were assigned."""
         assigned = zip(self.assigned(), new_values, strict=True)
         updates = {
-            each.initial: value for each, value in assigned if isinstance(each.initial, Value)
+            variable.initial: value
+            for variable, value in assigned
+            if isinstance(variable.initial, Value)
         }
         returned = [*outputs, *new_values]
         used = values_read(needed_ops(self.builder.ops, returned), returned) | updates.keys()
         if self._seed is not None and self._seed in used:
             updates[self._seed] = self._seed + 1
         declared = [self._by_node[node] for node in self.bound.graph.params]
-        params = dict.fromkeys([*declared, *(each for each in self.parameters if each in used)])
+        params = dict.fromkeys(
+            [*declared, *(parameter for parameter in self.parameters if parameter in used)]
+        )
         self.builder.params = sorted(params, key=lambda p: self.parameters[p].value is not None)
         updated = [param for param in self.builder.params if param in updates]
         return Module(

@@ -17,13 +17,13 @@ from ...lowering import hlo, ops
 from ...lowering.builder import as_value
 from ...lowering.folding import known, small_integers
 from ...passes.loops.bounds import counts_from_zero, known_int
-from .symbols import Symbol
+from .compile_time import CompileTimeValue
 
 _LARGEST_REMEMBERED_CONSTANT = 64
 
 
 @dataclass(frozen=True, eq=False)
-class TensorList(Symbol):
+class TensorList(CompileTimeValue):
     """An immutable list. An element that was never written reads as zeros."""
 
     dtype: DType
@@ -100,7 +100,7 @@ class TensorList(Symbol):
     def get(self, index: Value) -> Value:
         if self.constant is not None:
             return hlo.constant(self.constant.array, self.dtype)
-        if self.capacity == 0:  # Only the body of a loop that makes no trip can get here.
+        if self.capacity == 0:  # Only the body of a loop that makes no iteration can get here.
             return hlo.squeeze(self.rows(1), 0)
         return call("gradc.read_at", self.rows(), index)[0]
 
@@ -149,8 +149,10 @@ class TensorList(Symbol):
         rows = self.stacked()
         if rows.rank < 2:
             raise Error("a list of scalars cannot be concatenated")
-        count, each, *rest = rows.shape
-        return hlo.reshape(rows, (count * each, *rest)), hlo.full([count], each, dtypes.I64)
+        count, rows_per_element, *rest = rows.shape
+        return hlo.reshape(rows, (count * rows_per_element, *rest)), hlo.full(
+            [count], rows_per_element, dtypes.I64
+        )
 
 
 def _is_prefix(indices: Value) -> bool:

@@ -1,8 +1,8 @@
 """The handler for While.
 
-The body is evaluated until it is known what changes from trip to trip. Only that is carried:
-loop variables, and the resources that the body writes. A loop with a constant count becomes a
-scan, and one whose shapes change is unrolled.
+The body is evaluated until it is known what changes from iteration to iteration. Only that is
+carried: loop variables, and the resources that the body writes. A loop with a constant count
+becomes a scan, and one whose shapes change is unrolled.
 """
 
 from __future__ import annotations
@@ -12,29 +12,29 @@ from dataclasses import dataclass, field
 
 from ...compiler.errors import Error, UnsupportedError, counted, located
 from ...compiler.ir import Function, Value
-from ...compiler.limits import MOST_UNROLLED_TRIPS
+from ...compiler.limits import MOST_UNROLLED_ITERATIONS
 from ...lowering import hlo
 from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
 from ...lowering.primitives.control import scan_op, share_captures, while_op
-from ...passes.loops.trip_counts import Trips, analyse
+from ...passes.loops.trip_counts import TripCount, analyse
 from ..source.graph import Node
 from .branches import truth_of
-from .layouts import (
-    Layout,
-    ListLayout,
+from .carry_specs import (
+    CarrySpec,
+    ListSpec,
     TypesDifferError,
     join,
-    layout_of,
     leaf_types,
     leaves,
     rebuilt,
     resized,
+    spec_of,
     typed_like,
 )
+from .compile_time import Failed, FailureError, Item, Resource, dereferenced, origins
 from .lists import TensorList
 from .specializer import Specializer, as_declared, handles
-from .symbols import Failed, FailureError, Item, Resource, dereferenced, origins
 
 _MOST_LIST_RESIZES = 8
 
@@ -54,7 +54,7 @@ def while_loop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> 
 
 
 @dataclass
-class _Trip:
+class _Iteration:
     """One evaluation of the body."""
 
     builder: Builder
@@ -77,7 +77,7 @@ class _Loop:
         self.before = self.store.contents
         self.variables = range(len(initial))
         self.initial: dict[Slot, Item] = dict(enumerate(initial))
-        self.layouts: dict[Slot, Layout] = {}
+        self.specs: dict[Slot, CarrySpec] = {}
         self.changes_shape = False
 
     def _step(self, variables: Sequence[Item]) -> list[Item]:
@@ -91,7 +91,11 @@ class _Loop:
         before = dict(self.store.contents)
         results = self.specializer.call(self.node.attrs.get("cond"), variables)
         after, self.store.contents = self.store.contents, before
-        if any(after[each] is not self.store[each] for each in after if self.store.exists(each)):
+        if any(
+            after[resource] is not self.store[resource]
+            for resource in after
+            if self.store.exists(resource)
+        ):
             raise UnsupportedError("a loop's condition may not change state or draw random numbers")
         if len(results) != 1:
             raise Error(f"the condition must return one value, not {len(results)}")
@@ -107,154 +111,159 @@ class _Loop:
     def _enter(self, builder: Builder, limits: Mapping[Slot, int]) -> list[Item]:
         """Declares the parameters of the body or the condition, and returns the loop variables."""
         items = {}
-        for slot, layout in self.layouts.items():
-            params = [builder.parameter(type) for type in leaf_types(layout)]
-            items[slot] = rebuilt(layout, iter(params))
+        for slot, spec in self.specs.items():
+            params = [builder.parameter(type) for type in leaf_types(spec)]
+            items[slot] = rebuilt(spec, iter(params))
             if slot in limits and params:
                 self.specializer.counter_limits[params[0]] = limits[slot]
         resources = {slot: item for slot, item in items.items() if isinstance(slot, Resource)}
         self.store.contents = self.before | resources
         return [items[index] for index in self.variables]
 
-    def _trace_body(self, limits: Mapping[Slot, int]) -> _Trip:
-        trip = _Trip(Builder(self.outer))
+    def _trace_body(self, limits: Mapping[Slot, int]) -> _Iteration:
+        iteration = _Iteration(Builder(self.outer))
         try:
-            with trip.builder:
-                trip.results.update(enumerate(self._step(self._enter(trip.builder, limits))))
+            with iteration.builder:
+                iteration.results.update(
+                    enumerate(self._step(self._enter(iteration.builder, limits)))
+                )
             after = self.store.contents
         finally:
             self.store.contents = self.before
         for resource, item in after.items():
             if item is not self.before.get(resource) and self.store.exists(resource):
-                trip.results[resource] = item
+                iteration.results[resource] = item
                 if resource not in self.initial:
                     self.initial[resource] = typed_like(self.store[resource], None)
-        return trip
+        return iteration
 
-    def _joined(self, slot: Slot, layout: Layout, trip: _Trip) -> Layout:
+    def _joined(self, slot: Slot, spec: CarrySpec, iteration: _Iteration) -> CarrySpec:
         try:
-            with trip.builder:
-                trip.results[slot] = typed_like(trip.results[slot], layout)
-                return join(layout, layout_of(trip.results[slot], self.outer))
+            with iteration.builder:
+                iteration.results[slot] = typed_like(iteration.results[slot], spec)
+                return join(spec, spec_of(iteration.results[slot], self.outer))
         except TypesDifferError as error:
             self.changes_shape = True
             what = f"loop variable {slot}" if isinstance(slot, int) else repr(slot.name)
             cause = f"{what} changes from {error.first} to {error.second}"
-            message = f"{cause}; a shape may change only over a constant number of trips"
+            message = f"{cause}; a shape may change only over a constant number of iterations"
             return Failed(Error(message, self.node.location))
         except Error as error:
             return Failed(located(error, self.node.location))
 
     def _settle(
-        self, growth: Mapping[Slot, int] | None, trips: Trips, limits: Mapping[Slot, int]
-    ) -> _Trip:
-        """Evaluates the body until the layouts suit every trip.
+        self, growth: Mapping[Slot, int] | None, trip_count: TripCount, limits: Mapping[Slot, int]
+    ) -> _Iteration:
+        """Evaluates the body until the specs suit every iteration.
 
-        `growth` is how many elements a trip pushes to each list. While that is None, lists keep
-        their first sizes.
+        `growth` is how many elements an iteration pushes to each list. While that is None, lists
+        keep their first sizes.
         """
-        self.layouts, resizes = {}, 0
+        self.specs, resizes = {}, 0
         while True:
             for slot, item in self.initial.items():
-                if slot not in self.layouts:
-                    layout = layout_of(item, self.outer)
-                    self.layouts[slot] = self._with_room(layout, (growth or {}).get(slot, 0), trips)
-            trip = self._trace_body(limits)
-            is_settled = self.layouts.keys() == self.initial.keys()
-            for slot, old in self.layouts.items():
-                new = self._joined(slot, old, trip)
-                if isinstance(old, ListLayout) and isinstance(new, ListLayout):
+                if slot not in self.specs:
+                    spec = spec_of(item, self.outer)
+                    self.specs[slot] = self._with_room(
+                        spec, (growth or {}).get(slot, 0), trip_count
+                    )
+            iteration = self._trace_body(limits)
+            is_settled = self.specs.keys() == self.initial.keys()
+            for slot, old in self.specs.items():
+                new = self._joined(slot, old, iteration)
+                if isinstance(old, ListSpec) and isinstance(new, ListSpec):
                     pushes = new.most - old.most if growth is None else growth.get(slot, 0)
                     if new.most <= old.most + pushes:
                         new = resized(new, old.most, old.capacity)
-                    elif (resizes := resizes + 1) > _MOST_LIST_RESIZES * len(self.layouts):
+                    elif (resizes := resizes + 1) > _MOST_LIST_RESIZES * len(self.specs):
                         new = self._unbounded_list()
                     else:
                         new = resized(new, new.most, max(new.capacity, new.most + pushes))
                 is_same = type(new) is type(old) and (isinstance(new, Failed) or new == old)
                 is_settled &= is_same
-                self.layouts[slot] = new
+                self.specs[slot] = new
             if is_settled:
-                return trip
+                return iteration
 
-    def _with_room(self, layout: Layout, pushes: int, trips: Trips) -> Layout:
-        """A list's layout at the start of the last trip, with room for that trip's pushes."""
-        if not isinstance(layout, ListLayout) or pushes == 0:
-            return layout
-        totals = [] if trips.most is None else [layout.most + pushes * max(trips.most, 1)]
-        totals += [] if layout.limit is None else [layout.limit]
+    def _with_room(self, spec: CarrySpec, pushes: int, trip_count: TripCount) -> CarrySpec:
+        """A list's spec at the start of the last iteration, with room for its pushes."""
+        if not isinstance(spec, ListSpec) or pushes == 0:
+            return spec
+        totals = [] if trip_count.most is None else [spec.most + pushes * max(trip_count.most, 1)]
+        totals += [] if spec.limit is None else [spec.limit]
         if not totals:
             return self._unbounded_list()
-        return resized(
-            layout, max(min(totals) - pushes, layout.most), max(min(totals), layout.capacity)
-        )
+        return resized(spec, max(min(totals) - pushes, spec.most), max(min(totals), spec.capacity))
 
     def _unbounded_list(self) -> Failed:
         advice = "give the list a size, or the loop a maximum number of iterations"
         message = f"a list grows in a loop whose condition sets no bound; {advice}"
         return Failed(UnsupportedError(message, self.node.location))
 
-    def _functions(self, trip: _Trip) -> _Functions:
+    def _functions(self, iteration: _Iteration) -> _Functions:
         def flat(items: Mapping[Slot, Item]) -> list[Value]:
-            return [x for slot, layout in self.layouts.items() for x in leaves(items[slot], layout)]
+            return [x for slot, spec in self.specs.items() for x in leaves(items[slot], spec)]
 
-        with trip.builder:
-            body = trip.builder.finish(flat(trip.results))
+        with iteration.builder:
+            body = iteration.builder.finish(flat(iteration.results))
         try:
             with Builder(self.outer) as builder:
                 cond = builder.finish([self._condition(self._enter(builder, {}))])
         finally:
             self.store.contents = self.before
-        traced = [Traced(cond, list(builder.captures)), Traced(body, list(trip.builder.captures))]
+        traced = [
+            Traced(cond, list(builder.captures)),
+            Traced(body, list(iteration.builder.captures)),
+        ]
         (cond, body), captured = share_captures(traced)
         return _Functions(cond, body, flat(self.initial) + captured)
 
-    def _growth(self, trip: _Trip) -> dict[Slot, int]:
+    def _growth(self, iteration: _Iteration) -> dict[Slot, int]:
         growth = {}
-        for slot, layout in self.layouts.items():
-            result = trip.results[slot]
-            if isinstance(layout, ListLayout) and isinstance(result, TensorList):
-                growth[slot] = max(result.most - layout.most, 0)
+        for slot, spec in self.specs.items():
+            result = iteration.results[slot]
+            if isinstance(spec, ListSpec) and isinstance(result, TensorList):
+                growth[slot] = max(result.most - spec.most, 0)
         return growth
 
     def _by_slot(self, by_leaf: Mapping[int, int]) -> dict[Slot, int]:
-        slots = [slot for slot, layout in self.layouts.items() for _ in leaf_types(layout)]
+        slots = [slot for slot, spec in self.specs.items() for _ in leaf_types(spec)]
         return {slots[i]: by_leaf[i] for i in by_leaf if isinstance(slots[i], int)}
 
-    def _analysed(self, trip: _Trip) -> tuple[_Functions, Trips]:
-        functions = self._functions(trip)
+    def _analysed(self, iteration: _Iteration) -> tuple[_Functions, TripCount]:
+        functions = self._functions(iteration)
         limits = self.specializer.counter_limits.get
         return functions, analyse(functions.cond, functions.body, functions.operands, limits)
 
     def specialize(self) -> Sequence[Item]:
-        trip = self._settle(None, Trips(), {})
+        iteration = self._settle(None, TripCount(), {})
         if self._needs_unrolling() and (unrolled := self._unroll()) is not None:
             return unrolled
         try:
-            functions, trips = self._analysed(trip)
-            counters = self._by_slot(trips.counter_limits)
+            functions, trip_count = self._analysed(iteration)
+            counters = self._by_slot(trip_count.counter_limits)
             if counters and self._failures():  # The counters' limits may be what was missing.
-                trip = self._settle(None, trips, counters)
-                functions, trips = self._analysed(trip)
-            growth = self._growth(trip)
-            if any(growth.values()):  # Now that the trips are known, lists can be given room.
-                functions, trips = self._analysed(self._settle(growth, trips, counters))
+                iteration = self._settle(None, trip_count, counters)
+                functions, trip_count = self._analysed(iteration)
+            growth = self._growth(iteration)
+            if any(growth.values()):  # Now that the iterations are known, lists can be given room.
+                functions, trip_count = self._analysed(self._settle(growth, trip_count, counters))
         except FailureError as error:
             failure = Failed(causes=(error.failure, *self._failures()))
-            return self._finish(dict.fromkeys(self.layouts, failure))
-        values = iter(_build(functions, trips))
+            return self._finish(dict.fromkeys(self.specs, failure))
+        values = iter(_build(functions, trip_count))
         for slot, pushes in growth.items():
-            if isinstance(layout := self.layouts[slot], ListLayout):
-                most = min(layout.most + pushes, layout.capacity)
-                self.layouts[slot] = resized(layout, most, layout.capacity)
-        return self._finish({slot: rebuilt(each, values) for slot, each in self.layouts.items()})
+            if isinstance(spec := self.specs[slot], ListSpec):
+                most = min(spec.most + pushes, spec.capacity)
+                self.specs[slot] = resized(spec, most, spec.capacity)
+        return self._finish({slot: rebuilt(spec, values) for slot, spec in self.specs.items()})
 
     def _finish(self, items: Mapping[Slot, Item]) -> list[Item]:
         self.store.contents.update({s: items[s] for s in items if isinstance(s, Resource)})
         return [items[index] for index in self.variables]
 
     def _failures(self) -> list[Failed]:
-        return [layout for layout in self.layouts.values() if isinstance(layout, Failed)]
+        return [spec for spec in self.specs.values() if isinstance(spec, Failed)]
 
     def _needs_unrolling(self) -> bool:
         """Shapes change, or some op needs the counter to be a constant."""
@@ -264,7 +273,7 @@ class _Loop:
     def _unroll(self) -> list[Item] | None:
         variables = [self.initial[index] for index in self.variables]
         self.store.contents = dict(self.before)
-        for _ in range(MOST_UNROLLED_TRIPS + 1):
+        for _ in range(MOST_UNROLLED_ITERATIONS + 1):
             holds = self.constant_condition(variables)
             if holds is None:
                 break
@@ -275,11 +284,13 @@ class _Loop:
         return None
 
 
-def _build(functions: _Functions, trips: Trips) -> list[Value]:
+def _build(functions: _Functions, trip_count: TripCount) -> list[Value]:
     body, operands = functions.body, functions.operands
-    if trips.count is None:
+    if trip_count.count is None:
         results = while_op(operands, functions.cond, body)
     else:
-        results = scan_op(operands, body, trips.count, len(body.results))
-    constants = {i: hlo.constant(array, results[i].dtype) for i, array in trips.constants.items()}
+        results = scan_op(operands, body, trip_count.count, len(body.results))
+    constants = {
+        i: hlo.constant(array, results[i].dtype) for i, array in trip_count.constants.items()
+    }
     return [constants.get(index, result) for index, result in enumerate(results)]

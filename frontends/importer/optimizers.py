@@ -14,8 +14,8 @@ from ...compiler.ir import Value
 from ...lowering import ops
 from ...lowering.builder import as_value
 from ..source.graph import Node
+from .compile_time import Item, Resource, operand_of
 from .specializer import Specializer, handles
-from .symbols import Item, Resource, operand_of
 from .variables import assign, current_value, results_of_update
 
 Updates: TypeAlias = Sequence[Value]
@@ -25,7 +25,9 @@ Formula: TypeAlias = Callable[..., Updates]
 def _optimizer(name: str, has_ref_form: bool = True) -> Callable[[Formula], Formula]:
     def register(formula: Formula) -> Formula:
         parameters = inspect.signature(formula).parameters.values()
-        keywords = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+        keywords = [
+            parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY
+        ]
         arity = len(parameters) - len(keywords)
 
         def apply(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:

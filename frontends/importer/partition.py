@@ -18,8 +18,8 @@ from ...lowering import hlo, ops
 from ...lowering.folding import NotConstantError, is_elementwise, known
 from ...lowering.legalizations.scattering import as_rows
 from ..source.graph import Node
-from .specializer import SYMBOL_HANDLERS, Specializer, apply_op, handles
-from .symbols import Item, Symbol, tensor_of
+from .compile_time import CompileTimeValue, Item, tensor_of
+from .specializer import COMPILE_TIME_HANDLERS, Specializer, apply_op, handles
 
 _STITCHES = ("DynamicStitch", "ParallelDynamicStitch")
 _DEEPEST_COMPARISON = 6
@@ -39,7 +39,7 @@ class _Partitioning:
 
 
 @dataclass(frozen=True)
-class Part(Symbol):
+class Part(CompileTimeValue):
     """The rows of `whole` whose partition is `number`."""
 
     whole: Value
@@ -92,7 +92,7 @@ def _are_split_alike(part: Part, other: Part) -> bool:
 
 
 def _apply_to_all_rows(node: Node, inputs: Sequence[Item], part: Part) -> list[Part] | None:
-    results = apply_op(node, [each.whole if isinstance(each, Part) else each for each in inputs])
+    results = apply_op(node, [item.whole if isinstance(item, Part) else item for item in inputs])
     op, whole = results[0].op, part.whole
     # Shape reads no element, so it looks elementwise.
     if op is None or op.name in ("Shape", "ShapeN") or not is_elementwise(op):
@@ -103,25 +103,25 @@ def _apply_to_all_rows(node: Node, inputs: Sequence[Item], part: Part) -> list[P
                 return None
         elif operand.rank >= whole.rank and operand.shape[0] != 1:
             return None
-    if any(each.rank != whole.rank or each.shape[0] != whole.shape[0] for each in results):
+    if any(result.rank != whole.rank or result.shape[0] != whole.shape[0] for result in results):
         return None
     return [replace(part, whole=result) for result in results]
 
 
 def _stitch(inputs: Sequence[Item], first: Part) -> list[Value] | None:
     """Needs every part, and a constant place of its own for each row."""
-    parts = [each for each in inputs if isinstance(each, Part) and _are_split_alike(each, first)]
+    parts = [item for item in inputs if isinstance(item, Part) and _are_split_alike(item, first)]
     indices, data = parts[: len(inputs) // 2], parts[len(inputs) // 2 :]
     numbers = [part.number for part in data]
     if len(parts) != len(inputs) or [part.number for part in indices] != numbers:
         return None
-    places = known(first.whole)
-    if places is None or np.unique(places).size != places.size:
+    positions = known(first.whole)
+    if positions is None or np.unique(positions).size != positions.size:
         return None
     if set(numbers) != set(range(first.partitioning.count)):
         return None
     for part in indices:
-        if (array := known(part.whole)) is None or not np.array_equal(array, places):
+        if (array := known(part.whole)) is None or not np.array_equal(array, positions):
             return None
     if len({part.whole.type for part in data}) != 1:
         raise Error("DynamicStitch needs rows of one type")
@@ -133,7 +133,7 @@ def _stitch(inputs: Sequence[Item], first: Part) -> list[Value] | None:
 
 
 def _use_part(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    part = next(each for each in inputs if isinstance(each, Part))
+    part = next(item for item in inputs if isinstance(item, Part))
     is_stitch = node.op in _STITCHES
     results = _stitch(inputs, part) if is_stitch else _apply_to_all_rows(node, inputs, part)
     if results is None:
@@ -141,4 +141,4 @@ def _use_part(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> S
     return results
 
 
-SYMBOL_HANDLERS.add(Part, _use_part)
+COMPILE_TIME_HANDLERS.add(Part, _use_part)

@@ -12,8 +12,8 @@ from ...compiler import dtypes
 from ...compiler.ir import Attrs, Operand, Value, call
 from ...lowering import ops
 from ..source.graph import Node
+from .compile_time import Item, operand_of, tensor_of
 from .specializer import Specializer, handles
-from .symbols import Item, operand_of, tensor_of
 
 # The stateless op, and the place of the seed among its operands.
 _STATELESS = {
@@ -43,6 +43,6 @@ def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> 
     """The results of a stateful random op, from its stateless form."""
     if name == "RandomShuffle":
         return [ops.StatelessShuffle(operands[0], *ops.StatelessRandomGetKeyCounterAlg(seed))]
-    stateless, place = _STATELESS[name]
+    stateless, index = _STATELESS[name]
     attrs = {key: value for key, value in attrs.items() if key not in ("seed", "seed2")}
-    return call(stateless, *operands[:place], seed, *operands[place:], **attrs)
+    return call(stateless, *operands[:index], seed, *operands[index:], **attrs)

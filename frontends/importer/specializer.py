@@ -21,13 +21,10 @@ from ...lowering import traits
 from ...lowering.builder import Builder, as_value, current
 from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
-from ...passes.remat_regions import marked_call
+from ...passes.remat_regions import call_in_remat
 from ..source.graph import CORE, Closure, Edge, Graph, Node, Source, Unreadable
 from .binding import pruned
-from .functionalize import functionalize
-from .interface import Interface, declared_type
-from .schedule import may_write, schedule
-from .symbols import (
+from .compile_time import (
     Failed,
     FailureError,
     Item,
@@ -41,6 +38,9 @@ from .symbols import (
     resource_of,
     tensor_of,
 )
+from .functionalize import functionalize
+from .interface import Interface, declared_type
+from .schedule import may_write, schedule
 from .workload import Workload
 
 Results: TypeAlias = Sequence[Item] | Failed
@@ -55,7 +55,7 @@ class _Handling(NamedTuple):
 
 HANDLERS = Registry[tuple[str, str], _Handling](__package__)  # By dialect and op.
 # For a kind of symbol, the handler of any ordinary op that is given one.
-SYMBOL_HANDLERS = Registry[type, Handler](__package__)
+COMPILE_TIME_HANDLERS = Registry[type, Handler](__package__)
 
 
 def handles(*ops: str, dialect: str = CORE, takes_failed: bool = False) -> Callable[[H], H]:
@@ -177,8 +177,8 @@ class Specializer:
         if handling:
             return self._handle(handling.handler, node, inputs)
         for item in inputs:
-            if not isinstance(item, Value) and type(item) in SYMBOL_HANDLERS:
-                return self._handle(SYMBOL_HANDLERS[type(item)], node, inputs)
+            if not isinstance(item, Value) and type(item) in COMPILE_TIME_HANDLERS:
+                return self._handle(COMPILE_TIME_HANDLERS[type(item)], node, inputs)
         if node.op in PRIMITIVES and any(node.closures()):
             attrs = {key: self._typed_functions(attr) for key, attr in node.attrs.items()}
             return call(node.op, *map(operand_of, inputs), **attrs)
@@ -197,7 +197,7 @@ class Specializer:
         graph, _ = self.function(attr)
         own = graph.params[: len(graph.params) - len(attr.captures)]
         with Builder() as builder:
-            params = [builder.parameter(declared_type(graph.nodes[each], each)) for each in own]
+            params = [builder.parameter(declared_type(graph.nodes[param], param)) for param in own]
             return builder.finish([tensor_of(item) for item in self.call(attr, params)])
 
     def call(self, closure: Any, arguments: Sequence[Item]) -> list[Item]:
@@ -224,7 +224,7 @@ class Specializer:
         self._callers.append(name)
         try:
             if graph.is_remat:
-                return marked_call(lambda: self.run(graph, nodes, bound)[0])
+                return call_in_remat(lambda: self.run(graph, nodes, bound)[0])
             return self.run(graph, nodes, bound)[0]
         finally:
             self._callers.pop()

@@ -66,12 +66,16 @@ class _Grouper:
         if node.op in MERGE_OPS and node.inputs:
             first, *others = map(self._guard_of_edge, node.inputs)
             shared = [
-                item for item in first.items() if all(item in each.items() for each in others)
+                item for item in first.items() if all(item in other.items() for other in others)
             ]
             return dict(shared)
         guard: dict[Edge, int] = {}
-        for each in sorted(map(self._guard_of_edge, _uses(node)), key=len, reverse=True):
-            guard |= {predicate: each[predicate] for predicate in each if predicate not in guard}
+        for guard_of_use in sorted(map(self._guard_of_edge, _uses(node)), key=len, reverse=True):
+            guard |= {
+                predicate: guard_of_use[predicate]
+                for predicate in guard_of_use
+                if predicate not in guard
+            }
         return guard
 
     def _guard_of_edge(self, edge: Edge) -> Guard:
@@ -93,8 +97,10 @@ class _Grouper:
         if node.name in self.predicates:
             candidates.append(self.predicates[node.name])
         elif node.op in MERGE_OPS:
-            candidates += [each for edge in node.inputs for each in self._guard_of_edge(edge)]
-        return next((each for each in candidates if each not in decided), None)
+            candidates += [
+                predicate for edge in node.inputs for predicate in self._guard_of_edge(edge)
+            ]
+        return next((candidate for candidate in candidates if candidate not in decided), None)
 
     def structure(self, nodes: Sequence[Node], decided: Guard, wanted: Ports) -> list[Node]:
         """The nodes with each group replaced. `wanted` is what others read of them.
@@ -141,8 +147,8 @@ class _Grouper:
         live = []
         for node in group:
             if node.op in MERGE_OPS:
-                places = node.attrs.get("places", range(len(node.inputs)))
-                pairs = zip(places, node.inputs, strict=True)
+                indices = node.attrs.get("places", range(len(node.inputs)))
+                pairs = zip(indices, node.inputs, strict=True)
                 kept = {i: e for i, e in pairs if self._is_live(self._guard_of_edge(e), decided)}
                 controls = [c for c in node.controls if self._is_live(self.guards[c], decided)]
                 attrs = {"places": tuple(kept)}
@@ -170,7 +176,7 @@ class _Grouper:
             body = [absent, *self.structure(live, side, _ports(present))]
             closure, outer_waits = outline(body, [], returned, self.functions)
             closures.append(closure)
-            waits += [each for each in outer_waits if each not in names]
+            waits += [wait for wait in outer_waits if wait not in names]
         attrs = {"else_branch": closures[0], "then_branch": closures[1]}
         branch = Node(name, BRANCH, (predicate,), attrs, tuple(waits), group[-1].location)
         ports: dict[str, dict[int, Edge]] = {edge.node: {} for edge in exported}

@@ -13,9 +13,9 @@ from ...compiler.ir import Value
 from ...lowering import hlo
 from ...lowering.folding import static_ints
 from ..source.graph import Node
+from .compile_time import Item, Resource, resource_of, tensor_of
 from .lists import TensorList, split_rows
 from .specializer import Specializer, handles
-from .symbols import Item, Resource, resource_of, tensor_of
 from .tensor_lists import element_dtype, element_of, empty_list, grown_to_hold, list_of, reserved
 
 

@@ -16,9 +16,9 @@ from ...lowering.builder import as_value
 from ...lowering.folding import known, known_sizes, static_ints
 from ...passes.loops.bounds import known_int, upper_bound
 from ..source.graph import Node
+from .compile_time import Failed, FailureError, Item, operand_of, tensor_of
 from .lists import TensorList, split_rows
-from .specializer import SYMBOL_HANDLERS, Specializer, handles
-from .symbols import Failed, FailureError, Item, operand_of, tensor_of
+from .specializer import COMPILE_TIME_HANDLERS, Specializer, handles
 
 
 def list_of(item: Item) -> TensorList:
@@ -204,4 +204,4 @@ def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
     return [replace(longest, element=written[0].element, buffer=total, constant=None)]
 
 
-SYMBOL_HANDLERS.add(TensorList, _arithmetic)
+COMPILE_TIME_HANDLERS.add(TensorList, _arithmetic)

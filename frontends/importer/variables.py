@@ -13,10 +13,10 @@ from ...compiler.ir import Value, call
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
 from ..source.graph import VARIABLE_OPS, Node
+from .compile_time import Item, Literal, Reference, operand_of, resource_of, tensor_of
 from .initializers import initial_value
 from .interface import declared_type
 from .specializer import Specializer, handles
-from .symbols import Item, Literal, Reference, operand_of, resource_of, tensor_of
 
 
 def current_value(specializer: Specializer, handle: Item) -> Value:

@@ -61,7 +61,7 @@ class Workload:
             self._sizes[name] = 0
             with contextlib.suppress(Error):
                 nodes = self._nodes_of(closure)
-                called = [each for node in nodes for each in node.closures()]
-                inner = sum(self._inlined_size(each, depth + 1) for each in called)
+                called = [closure for node in nodes for closure in node.closures()]
+                inner = sum(self._inlined_size(callee, depth + 1) for callee in called)
                 self._sizes[name] = len(nodes) + inner
         return self._sizes.get(name, 0)

@@ -115,7 +115,9 @@ class AttributeParser(Scanner):
         if name.endswith(".func") and (symbol := re.match(SYMBOL, body)):
             return Closure(unquoted(symbol[0][1:]))
         if name == "array":
-            return tuple(_number(each, "") for each in re.findall(_NUMBER, body.partition(":")[2]))
+            return tuple(
+                _number(match, "") for match in re.findall(_NUMBER, body.partition(":")[2])
+            )
         return Unreadable(f"{name}<...> is not supported")
 
 
@@ -163,14 +165,24 @@ def _from_bytes(data: bytes, dtype: DType, size: int) -> Array:
 def _from_elements(elements: list[str], dtype: DType) -> Array:
     if dtype == dtypes.BOOL:
         return np.array(
-            [each == "true" or (each != "false" and int(each) != 0) for each in elements], bool
+            [
+                element == "true" or (element != "false" and int(element) != 0)
+                for element in elements
+            ],
+            bool,
         )
     if dtypes.is_integer(dtype):
         # MLIR's integers have no sign, so 255 is a way to write the i8 -1.
         bits = 8 * dtype.itemsize
-        numbers = [int(each, 16 if "x" in each else 10) for each in elements]
+        numbers = [int(element, 16 if "x" in element else 10) for element in elements]
         if any(number.bit_length() > bits for number in numbers):
             raise OverflowError
-        return np.array([each % (1 << bits) for each in numbers], f"u{dtype.itemsize}").view(dtype)
+        return np.array([number % (1 << bits) for number in numbers], f"u{dtype.itemsize}").view(
+            dtype
+        )
     part = dtypes.real_part(dtype)
-    return np.array([_number(each, part) for each in elements], np.float64).astype(part).view(dtype)
+    return (
+        np.array([_number(element, part) for element in elements], np.float64)
+        .astype(part)
+        .view(dtype)
+    )

@@ -122,7 +122,7 @@ def _derivative(name: str, ys: Any, xs: Any, seeds: Any) -> Any:
     is_single = isinstance(xs if name == "grad" else ys, Value)
     if seeds is not None and isinstance(ys if name == "grad" else xs, Value):
         seeds = [seeds]
-    ys, xs = ([each] if isinstance(each, Value) else each for each in (ys, xs))
+    ys, xs = ([group] if isinstance(group, Value) else group for group in (ys, xs))
     results = call(name, *ys, *xs, *(seeds or ()), ys=len(ys), xs=len(xs))
     return results[0] if is_single else results
 

@@ -23,9 +23,11 @@ def values_of(given: Any, like: Sequence[Value] = ()) -> list[Value]:
     if given is None:
         return []
     members = given if isinstance(given, list | tuple) else [given]
-    hints = [each.dtype for each in like] if len(like) == len(members) else [None] * len(members)
+    hints = [hint.dtype for hint in like] if len(like) == len(members) else [None] * len(members)
     pairs = zip(members, hints, strict=True)
-    return [each if isinstance(each, Value) else constant(each, dtype) for each, dtype in pairs]
+    return [
+        member if isinstance(member, Value) else constant(member, dtype) for member, dtype in pairs
+    ]
 
 
 def shaped_like(given: Any, values: Sequence[Value]) -> Any:
@@ -39,7 +41,7 @@ def _is_building() -> bool:
 
 
 class _Draws:
-    """Carries a trace's count of random draws as the last value, so that each trip draws anew."""
+    """Carries a trace's count of random draws as the last value, so each iteration draws anew."""
 
     def __init__(self) -> None:
         host = outermost_maker()
@@ -65,7 +67,7 @@ def _scalar(what: str, given: Any, dtype: dtypes.DType) -> Value:
 def _next_state(returned: Any, state: Sequence[Value]) -> list[Value]:
     following = values_of(returned, state)
     if control.types_of(following) != control.types_of(state):
-        before, after = (", ".join(str(v.type) for v in each) for each in (state, following))
+        before, after = (", ".join(str(v.type) for v in values) for values in (state, following))
         raise Error(f"a loop's state must keep its types, but ({before}) becomes ({after})")
     return following
 
@@ -99,8 +101,8 @@ def case(index: Any, branches: Sequence[Callable[[], Any]]) -> Any:
     if not branches:
         raise Error("case needs at least one branch")
     if not _is_building():
-        place = int(chosen)  # type: ignore[call-overload]
-        returned = branches[place if 0 <= place < len(branches) else -1]()
+        position = int(chosen)  # type: ignore[call-overload]
+        returned = branches[position if 0 <= position < len(branches) else -1]()
         return shaped_like(returned, values_of(returned))
     draws = _Draws()
     before, returned = draws.attach([]), []
@@ -127,11 +129,11 @@ def scan(step: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
     """`state, y = step(state, x)` for each row `x` of `xs`. Gives the last state and the `y`s."""
     state: Sequence[Value] = values_of(initial)
     scanned, draws, emitted = values_of(xs), _Draws(), []
-    lengths = {each.shape[:1] for each in scanned}
+    lengths = {stack.shape[:1] for stack in scanned}
     if len(lengths) != 1 or () in lengths:
         raise Error("scan needs values to scan over, all with the same first size")
 
-    def trip(carried: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+    def iteration(carried: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
         following, ys = step(shaped_like(initial, draws.detach(carried)), shaped_like(xs, rows))
         emitted.append(ys)
         following = _next_state(following, state)
@@ -139,12 +141,12 @@ def scan(step: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
 
     if _is_building():
         start = draws.attach(state)
-        results = control.scan(trip, scanned[0].shape[0], start, scanned)
+        results = control.scan(iteration, scanned[0].shape[0], start, scanned)
         state, stacks = draws.detach(results[: len(start)]), results[len(start) :]
     else:
         if not scanned[0].shape[0]:
             raise Error("scan on arrays needs at least one row, to learn its results' types")
         for rows in zip(*scanned, strict=True):
-            state = trip(state, rows)[: len(state)]
+            state = iteration(state, rows)[: len(state)]
         stacks = [ops.Pack(rows) for rows in zip(*map(values_of, emitted), strict=True)]
     return shaped_like(initial, state), shaped_like(emitted[0], stacks)

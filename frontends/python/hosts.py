@@ -59,13 +59,15 @@ class Host(ModuleCaller):
         # A variable with no stored value is a positional argument, but here it may be left out.
         supplied = set(map(canonical_name, named))
         left_out = {
-            each.name: NOT_GIVEN
-            for each in module.parameters[len(inputs) :]
-            if each.role is not Role.INPUT and canonical_name(each.name) not in supplied
+            parameter.name: NOT_GIVEN
+            for parameter in module.parameters[len(inputs) :]
+            if parameter.role is not Role.INPUT and canonical_name(parameter.name) not in supplied
         }
         given = Arguments(module).in_order(inputs, {**named, **left_out}, [])
         triples = zip(module.parameters, module.main.params, given, strict=True)
-        operands = [self._operand(each, param.type, value) for each, param, value in triples]
+        operands = [
+            self._operand(parameter, param.type, value) for parameter, param, value in triples
+        ]
         results = self.apply(module, operands)
         count = len(module.output_names)
         new_state = dict(zip(module.updated, results[count:], strict=True))

@@ -1,4 +1,4 @@
-"""`remat`: marks a Python function that `gradc.trace` calls."""
+"""`remat`: wraps a Python function that `gradc.trace` calls in a remat region."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from ...compiler.errors import Error
 from ...compiler.ir import ACTIVE_MAKER
 from ...lowering.builder import Builder
-from ...passes.remat_regions import marked_call
+from ...passes.remat_regions import call_in_remat
 
 
 def remat(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -32,7 +32,7 @@ def remat(function: Callable[..., Any]) -> Callable[..., Any]:
             returned = function(*arguments, **named)
             return _leaves(returned)
 
-        results = iter(marked_call(build))
+        results = iter(call_in_remat(build))
         return _rebuilt(returned, lambda: next(results))
 
     return with_remat

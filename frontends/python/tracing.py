@@ -35,7 +35,7 @@ class Tracer(Builder, Host):
         self._is_for_serving = False
 
     def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
-        self.location = _place_of_caller()
+        self.location = _location_of_caller()
         return super().call(name, operands, attrs)
 
     def local(self, value: Value) -> Value:
@@ -95,7 +95,7 @@ class Tracer(Builder, Host):
         )
 
 
-def _place_of_caller() -> Location:
+def _location_of_caller() -> Location:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("gradc."):
         frame = frame.f_back
@@ -111,7 +111,9 @@ def trace(function: Callable[..., Any], /, *types: Any, state: bool = False) -> 
     """
     with Tracer() as tracer:
         pairs = zip(_input_names(function, len(types)), types, strict=True)
-        inputs = [tracer.declare(Parameter(name), type_of(name, each)) for name, each in pairs]
+        inputs = [
+            tracer.declare(Parameter(name), type_of(name, example)) for name, example in pairs
+        ]
         return tracer.module(_named_outputs(function(*inputs)), state)
 
 
@@ -121,17 +123,21 @@ def _input_names(function: Callable[..., Any], count: int) -> list[str]:
     except TypeError as error:
         raise Error(f"trace needs a function, and a type for each parameter: {error}") from None
     names = []
-    for name, places in bound.arguments.items():
-        names += [f"{name}{place}" for place in places] if isinstance(places, tuple) else [name]
+    for name, indices in bound.arguments.items():
+        names += (
+            [f"{name}{position}" for position in indices] if isinstance(indices, tuple) else [name]
+        )
     return names
 
 
 def _named_outputs(returned: Any) -> dict[str, Value]:
     if not isinstance(returned, Mapping):
         several = returned if isinstance(returned, list | tuple) else [returned]
-        returned = {f"result{index}": each for index, each in enumerate(several)}
-    if not returned or any(each is None for each in returned.values()):
+        returned = {f"result{index}": output for index, output in enumerate(several)}
+    if not returned or any(output is None for output in returned.values()):
         raise Error("a traced function must return a value, a sequence of values or a dict of them")
-    if nested := [name for name, each in returned.items() if isinstance(each, list | tuple | dict)]:
+    if nested := [
+        name for name, output in returned.items() if isinstance(output, list | tuple | dict)
+    ]:
         raise Error(f"output {nested[0]!r} is a sequence or a dict, and must be one value")
-    return {str(name): as_value(each) for name, each in returned.items()}
+    return {str(name): as_value(output) for name, output in returned.items()}

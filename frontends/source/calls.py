@@ -36,7 +36,7 @@ def inline_calls(source: Source, is_chosen: Callable[[str], bool]) -> Source:
             function = None if name in callers else source.functions.get(name)
             if function is not None and len(function.params) == len(node.edges()):
                 body = list(_inlined(node, function))
-                pending += [(each, (*callers, name)) for each in reversed(body)]
+                pending += [(inlined, (*callers, name)) for inlined in reversed(body)]
                 continue
         nodes[node.name] = node
     return replace(source, graph=replace(source.graph, nodes=nodes))
@@ -54,7 +54,7 @@ def _inlined(call: Node, function: Graph) -> Iterator[Node]:
     for name, node in function.nodes.items():
         if name not in function.params:
             edges = {edge: moved(edge) for edge in node.edges()}
-            copy = node.redirected(edges, {each: path(each) for each in node.controls})
+            copy = node.redirected(edges, {name: path(name) for name in node.controls})
             yield replace(copy, name=path(name), controls=copy.controls + call.controls)
     results = tuple(map(moved, function.results))
     effects = tuple(map(path, function.effects)) + call.controls

@@ -82,7 +82,7 @@ class Node:
         """Every tensor that the node reads, those that its functions capture too."""
         if not self.attrs:
             return self.inputs
-        return self.inputs + tuple(edge for each in self.closures() for edge in each.captures)
+        return self.inputs + tuple(edge for closure in self.closures() for edge in closure.captures)
 
     def dependencies(self) -> list[str]:
         """The nodes that must run before this one."""

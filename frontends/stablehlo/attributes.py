@@ -29,7 +29,7 @@ def _parsed_type(text: str) -> Type:
 def flat_types(type: Any) -> list[Type]:
     """The tensors that a value holds: several for a tuple, and none for a token."""
     if isinstance(type, ir.TupleType):
-        return [each for i in range(type.num_types) for each in flat_types(type.get_type(i))]
+        return [flat for i in range(type.num_types) for flat in flat_types(type.get_type(i))]
     text = str(type)
     return [] if text == "!stablehlo.token" else [_parsed_type(text)]
 
@@ -55,7 +55,7 @@ def _parsed(name: str, text: str) -> dict[str, Any]:
     if _DIMENSION_NUMBERS.match(text):
         return {key: _value(field) for key, field in _FIELD.findall(text)}
     if text.startswith("array<i1"):
-        return {name: tuple(each == "true" for each in re.findall("true|false", text))}
+        return {name: tuple(match == "true" for match in re.findall("true|false", text))}
     value = _value(text)
     return {} if isinstance(value, Unreadable) else {name: value}  # Such as a hint on accuracy.
 

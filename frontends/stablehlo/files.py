@@ -13,7 +13,7 @@ from ...compiler.limits import DEEPEST_BRACKETS, past_limit
 from ...compiler.mlir_context import collected_errors, ir, new_context, run_passes, stablehlo
 
 _PRODUCER = re.compile(rb"ML\xefR.StableHLO_v([\d.]+)\0", re.DOTALL)
-_PLACE = re.compile(r'loc\("-":(\d+):(\d+)\)')
+_LOCATION = re.compile(r'loc\("-":(\d+):(\d+)\)')
 # Strings, comments and arrows match too, so that the brackets in them do not.
 _BRACKETS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|//.*|->|([(\[{<])|([)\]}>])')
 _CONVOLUTION_AXES = re.compile(r"(?:dim_numbers\s*=|hlo\.conv<)(?:[\sx>-]*+\[[^\]]*+\]?){1,3}")
@@ -27,7 +27,7 @@ _UPGRADES = {
 }
 
 
-class Places:
+class Locator:
     """Turns MLIR's locations into gradc's."""
 
     def __init__(self, contents: str | bytes, file: str) -> None:
@@ -35,15 +35,15 @@ class Places:
         self._lines: Sequence[str] = contents.split("\n") if isinstance(contents, str) else ()
 
     def of(self, location: Any, node: str = "", function: str = "") -> Location:
-        """An op with a location of its own points into another file, so its name is its place."""
-        place = _PLACE.match(str(location))
-        if place is None or not 0 < int(place[1]) <= len(self._lines):
+        """The line in this file, or else the node: an op with its own location points elsewhere."""
+        match = _LOCATION.match(str(location))
+        if match is None or not 0 < int(match[1]) <= len(self._lines):
             return Location(self.file, node=node, function=function)
-        line = int(place[1])
-        return Location(self.file, line, int(place[2]), 1, self._lines[line - 1], "", function)
+        line = int(match[1])
+        return Location(self.file, line, int(match[2]), 1, self._lines[line - 1], "", function)
 
 
-def _place_of(match: re.Match[str], file: str) -> Location:
+def _location_of(match: re.Match[str], file: str) -> Location:
     text, start = match.string, match.start()
     return Location(file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
 
@@ -52,32 +52,34 @@ def _require_safe(text: str, file: str) -> None:
     """MLIR's parser recurses without a limit, and makes a list as long as an axis's number."""
     for match in _CONVOLUTION_AXES.finditer(text):
         if re.search(r"\d{3}|0x", match[0]):
-            raise Error("a convolution has no axis with so high a number", _place_of(match, file))
+            raise Error(
+                "a convolution has no axis with so high a number", _location_of(match, file)
+            )
     depth = 0
     for match in _BRACKETS.finditer(text):
         if match.lastindex == 2:
             depth = max(depth - 1, 0)
         elif match.lastindex == 1 and (depth := depth + 1) > DEEPEST_BRACKETS:
             cause = past_limit("brackets are nested too deeply", DEEPEST_BRACKETS)
-            raise Error(cause, _place_of(match, file))
+            raise Error(cause, _location_of(match, file))
 
 
-def parse_module(contents: str | bytes, places: Places) -> Any:
+def parse_module(contents: str | bytes, locator: Locator) -> Any:
     if isinstance(contents, str):
-        _require_safe(contents, places.file)
+        _require_safe(contents, locator.file)
     context = new_context()
     _sdy.register_dialect(context)
     try:
         if isinstance(contents, bytes) and (producer := _PRODUCER.match(contents)):
-            module = _deserialized(context, contents, producer[1].decode(), Location(places.file))
+            module = _deserialized(context, contents, producer[1].decode(), Location(locator.file))
         else:
             module = ir.Module.parse(contents, context)
         _upgrade(module)
     except ir.MLIRError as error:
         if not error.error_diagnostics:
-            raise Error("cannot read the MLIR module", Location(places.file)) from None
+            raise Error("cannot read the MLIR module", Location(locator.file)) from None
         first = error.error_diagnostics[0]
-        raise Error(first.message, places.of(first.location)) from None
+        raise Error(first.message, locator.of(first.location)) from None
     return module
 
 

@@ -21,7 +21,7 @@ from ..source.entries import mlir_source
 from ..source.graph import CALL, CORE, Closure, Edge, Entry, Graph, Node, Source, Unreadable
 from . import DIALECT
 from .attributes import attribute_text, attributes_of, constant_value, flat_types
-from .files import Places, parse_module
+from .files import Locator, parse_module
 
 _CONSTANTS = ("stablehlo.constant", "chlo.constant", "arith.constant")
 _JOIN_OPERANDS = (
@@ -45,13 +45,13 @@ class _Function:
         self,
         name: str,
         functions: dict[str, Graph],
-        places: Places,
+        locator: Locator,
         printer: Any,
         outer: _Function | None = None,
     ) -> None:
         self.name = name
         self.functions = functions
-        self.places = places
+        self.locator = locator
         self.printer = printer  # Knows the names that MLIR prints for values.
         self.outer = outer
         self.nodes: dict[str, Node] = {}
@@ -66,7 +66,7 @@ class _Function:
         block = region.blocks[0]
         for argument in block.arguments:
             self._declare(argument, location)
-        *operations, terminator = (each.operation for each in block.operations)
+        *operations, terminator = (operation.operation for operation in block.operations)
         for operation in operations:
             self._define(operation.results, self._operation(operation))
         results = tuple(self._operands(terminator))
@@ -91,7 +91,7 @@ class _Function:
         if value not in self._edges:
             assert self.outer is not None, "the verifier found every value's definition"
             self.captures += self.outer._lookup(value)
-            self._declare(value, Location(self.places.file))
+            self._declare(value, Location(self.locator.file))
         return self._edges[value]
 
     def _operands(self, operation: Any) -> list[Edge]:
@@ -99,17 +99,17 @@ class _Function:
 
     def _operation(self, operation: Any) -> Sequence[Edge]:
         operands = self._operands(operation)
-        types = tuple(each for result in operation.results for each in flat_types(result.type))
+        types = tuple(type for result in operation.results for type in flat_types(result.type))
         if operation.name in _JOIN_OPERANDS or _reshapes_scalar(operation, types):
             return operands
         if operation.name == "stablehlo.get_tuple_element":
             whole = operation.operands[0].type
             before = map(whole.get_type, range(attributes_of(operation)["index"]))
-            return operands[sum(len(flat_types(each)) for each in before) :]
+            return operands[sum(len(flat_types(member)) for member in before) :]
         if not types:
             return []  # A compiled module is a pure function: it neither prints nor raises.
         name = unique_name(self._name_of(operation.results[0]), self._taken)
-        location = self.places.of(operation.location, name, self.name)
+        location = self.locator.of(operation.location, name, self.name)
         regions = tuple(self._closure(region, name, location) for region in operation.regions)
         op, attrs = _op_and_attributes(operation, types, regions)
         dialect = DIALECT if op == operation.name else CORE
@@ -117,7 +117,7 @@ class _Function:
         return [Edge(name, port) for port in range(len(types))]
 
     def _closure(self, region: Any, holder: str, location: Location) -> Closure:
-        inner = _Function(self.name, self.functions, self.places, self.printer, self)
+        inner = _Function(self.name, self.functions, self.locator, self.printer, self)
         graph = inner.convert(region, location)
         # No symbol is spelled like this unless it is in quotes.
         name = f"{self.name}%{holder}#{len(self.functions)}"
@@ -159,15 +159,17 @@ def _notes(function: Any, key: str, types: Sequence[Any], note: str) -> list[str
     """For each tensor among the arguments or results, what gradc noted about it, or nothing."""
     notes = list(function.attributes[key]) if key in function.attributes else [{}] * len(types)
     return [
-        each[note].value if note in each and isinstance(each[note], ir.StringAttr) else ""
-        for each, type in zip(notes, types, strict=True)
+        notes_of_one[note].value
+        if note in notes_of_one and isinstance(notes_of_one[note], ir.StringAttr)
+        else ""
+        for notes_of_one, type in zip(notes, types, strict=True)
         for _ in flat_types(type)
     ]
 
 
 def _names(noted: Sequence[str], prefix: str) -> list[str]:
     taken: set[str] = set()
-    return [unique_name(name or f"{prefix}{place}", taken) for place, name in enumerate(noted)]
+    return [unique_name(name or f"{prefix}{index}", taken) for index, name in enumerate(noted)]
 
 
 def _entry(function: Any, graph: Graph) -> Entry:
@@ -175,26 +177,26 @@ def _entry(function: Any, graph: Graph) -> Entry:
     inputs = _names(_notes(function, "arg_attrs", signature.inputs, "gradc.name"), "arg")
     outputs = _names(_notes(function, "res_attrs", signature.results, "gradc.name"), "result")
     nodes = dict(graph.nodes)
-    types = [each for type in signature.inputs for each in flat_types(type)]
+    types = [flat for type in signature.inputs for flat in flat_types(type)]
     named_shapes = _notes(function, "arg_attrs", signature.inputs, "gradc.shape")
     for name, type, named in zip(graph.params, types, named_shapes, strict=True):
         shape = parse_type(f"f32{named}").shape if named else type.shape
         nodes[name] = replace(nodes[name], attrs={"dtype": type.element, "shape": shape})
-    by_place = {f"arg{place}": name for place, name in enumerate(inputs)}
-    by_place |= {f"result{place}": name for place, name in enumerate(outputs)}
+    by_index = {f"arg{index}": name for index, name in enumerate(inputs)}
+    by_index |= {f"result{index}": name for index, name in enumerate(outputs)}
     names = {*inputs, *outputs}
     return Entry(
         Graph(nodes, graph.params, graph.results),
         dict(zip(inputs, map(Edge, graph.params), strict=True)),
         dict(zip(outputs, graph.results, strict=True)),
-        synonyms={place: name for place, name in by_place.items() if place not in names},
+        synonyms={index: name for index, name in by_index.items() if index not in names},
     )
 
 
 def _defined_functions(module: Any) -> list[Any]:
     functions = []
-    for each in module.regions[0].blocks[0].operations:
-        operation = each.operation
+    for view in module.regions[0].blocks[0].operations:
+        operation = view.operation
         if operation.name == "builtin.module":
             functions += _defined_functions(operation)
         elif operation.name == "func.func" and len(operation.regions[0].blocks):
@@ -203,17 +205,17 @@ def _defined_functions(module: Any) -> list[Any]:
 
 
 def read_stablehlo(contents: str | bytes, file: str, signature: str | None) -> Source:
-    places = Places(contents, file)
-    module = parse_module(contents, places)
+    locator = Locator(contents, file)
+    module = parse_module(contents, locator)
     functions: dict[str, Graph] = {}
     entries, public = {}, []
     for function in _defined_functions(module.operation):
         notes = function.attributes
         name = notes["sym_name"].value
-        location = places.of(function.location, function=name)
+        location = locator.of(function.location, function=name)
         if name in functions:
             raise Error(f"two functions are named {name!r}", location)
-        converter = _Function(name, functions, places, ir.AsmState(function, True))
+        converter = _Function(name, functions, locator, ir.AsmState(function, True))
         functions[name] = converter.convert(function.regions[0], location)
         entries[name] = _entry(function, functions[name])
         if "sym_visibility" not in notes or notes["sym_visibility"].value == "public":

@@ -49,7 +49,7 @@ def prefix_beside(meta_graph: Path) -> Path | None:
     """The checkpoint that was saved with a MetaGraph, or with the last step of its training."""
     prefix = meta_graph.with_name(re.sub(r"\.meta(\.\w+)?$", "", meta_graph.name))
     is_old_kind = prefix != meta_graph and prefix.is_file()
-    if is_old_kind or any(_beside(prefix, each) for each in (".index", ".data-*", _SHARDS)):
+    if is_old_kind or any(_beside(prefix, suffix) for suffix in (".index", ".data-*", _SHARDS)):
         return prefix
     steps = [path.stem.rpartition("-")[2] for path in _beside(prefix, "-*.index")]
     last = max(filter(str.isdecimal, steps), key=int, default=None)
@@ -109,8 +109,10 @@ def _stored_type(key: str, number: int, shape_proto: Any, path: Path) -> TensorT
 def _region(proto: Any) -> Region:
     """An extent with no length covers its axis."""
     return tuple(
-        slice(each.start, each.start + each.length) if each.HasField("length") else slice(None)
-        for each in proto.extent
+        slice(extent.start, extent.start + extent.length)
+        if extent.HasField("length")
+        else slice(None)
+        for extent in proto.extent
     )
 
 
@@ -171,7 +173,9 @@ class _Bundle:
         if not entry.slices:
             return self._array(key, entry)
         regions = map(_region, entry.slices)
-        parts = [(each, self._array(key, self._entry(slice_key(key, each)))) for each in regions]
+        parts = [
+            (region, self._array(key, self._entry(slice_key(key, region)))) for region in regions
+        ]
         return _assembled(key, type, parts, self.path)
 
     def _entry(self, key: bytes) -> Any:
@@ -209,7 +213,7 @@ class _Tables:
                 record = _parsed("SavedTensorSlices", data, path)
                 if key:
                     self._slices.setdefault(record.data.name, []).append(record.data)
-                self._declared.update({each.name: each for each in record.meta.tensor})
+                self._declared.update({tensor.name: tensor for tensor in record.meta.tensor})
 
     def __contains__(self, key: str) -> bool:
         return key in self._declared
@@ -218,5 +222,5 @@ class _Tables:
         declared = self._declared[key]
         type = _stored_type(key, declared.type, declared.shape, self.path)
         slices = self._slices.get(key, ())
-        parts = [(_region(each.slice), listed_values(each.data, type.dtype)) for each in slices]
+        parts = [(_region(saved.slice), listed_values(saved.data, type.dtype)) for saved in slices]
         return _assembled(key, type, parts, self.path)

@@ -36,4 +36,6 @@ def dtype_from_enum(number: int) -> DType | str:
 
 
 def enum_from_dtype(dtype: DType) -> int:
-    return next(DATA_TYPES[f"DT_{name}"] for name, each in _DTYPES.items() if each == dtype)
+    return next(
+        DATA_TYPES[f"DT_{name}"] for name, candidate in _DTYPES.items() if candidate == dtype
+    )

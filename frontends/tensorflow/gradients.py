@@ -36,14 +36,14 @@ class _Functions(Mapping[str, Graph]):
         self._objects = objects
         functions = source.functions
         self._paired = {
-            each.function_name: each.gradient_func
-            for each in library.gradient
-            if each.function_name in functions and each.gradient_func in functions
+            pair.function_name: pair.gradient_func
+            for pair in library.gradient
+            if pair.function_name in functions and pair.gradient_func in functions
         }
         self._registered = {
-            each.registered_op_type: each.gradient_func
-            for each in library.registered_gradients
-            if each.gradient_func in objects.concrete_functions
+            gradient.registered_op_type: gradient.gradient_func
+            for gradient in library.registered_gradients
+            if gradient.gradient_func in objects.concrete_functions
         }
         self._names = dict.fromkeys([*functions, *(name + _REORDERED for name in self._paired)])
         self._graphs: dict[str, Graph] = {}

@@ -17,7 +17,7 @@ from .data_types import dtype_from_enum
 # Before this version of GraphDef, a Placeholder of unknown shape was written as a scalar.
 _SCALAR_MEANS_SCALAR_SINCE = 22
 GRADIENT_NAME = "_gradient_op_type"
-# For a result whose place among its op's results is not known. No input can be meant for it.
+# For a result whose index among its op's results is not known. No input can be meant for it.
 _UNKNOWN_PORT = 1 << 30
 
 

@@ -14,7 +14,7 @@ from .checkpoint import open_checkpoint, prefix_beside
 from .gradients import with_saved_gradients
 from .graphdef import read_graph_def
 from .objects import Objects
-from .restoring import restored_places
+from .restoring import restored_specs
 from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries
 from .variables import StoredValues, collected
 
@@ -58,18 +58,18 @@ def read_meta_graph(proto: Any, file: str, format: str, options: ReadOptions) ->
     if proto.object_graph_def.nodes:
         source = _with_separate_variables(source)
     has_variables = any(node.op in VARIABLE_OPS for node in source.graph.nodes.values())
-    restored = restored_places(proto.graph_def) if has_variables else {}
+    restored = restored_specs(proto.graph_def) if has_variables else {}
     objects = Objects(proto.object_graph_def, source.graph, restored)
     source = with_saved_gradients(source, proto.graph_def.library, objects)
 
     if options.checkpoint is not None:
         open_checkpoint(options.checkpoint)  # One that is named must be sound, needed or not.
     checkpoint = options.checkpoint or (_usual_checkpoint(file, format) if has_variables else None)
-    places = {**objects.places(), **restored} or collected(proto, "variables")
+    specs = {**objects.specs(), **restored} or collected(proto, "variables")
     trainable = {*objects.trainable(), *collected(proto, "trainable_variables")}
     says_what_is_trainable = objects.nodes or "variables" in proto.collection_def or trainable
     absence = "" if format == "GraphDef" else _absence(file)
-    stored = StoredValues(places, checkpoint, absence)
+    stored = StoredValues(specs, checkpoint, absence)
     variables = stored.variables(source.graph, trainable if says_what_is_trainable else None)
     source = replace(source, variables=variables, find_checkpoint=stored.find_checkpoint)
     source = replace(source, entries=signature_entries(source, proto.signature_def))

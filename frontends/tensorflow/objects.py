@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..source.calls import CALL_OPS
 from ..source.graph import Edge, Graph
-from .restoring import Place
+from .restoring import SaveSpec
 
 
 class Trace(NamedTuple):
@@ -43,7 +43,7 @@ def tensor_specs(structure: Any) -> list[tuple[str, Any]]:
 class Objects:
     """Relates the objects, which go by number, to the nodes of the top-level graph."""
 
-    def __init__(self, proto: Any, graph: Graph, restored: Mapping[str, Place]) -> None:
+    def __init__(self, proto: Any, graph: Graph, restored: Mapping[str, SaveSpec]) -> None:
         self.nodes = dict(enumerate(proto.nodes))
         self.concrete_functions = proto.concrete_functions
         self._graph = graph
@@ -65,7 +65,7 @@ class Objects:
     @functools.cached_property
     def edges(self) -> dict[int, Edge]:
         """The tensor that stands for each object that has one."""
-        restoring = {place.key: name for name, place in self._restored.items()}
+        restoring = {spec.key: name for name, spec in self._restored.items()}
         edges = {n: Edge(restoring[key]) for n, key in self._keys.items() if key in restoring}
         for number, saved in self.nodes.items():
             if saved.HasField("constant"):
@@ -89,9 +89,9 @@ class Objects:
     def trainable(self) -> list[str]:
         return [name for n, name in self._variables().items() if self.nodes[n].variable.trainable]
 
-    def places(self) -> dict[str, Place]:
+    def specs(self) -> dict[str, SaveSpec]:
         keys = self._keys
-        return {name: Place(keys[n]) for n, name in self._variables().items() if n in keys}
+        return {name: SaveSpec(keys[n]) for n, name in self._variables().items() if n in keys}
 
     def traces(self) -> list[Trace]:
         """Those of the functions of the object that was saved, `__call__` first."""

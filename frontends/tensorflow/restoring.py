@@ -14,17 +14,17 @@ _RESTORE_OPS = ("RestoreV2", "RestoreSlice", "Restore")
 _ASSIGN_OPS = ("Assign", "AssignVariableOp")
 
 
-class Place(NamedTuple):
+class SaveSpec(NamedTuple):
     """A tensor of a checkpoint, or a region of one."""
 
     key: str
     region: Region = ()
 
 
-def restored_places(graph_def: Any) -> dict[str, Place]:
+def restored_specs(graph_def: Any) -> dict[str, SaveSpec]:
     """By the name of the variable's node."""
     nodes = {node.name: node for node in graph_def.node}
-    places = dict(_assignments(nodes))
+    specs = dict(_assignments(nodes))
     functions = {function.signature.name: function for function in graph_def.library.function}
     # TensorFlow 2 restores in a function that takes the variables as arguments.
     for call in graph_def.node:
@@ -32,12 +32,12 @@ def restored_places(graph_def: Any) -> dict[str, Place]:
         if function is not None and "restore" in function.signature.name:
             params = [arg.name for arg in function.signature.input_arg]
             arguments = dict(zip(params, call.input, strict=False))
-            for param, place in _assignments({node.name: node for node in function.node_def}):
-                places.setdefault(arguments.get(param, ""), place)
-    return places
+            for param, spec in _assignments({node.name: node for node in function.node_def}):
+                specs.setdefault(arguments.get(param, ""), spec)
+    return specs
 
 
-def _assignments(nodes: Mapping[str, Any]) -> Iterator[tuple[str, Place]]:
+def _assignments(nodes: Mapping[str, Any]) -> Iterator[tuple[str, SaveSpec]]:
     for node in nodes.values():
         if node.op in _ASSIGN_OPS and len(node.input) >= 2:
             restore, port = _origin(nodes, node.input[1])
@@ -45,7 +45,7 @@ def _assignments(nodes: Mapping[str, Any]) -> Iterator[tuple[str, Place]]:
                 keys, slices = (_strings(nodes, restore.input[at : at + 1]) for at in (1, 2))
                 if port < len(keys):
                     region = _region(slices[port]) if port < len(slices) else ()
-                    yield node.input[0].partition(":")[0], Place(keys[port], region)
+                    yield node.input[0].partition(":")[0], SaveSpec(keys[port], region)
 
 
 def _origin(nodes: Mapping[str, Any], edge: str) -> tuple[Any, int]:
@@ -63,12 +63,12 @@ def _strings(nodes: Mapping[str, Any], edges: Sequence[str]) -> list[str]:
     node = _origin(nodes, edges[0])[0] if edges else None
     if node is None or node.op != "Const":
         return []
-    return [each.decode(errors="replace") for each in node.attr["value"].tensor.string_val]
+    return [key.decode(errors="replace") for key in node.attr["value"].tensor.string_val]
 
 
 def _region(spec: str) -> Region:
     """`6 4 0,3:-` is the first 3 rows of a 6 by 4 tensor."""
-    extents = [each.partition(",") for each in spec.split()[-1].split(":")] if spec.strip() else []
+    extents = [word.partition(",") for word in spec.split()[-1].split(":")] if spec.strip() else []
     return tuple(
         slice(int(start), int(start) + int(length))
         if start.isdecimal() and length.isdecimal()

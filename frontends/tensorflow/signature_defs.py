@@ -85,7 +85,7 @@ def object_entries(source: Source, objects: Objects, training: bool) -> dict[str
 
 def _is_callable(source: Source, objects: Objects, trace: Trace) -> bool:
     bound = objects.bound_to(trace.function)
-    return trace.function in source.functions and all(each in objects.edges for each in bound)
+    return trace.function in source.functions and all(number in objects.edges for number in bound)
 
 
 def _trace_entry(
@@ -111,7 +111,7 @@ def _trace_entry(
     nodes[name] = Node(name, CALL, (*inputs.values(), *bound), attrs, (), where)
     keys = _keys([key for key, _ in tensor_specs(concrete.output_signature)], "output", output_keys)
     outputs = {key: Edge(name, port) for port, key in enumerate(keys)}
-    graph = replace(source.graph, nodes=nodes, params=tuple(each.node for each in inputs.values()))
+    graph = replace(source.graph, nodes=nodes, params=tuple(item.node for item in inputs.values()))
     return Entry(graph, inputs, outputs, source.variables)
 
 

@@ -41,8 +41,8 @@ def read_table(path: Path) -> dict[bytes, bytes]:
     try:
         # The footer gives the place of a block that is not used, then that of the index of blocks.
         (_, _, offset, size), _ = _varints(data[-_FOOTER_SIZE:], 0, 4)
-        places = [_varints(place, 0, 2)[0] for _, place in _block(data, offset, size)]
-        return dict(record for offset, size in places for record in _block(data, offset, size))
+        indices = [_varints(index, 0, 2)[0] for _, index in _block(data, offset, size)]
+        return dict(record for offset, size in indices for record in _block(data, offset, size))
     except IndexError:
         raise damaged(path, "a record runs past the end of its block") from None
     except (ValueError, cramjam.DecompressionError) as error:

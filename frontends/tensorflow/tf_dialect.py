@@ -143,12 +143,12 @@ class _Function:
         closures: list[Closure] = []
         captured: list[_Value] = []
         for index, region in enumerate(operation.regions):
-            place = operation.location
-            name = f"{self.name}:{place.line}:{place.column}:region{index}"
+            where = operation.location
+            name = f"{self.name}:{where.line}:{where.column}:region{index}"
             inner = _Function(name, self.functions, self)
-            graph = inner.convert(region, place)
+            graph = inner.convert(region, where)
             if node.op == "WhileRegion" and index == 0:
-                graph = _without_forwarded_values(graph, place)
+                graph = _without_forwarded_values(graph, where)
             self.functions[name] = graph
             closures.append(Closure(name, tuple(value.edge for value in inner.captures)))
             captured += inner.captures
@@ -265,8 +265,10 @@ def _saved_variable(operation: Operation) -> Variable:
 
 def read_module(text: str, file: str, signature: str | None) -> Source:
     operations = list(_within_modules(parse_operations(text, file)))
-    symbols = [each for each in operations if isinstance(each.attrs.get("sym_name"), str)]
-    stored = {Closure(each.attrs["sym_name"]): each for each in symbols if not each.regions}
+    symbols = [
+        operation for operation in operations if isinstance(operation.attrs.get("sym_name"), str)
+    ]
+    stored = {Closure(symbol.attrs["sym_name"]): symbol for symbol in symbols if not symbol.regions}
     functions: dict[str, Graph] = {}
     entries, public = {}, []
     for operation in symbols:

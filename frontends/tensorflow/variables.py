@@ -12,15 +12,15 @@ from ...compiler.errors import Error, Location, note, warn
 from ...compiler.types import TensorType, format_declared
 from ..source.graph import VARIABLE_OPS, Graph, Node, Variable
 from .checkpoint import Checkpoint, open_checkpoint
-from .restoring import Place
+from .restoring import SaveSpec
 from .schema import parse_message
 
 
 class StoredValues:
     """Reads the values of a graph's variables from its checkpoint, which is opened on first use."""
 
-    def __init__(self, places: Mapping[str, Place], path: Path | None, absence: str) -> None:
-        self._places = places
+    def __init__(self, specs: Mapping[str, SaveSpec], path: Path | None, absence: str) -> None:
+        self._specs = specs
         self._path = path
         self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
 
@@ -49,11 +49,11 @@ class StoredValues:
                 warn(self._absence, Location(node.location.file))
                 self._absence = ""
             return None
-        key, region = self._places.get(node.name) or Place(node.name)
+        key, region = self._specs.get(node.name) or SaveSpec(node.name)
         where = Location(str(self.checkpoint.path))
         declared_here = [note("the variable is declared here", node.location)]
         if key not in self.checkpoint:
-            if self._places and node.name not in self._places:
+            if self._specs and node.name not in self._specs:
                 warn("the graph does not save this variable, so it is an argument", node.location)
                 return None
             raise Error(f"the checkpoint has no tensor {key!r}", where, declared_here)
@@ -78,17 +78,17 @@ def _fits(value: Array, node: Node) -> bool:
     return len(shape) == value.ndim and all(wanted in (size, -1) for wanted, size in sizes)
 
 
-def collected(meta_graph: Any, collection: str) -> dict[str, Place]:
-    """The variables of a MetaGraph's collection, each with the place that is usual for it."""
+def collected(meta_graph: Any, collection: str) -> dict[str, SaveSpec]:
+    """The variables of a MetaGraph's collection, each with the spec that is usual for it."""
     if collection not in meta_graph.collection_def:
         return {}
     entries = meta_graph.collection_def[collection]
     names = [name.decode(errors="replace").partition(":")[0] for name in entries.node_list.value]
-    places = {name: Place(name) for name in names}
+    specs = {name: SaveSpec(name) for name in names}
     for data in entries.bytes_list.value:
         if (variable := parse_message("VariableDef", data)) is not None:
             name, part = variable.variable_name.partition(":")[0], variable.save_slice_info_def
             extents = zip(part.var_offset, part.var_shape, strict=False)
             region = tuple(slice(start, start + length) for start, length in extents)
-            places[name] = Place(part.full_name or name, region)
-    return places
+            specs[name] = SaveSpec(part.full_name or name, region)
+    return specs

@@ -101,65 +101,67 @@ class Expressions:
         self.scope = scope
 
     def evaluate(self, tree: Tree) -> Any:
-        place = self.document.place(tree)
+        location = self.document.locate(tree)
         try:
-            return getattr(self, f"_{tree.data}")(place, *tree.children)
+            return getattr(self, f"_{tree.data}")(location, *tree.children)
         except Error as error:
-            raise located(error, place) from None
+            raise located(error, location) from None
 
     def unpack(self, tree: Tree, count: int) -> list[Any]:
         """What `count` names on the left of an assignment stand for."""
-        place = self.document.place(tree)
+        location = self.document.locate(tree)
         if tree.data == "call":
-            meaning = self._call(place, *tree.children, targets=count)
+            meaning = self._call(location, *tree.children, targets=count)
         else:
             meaning = self.evaluate(tree)
         if isinstance(meaning, list):
             if len(meaning) != count:
-                raise Error(f"this gives {counted(len(meaning), 'value')}, not {count}", place)
+                raise Error(f"this gives {counted(len(meaning), 'value')}, not {count}", location)
             return meaning
         if tree.data != "call":
-            raise Error("only a call or a list can give several values", place)
+            raise Error("only a call or a list can give several values", location)
         node = self.scope.nodes[meaning.node]
         self.scope.nodes[node.name] = replace(node, results_read=count)
         return Results(node.name, count)
 
-    def edge(self, meaning: Any, place: Location) -> Edge:
+    def edge(self, meaning: Any, location: Location) -> Edge:
         """The meaning as a tensor. A list that holds tensors is packed."""
         if isinstance(meaning, Edge):
             return meaning
         if _holds_tensor(meaning):
-            return self._node("Pack", meaning, {}, place)
+            return self._node("Pack", meaning, {}, location)
         if isinstance(meaning, Definition):
-            raise Error("a function stands where a tensor is needed; call it", place)
+            raise Error("a function stands where a tensor is needed; call it", location)
         if meaning is None or isinstance(meaning, str | np.dtype):
             shown = dtypes.name_of(meaning) if isinstance(meaning, np.dtype) else repr(meaning)
-            raise Error(f"{shown:.40} stands where a tensor is needed", place)
+            raise Error(f"{shown:.40} stands where a tensor is needed", location)
         try:
             literals.default_dtype(meaning)
         except Error as error:
-            raise located(error, place) from None
-        return self.scope.add(LITERAL, (), {"value": meaning}, place)
+            raise located(error, location) from None
+        return self.scope.add(LITERAL, (), {"value": meaning}, location)
 
     def _node(
-        self, op: str, operands: Sequence[Any], attrs: dict[str, Any], place: Location
+        self, op: str, operands: Sequence[Any], attrs: dict[str, Any], location: Location
     ) -> Edge:
-        return self.scope.add(op, [self.edge(each, place) for each in operands], attrs, place)
+        return self.scope.add(
+            op, [self.edge(operand, location) for operand in operands], attrs, location
+        )
 
-    def _number(self, place: Location, token: str) -> complex:
+    def _number(self, location: Location, token: str) -> complex:
         if token.endswith("j"):
             return complex(token)
         # No integer dtype holds more than 64 bits.
         is_whole = token.replace("_", "").isdecimal() and float(token) <= 2**64
         return int(token.lstrip("0_") or 0) if is_whole else float(token)
 
-    def _string(self, place: Location, token: str) -> str:
+    def _string(self, location: Location, token: str) -> str:
         return unquote(token)
 
-    def _list(self, place: Location, *items: Tree) -> list[Any]:
+    def _list(self, location: Location, *items: Tree) -> list[Any]:
         return [self.evaluate(item) for item in items]
 
-    def _name(self, place: Location, token: str) -> Any:
+    def _name(self, location: Location, token: str) -> Any:
         name = read_name(token)
         if token in CONSTANTS:
             return CONSTANTS[token]
@@ -176,28 +178,28 @@ class Expressions:
         words = re.findall(r"[^\W\d]\w*", name)
         return bool(words) and self.scope.size_names.issuperset(words)
 
-    def _unary(self, place: Location, symbol: str, tree: Tree) -> Any:
+    def _unary(self, location: Location, symbol: str, tree: Tree) -> Any:
         operand = self.evaluate(tree)
         if symbol == "+":
             return operand
         if symbol == "-" and _is_numeric(operand):
             return _negated(operand)
-        return self._node("Neg" if symbol == "-" else "LogicalNot", [operand], {}, place)
+        return self._node("Neg" if symbol == "-" else "LogicalNot", [operand], {}, location)
 
-    def _binary(self, place: Location, left: Tree, symbol: str, right: Tree) -> Any:
+    def _binary(self, location: Location, left: Tree, symbol: str, right: Tree) -> Any:
         # A long sum nests to the left, so it is walked with a loop.
-        steps = [(symbol, right, place)]
+        steps = [(symbol, right, location)]
         while left.data == "binary":
-            steps.append((left.children[1], left.children[2], self.document.place(left)))
+            steps.append((left.children[1], left.children[2], self.document.locate(left)))
             left = left.children[0]
         result = self.evaluate(left)
-        for symbol, right, place in reversed(steps):
-            result = self._apply(symbol, result, self.evaluate(right), place)
+        for symbol, right, location in reversed(steps):
+            result = self._apply(symbol, result, self.evaluate(right), location)
         return result
 
-    def _apply(self, symbol: str, left: Any, right: Any, place: Location) -> Any:
+    def _apply(self, symbol: str, left: Any, right: Any, location: Location) -> Any:
         if not (symbol in _ARITHMETIC and _is_number(left) and _is_number(right)):
-            return self._node(_BINARY_OPS[symbol], [left, right], {}, place)
+            return self._node(_BINARY_OPS[symbol], [left, right], {}, location)
         if is_symbolic(left) or is_symbolic(right):
             return _size_arithmetic(symbol, left, right)
         is_imaginary = isinstance(right, complex) and right.real == 0
@@ -209,15 +211,15 @@ class Expressions:
             _ARITHMETIC[symbol](left * 1.0, right)
             return _ARITHMETIC[symbol](left, right)
         except (ArithmeticError, TypeError):
-            raise Error(f"{left} {symbol} {right} has no finite value", place) from None
+            raise Error(f"{left} {symbol} {right} has no finite value", location) from None
 
-    def _ellipsis(self, place: Location) -> Any:
+    def _ellipsis(self, location: Location) -> Any:
         return Ellipsis
 
-    def _range(self, place: Location, *bounds: Tree | None) -> slice:
+    def _range(self, location: Location, *bounds: Tree | None) -> slice:
         return slice(*(None if bound is None else self.evaluate(bound) for bound in bounds))
 
-    def _subscript(self, place: Location, target: Tree, *items: Tree) -> Any:
+    def _subscript(self, location: Location, target: Tree, *items: Tree) -> Any:
         whole, subscript = self.evaluate(target), [self.evaluate(item) for item in items]
         if any(isinstance(item, list | float | complex | bool | str) for item in subscript):
             raise Error("a subscript takes integers and ranges; to pick several, use GatherV2")
@@ -226,21 +228,23 @@ class Expressions:
                 raise Error(f"a list of {len(whole)} has no item {subscript[0]}")
             return whole[subscript[0]]
         bounds, masks = encode_subscript(subscript)
-        return self._node("StridedSlice", [whole, *bounds], masks, place)
+        return self._node("StridedSlice", [whole, *bounds], masks, location)
 
     def _call(
-        self, place: Location, token: lark.Token, *arguments: Tree, targets: int = 1
+        self, location: Location, token: lark.Token, *arguments: Tree, targets: int = 1
     ) -> Edge | Results:
         name = read_name(token)
         operands, attrs = self._arguments(arguments)
         if not isinstance(attrs.get("gradient"), Definition):
-            return self._plain_call(place, name, operands, attrs, targets)
+            return self._plain_call(location, name, operands, attrs, targets)
         backward = attrs.pop("gradient")
-        first = self._plain_call(place, name, operands, attrs, targets)
+        first = self._plain_call(location, name, operands, attrs, targets)
         ys = first if isinstance(first, list) else Results(first.node, targets)
-        return self._with_gradient(ys, backward, place)
+        return self._with_gradient(ys, backward, location)
 
-    def _with_gradient(self, ys: Results, backward: Definition, place: Location) -> Edge | Results:
+    def _with_gradient(
+        self, ys: Results, backward: Definition, location: Location
+    ) -> Edge | Results:
         """`backward` takes the cotangents, then the call's operands, then its results."""
         operands = self.scope.nodes[ys.node].inputs
         readable = [*operands, *ys]
@@ -254,19 +258,24 @@ class Expressions:
             raise Error(f"the gradient returns {given} for {counted(len(operands), 'operand')}")
         xs, read = operands[: backward.result_count], readable[: backward.arity - len(ys)]
         attrs = {"ys": len(ys), "xs": len(xs), "backward": backward.closure}
-        return _results(self._node(CUSTOM_GRADIENT, [*ys, *xs, *read], attrs, place), len(ys))
+        return _results(self._node(CUSTOM_GRADIENT, [*ys, *xs, *read], attrs, location), len(ys))
 
     def _plain_call(
-        self, place: Location, name: str, operands: list[Any], attrs: dict[str, Any], targets: int
+        self,
+        location: Location,
+        name: str,
+        operands: list[Any],
+        attrs: dict[str, Any],
+        targets: int,
     ) -> Edge | Results:
         if name in self.scope and isinstance(definition := self.scope.lookup(name), Definition):
             if attrs or len(operands) != definition.arity:
                 expected = counted(definition.arity, "operand")
                 raise Error(f"{name} takes {expected} and no attributes")
-            first = self._node(CALL, operands, {"f": definition.closure}, place)
+            first = self._node(CALL, operands, {"f": definition.closure}, location)
             return _results(first, definition.result_count)
         if name in _SEED_KEYWORDS:
-            return self._derivative(name, operands, attrs, place)
+            return self._derivative(name, operands, attrs, location)
         if name in self.scope and find_signature(name) is None:
             raise Error(f"{name} is not a function")
         if name == self.scope.function and find_signature(name) is None:
@@ -285,7 +294,7 @@ class Expressions:
                 count = signature.attributes[key].checked(attrs.setdefault(key, targets))
         if count > MOST_RESULTS:
             raise Error(f"{name} cannot give more than {MOST_RESULTS:,} results")
-        return _results(self._node(name, operands, attrs, place), count)
+        return _results(self._node(name, operands, attrs, location), count)
 
     def _arguments(self, arguments: Sequence[Tree]) -> tuple[list[Any], dict[str, Any]]:
         operands: list[Any] = []
@@ -293,12 +302,12 @@ class Expressions:
         for argument in arguments:
             if argument.data != "keyword":
                 if attrs:
-                    raise Error("operands come before attributes", self.document.place(argument))
+                    raise Error("operands come before attributes", self.document.locate(argument))
                 operands.append(self.evaluate(argument))
                 continue
             key = read_name(argument.children[0])
             if key in attrs:
-                raise Error(f"attribute {key!r} is given twice", self.document.place(argument))
+                raise Error(f"attribute {key!r} is given twice", self.document.locate(argument))
             attrs[key] = self.evaluate(argument.children[1])
         return operands, attrs
 
@@ -310,7 +319,7 @@ class Expressions:
         return meaning.closure if isinstance(meaning, Definition) else meaning
 
     def _derivative(
-        self, name: str, operands: list[Any], attrs: dict[str, Any], place: Location
+        self, name: str, operands: list[Any], attrs: dict[str, Any], location: Location
     ) -> Edge | Results:
         keyword = _SEED_KEYWORDS[name]
         if len(operands) != 2 or attrs.keys() - {keyword}:
@@ -326,7 +335,7 @@ class Expressions:
         if keyword in attrs and not isinstance(seeded, list) and not _holds_tensor(seeds):
             seeds = [seeds]
         counts = {"ys": len(ys), "xs": len(xs)}
-        first = self._node(name, [*ys, *xs, *_as_list(seeds)], counts, place)
+        first = self._node(name, [*ys, *xs, *_as_list(seeds)], counts, location)
         return _results(first, len(xs) if name == "grad" else len(ys))
 
 
@@ -340,10 +349,16 @@ def _length_attribute(signature: Signature) -> str | None:
 def _flattened(op: str, arguments: Sequence[Argument], operands: list[Any]) -> list[Any]:
     """The operands with the members of each list argument laid side by side."""
     if len(operands) != len(arguments):
-        names = ", ".join(f"[{each.name}]" if each.count else each.name for each in arguments)
+        names = ", ".join(
+            f"[{argument.name}]" if argument.count else argument.name for argument in arguments
+        )
         expected = counted(len(arguments), "operand")
         raise Error(f"{op} takes {expected} ({names}), but was given {len(operands)}")
-    lists = [_as_list(given) for each, given in zip(arguments, operands, strict=True) if each.count]
+    lists = [
+        _as_list(given)
+        for argument, given in zip(arguments, operands, strict=True)
+        if argument.count
+    ]
     if len({len(members) for members in lists}) > 1:
         raise Error(f"{op} needs lists of the same length")
     flat = []

@@ -45,7 +45,11 @@ class _Program:
             raise combined(self.errors)
         names = tuple(name for name, _ in self.outputs)
         graph = _graph(self.top, [edge for _, edge in self.outputs])
-        bound = {name: each for name, each in self.top.bindings.items() if isinstance(each, Edge)}
+        bound = {
+            name: meaning
+            for name, meaning in self.top.bindings.items()
+            if isinstance(meaning, Edge)
+        }
         aliases = self.declared | {name: bound[name] for name in bound if name not in self.declared}
         file = self.document.file
         return Source(
@@ -57,16 +61,18 @@ class _Program:
             try:
                 getattr(self, f"_{statement.data}")(scope, *statement.children)
             except Error as error:
-                place = self.document.place(statement)
-                self.errors.append(located(error, place))
+                location = self.document.locate(statement)
+                self.errors.append(located(error, location))
                 # Its names count as bound, so that one mistake gives one message.
                 for token in statement.children:
                     if isinstance(token, lark.Token):
-                        scope.bindings[read_name(token)] = scope.add("Placeholder", (), {}, place)
+                        scope.bindings[read_name(token)] = scope.add(
+                            "Placeholder", (), {}, location
+                        )
 
     def _bind(self, scope: Scope, token: lark.Token, meaning: Any) -> None:
         if token in CONSTANTS:
-            raise Error(f"{token} is a literal and cannot be bound", self.document.place(token))
+            raise Error(f"{token} is a literal and cannot be bound", self.document.locate(token))
         self.bound_names.add(read_name(token))
         if token != "_":
             scope.bindings[read_name(token)] = meaning
@@ -76,28 +82,28 @@ class _Program:
         try:
             dtype = dtypes.parse(str(dtype_token))
         except Error as error:
-            raise located(error, self.document.place(dtype_token)) from None
+            raise located(error, self.document.locate(dtype_token)) from None
         return {"dtype": dtype, "shape": tuple(map(self._size, sizes))}
 
     def _size(self, token: lark.Token) -> int:
         try:
             size = parse_size(token.strip("` "))
         except Error as error:
-            raise located(error, self.document.place(token)) from None
+            raise located(error, self.document.locate(token)) from None
         self.top.size_names.update(names_in(size))
         return size
 
     def _declaration(
         self, scope: Scope, role: Tree, token: lark.Token, type: Tree, initializer: Tree | None
     ) -> None:
-        name, place = read_name(token), self.document.place(token)
+        name, location = read_name(token), self.document.locate(token)
         if name in self.declared:
             first = note("the first is here", scope.nodes[self.declared[name].node].location)
-            raise Error(f"{name} is declared twice", place, [first])
+            raise Error(f"{name} is declared twice", location, [first])
         if initializer is not None and role.children[0] == "input":
-            raise Error("an input cannot have an initializer", self.document.place(initializer))
+            raise Error("an input cannot have an initializer", self.document.locate(initializer))
         initial = self._tensors(scope, [] if initializer is None else [initializer])
-        edge = self.declared[name] = scope.declare(self._type_attrs(type), place, initial)
+        edge = self.declared[name] = scope.declare(self._type_attrs(type), location, initial)
         if role.children[0] != "input":
             self.variables[edge.node] = Variable(name, trainable=role.children[0] == "param")
         self._bind(scope, token, edge)
@@ -114,7 +120,7 @@ class _Program:
 
     def _tensors(self, scope: Scope, trees: Sequence[Tree]) -> list[Edge]:
         reader = Expressions(self.document, scope)
-        return [reader.edge(reader.evaluate(tree), self.document.place(tree)) for tree in trees]
+        return [reader.edge(reader.evaluate(tree), self.document.locate(tree)) for tree in trees]
 
     def _output(self, scope: Scope, *trees: Tree) -> None:
         names = [read_name(tree.children[0]) for tree in trees]
@@ -124,15 +130,15 @@ class _Program:
         self, outer: Scope, mark: Tree | None, token: lark.Token, *children: Tree
     ) -> None:
         if mark is not None and mark.children[0] != "remat":
-            raise Error("the only mark that a def can have is @remat", self.document.place(mark))
+            raise Error("the only mark that a def can have is @remat", self.document.locate(mark))
         scope = Scope(outer, read_name(token))
         parameters = [child for child in children if child.data == "parameter"]
         for parameter in parameters:
             name, type = parameter.children
             if read_name(name) in scope.bindings:
-                raise Error(f"{name} is a parameter twice", self.document.place(name))
+                raise Error(f"{name} is a parameter twice", self.document.locate(name))
             attrs = {} if type is None else self._type_attrs(type)
-            self._bind(scope, name, scope.declare(attrs, self.document.place(name)))
+            self._bind(scope, name, scope.declare(attrs, self.document.locate(name)))
         *statements, returned = children[len(parameters) :]
         self._statements(statements, scope)
         results = self._tensors(scope, returned.children)

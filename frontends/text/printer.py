@@ -123,7 +123,9 @@ class _Body:
             attrs = dict(op.attrs)
         else:
             grouped = signature.group(self._operands(op, signature))
-            operands = [each if isinstance(each, str) else _listed(each) for each in grouped]
+            operands = [
+                member if isinstance(member, str) else _listed(member) for member in grouped
+            ]
             defaults = signature.checked_attrs({})
             attrs = {k: v for k, v in op.attrs.items() if k not in defaults or defaults[k] != v}
         return operands + [f"{key}={self._attribute(key, value)}" for key, value in attrs.items()]

@@ -121,7 +121,7 @@ class Document:
         self.file = file
         self._lines = text.split("\n")
 
-    def place(self, piece: Tree | lark.Token) -> Location:
+    def locate(self, piece: Tree | lark.Token) -> Location:
         span: Any = piece if isinstance(piece, lark.Token) else piece.meta
         return self._at(span.line, span.column, span.end_pos - span.start_pos)
 
@@ -133,7 +133,7 @@ class Document:
         try:
             return _parser().parse(self.text + "\n")
         except _UnclosedError as error:
-            raise Error(f"this '{error.token}' is never closed", self.place(error.token)) from None
+            raise Error(f"this '{error.token}' is never closed", self.locate(error.token)) from None
         except lark.UnexpectedCharacters as error:
             is_quote = error.char in "\"'`"
             cause = "this quote is never closed" if is_quote else f"unexpected {error.char!r}"
@@ -158,11 +158,11 @@ class Document:
                 if match[1] != "//" or not re.search(r"[=(]|\breturn\b", code):
                     continue
                 reads_as_operand = re.search(r"\w", comment) and not _TWO_WORDS.search(comment)
-                if reads_as_operand and all(each in names for each in _VARIABLE.findall(comment)):
+                if reads_as_operand and all(match in names for match in _VARIABLE.findall(comment)):
                     advice = "write FloorDiv(x, y) to divide, or start the comment with #"
-                    place = self._at(number, match.start() + 1, 2)
+                    where = self._at(number, match.start() + 1, 2)
                     raise Error(
-                        f"// starts a comment, but this reads as a division; {advice}", place
+                        f"// starts a comment, but this reads as a division; {advice}", where
                     )
 
     def _open_bracket(self, line: int) -> Location | None:

@@ -31,9 +31,9 @@ legalizes("NextAfter")(hlo.next_after)
 
 @legalizes("AddN")
 def add_n(inputs: Sequence[Value]) -> Value:
-    if len({each.shape for each in inputs}) != 1:
+    if len({item.shape for item in inputs}) != 1:
         raise Error(f"needs operands of one shape, not {', '.join(str(x.type) for x in inputs)}")
-    terms = inputs if len(inputs) <= 2 else [hlo.widen(each) for each in inputs]
+    terms = inputs if len(inputs) <= 2 else [hlo.widen(item) for item in inputs]
     return hlo.cast(functools.reduce(hlo.add, terms), inputs[0].dtype)
 
 

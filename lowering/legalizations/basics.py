@@ -142,7 +142,7 @@ def range_(start: Value, limit: Value, delta: Value) -> Value:
     for name, operand in (("start", start), ("limit", limit), ("delta", delta)):
         if operand.size != 1 or operand.rank > 1:
             require_rank(operand, name, 0)
-    first, last, step = (hlo.reshape(each, ()) for each in (start, limit, delta))
+    first, last, step = (hlo.reshape(bound, ()) for bound in (start, limit, delta))
     counter = hlo.iota(dtypes.accumulator(start.dtype), [_range_length(first, last, step)])
     return hlo.cast(hlo.add(hlo.widen(first), hlo.multiply(counter, hlo.widen(step))), start.dtype)
 
@@ -189,7 +189,7 @@ def broadcast_args(s0: Value, s1: Value) -> Value:
     if known_sizes(s0) is not None and known_sizes(s1) is not None:
         return hlo.sizes(broadcast_shapes(static_ints(s0), static_ints(s1)), s0.dtype)
     rank = max(s0.size, s1.size)
-    first, second = (hlo.pad_axis(each, 0, rank - each.size, 0, fill=1) for each in (s0, s1))
+    first, second = (hlo.pad_axis(shape, 0, rank - shape.size, 0, fill=1) for shape in (s0, s1))
     return hlo.select(hlo.equal(first, 1), second, first)
 
 
@@ -198,19 +198,19 @@ def broadcast_gradient_args(s0: Value, s1: Value) -> Sequence[Value]:
     """The axes to sum each gradient over. They include any of size 1 in both, if the two differ."""
     shapes = static_ints(s0), static_ints(s1)
     rank = len(broadcast_shapes(*shapes))
-    padded = [(1,) * (rank - len(each)) + each for each in shapes]
+    padded = [(1,) * (rank - len(shape)) + shape for shape in shapes]
     summed = range(rank) if shapes[0] != shapes[1] else ()
-    return [hlo.sizes([axis for axis in summed if each[axis] == 1], s0.dtype) for each in padded]
+    return [hlo.sizes([axis for axis in summed if sizes[axis] == 1], s0.dtype) for sizes in padded]
 
 
 @legalizes("ConcatOffset", derivative=ZERO)
 def concat_offset(concat_dim: Value, shapes: Sequence[Value]) -> Sequence[Value]:
-    for each in shapes:
-        require_rank(each, "shape", 1)
-        require_shape(each, "shape", shapes[0].shape)
+    for shape in shapes:
+        require_rank(shape, "shape", 1)
+        require_shape(shape, "shape", shapes[0].shape)
     rank, dtype = shapes[0].size, shapes[0].dtype
     is_joined = hlo.equal(hlo.iota(dtypes.I32, [rank]), axis_in(static_int(concat_dim), rank))
     offsets = [hlo.full([rank], 0, dtype)]
-    for each in shapes[:-1]:
-        offsets.append(hlo.add(offsets[-1], hlo.select(is_joined, each, 0)))
+    for shape in shapes[:-1]:
+        offsets.append(hlo.add(offsets[-1], hlo.select(is_joined, shape, 0)))
     return offsets

@@ -46,7 +46,7 @@ class Channels:
         size = hlo.sizes(math.prod(at_axes(self.x.shape, self.reduced_axes)), dtypes.I64)
         return ops.Cast(ops.Maximum(size - minus if minus else size, 1), DstT=dtypes.F32)
 
-    def spread(self, vector: Value) -> Value:
+    def broadcast(self, vector: Value) -> Value:
         return along_channels(vector, self.x, self.axis)
 
     def sum(self, terms: Value) -> Value:
@@ -85,15 +85,15 @@ def fused_batch_norm(
     running = used = [hlo.widen(mean), hlo.widen(variance)]
     if is_training:
         batch_mean = channels.mean(wide)
-        centered = wide - channels.spread(batch_mean)
-        deviations = wide - channels.spread(for_sums([batch_mean])[0])
+        centered = wide - channels.broadcast(batch_mean)
+        deviations = wide - channels.broadcast(for_sums([batch_mean])[0])
         used = [batch_mean, channels.mean(deviations * deviations)]
         running = _updated_statistics(channels, running, used, exponential_avg_factor)
     else:
-        centered = wide - channels.spread(used[0])
+        centered = wide - channels.broadcast(used[0])
     gain = hlo.widen(scale) * hlo.rsqrt(used[1] + epsilon)
-    y = centered * channels.spread(gain) + channels.spread(hlo.widen(offset))
-    statistics = [hlo.cast(each, scale.dtype) for each in (*running, *used)]
+    y = centered * channels.broadcast(gain) + channels.broadcast(hlo.widen(offset))
+    statistics = [hlo.cast(statistic, scale.dtype) for statistic in (*running, *used)]
     return [hlo.cast(y, x.dtype), *statistics, _unused_result(scale.dtype)][:results]
 
 
@@ -130,19 +130,19 @@ def fused_batch_norm_grad(
     # The structure is the same for every dtype. Converts that change nothing go away at -O1.
     dy, wide = hlo.convert(y_backprop, scale.dtype), hlo.convert(x, scale.dtype)
     inverse_deviation = hlo.rsqrt(variance + epsilon)
-    centered = wide - channels.spread(mean)
+    centered = wide - channels.broadcast(mean)
     own_mean, own_dy = for_sums([mean, dy])
-    correlation = channels.sum(own_dy * (wide - channels.spread(own_mean)))
+    correlation = channels.sum(own_dy * (wide - channels.broadcast(own_mean)))
     gain = scale * inverse_deviation
     if is_training:
         # The statistics move with x, which takes from dy its mean and its part along `centered`.
         doffset = channels.sum(dy)
         slope = correlation * inverse_deviation * inverse_deviation / channels.count()
-        residual = dy - channels.spread(doffset / channels.count())
-        dx = (residual - centered * channels.spread(slope)) * channels.spread(gain)
+        residual = dy - channels.broadcast(doffset / channels.count())
+        dx = (residual - centered * channels.broadcast(slope)) * channels.broadcast(gain)
         dscale = inverse_deviation * correlation
     else:
-        dx = dy * channels.spread(gain)
+        dx = dy * channels.broadcast(gain)
         dscale = inverse_deviation * correlation
         doffset = channels.sum(dy)
     unused = _unused_result(scale.dtype)

@@ -44,7 +44,9 @@ def regroup_blocks(
     order = "".join(source)
     split = hlo.reshape(x, [sizes[factor] for factor in order])
     moved = hlo.transpose(split, [order.index(factor) for factor in "".join(target)])
-    return hlo.reshape(moved, [math.prod(sizes[each] for each in factors) for factors in target])
+    return hlo.reshape(
+        moved, [math.prod(sizes[factor] for factor in factors) for factors in target]
+    )
 
 
 def _blocks_and_margins(
@@ -75,13 +77,13 @@ def space_to_batch_nd(x: Value, block_shape: Value, paddings: Value) -> Value:
     blocks, before, after = _blocks_and_margins(x, block_shape, paddings, "paddings")
     padded = hlo.pad(x, before, after)
     batch, rest = x.shape[0], x.shape[len(blocks) + 1 :]
-    places = [
+    indices = [
         _quotient(padded, axis, padded.shape[axis], block) for axis, block in enumerate(blocks, 1)
     ]
-    interleaved = [size for pair in zip(places, blocks, strict=True) for size in pair]
+    interleaved = [size for pair in zip(indices, blocks, strict=True) for size in pair]
     split = hlo.reshape(padded, [batch, *interleaved, *rest])
     moved = hlo.transpose(split, _offsets_first(len(blocks), split.rank))
-    return hlo.reshape(moved, [math.prod(blocks) * batch, *places, *rest])
+    return hlo.reshape(moved, [math.prod(blocks) * batch, *indices, *rest])
 
 
 @legalizes("BatchToSpaceND")

@@ -52,7 +52,7 @@ def _to_rgb(color: _Color, like: Value) -> Value:
     # How far each channel is from the largest, as a share of the chroma.
     shortfalls = 2 - abs(sixths - 3), abs(sixths - 2) - 1, abs(sixths - 4) - 1
     return _joined(
-        [color.value - color.chroma * hlo.clamp(each, 0, 1) for each in shortfalls], like
+        [color.value - color.chroma * hlo.clamp(shortfall, 0, 1) for shortfall in shortfalls], like
     )
 
 

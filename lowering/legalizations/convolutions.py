@@ -118,8 +118,8 @@ def backprop_input(
     shape = _shape_from(sizes, by_example)
     if len(shape) == 2 and not by_example and dy.rank == filter.rank == 4:
         # The height and the width alone.
-        places = inverse_permutation(_axes(attrs["data_format"]))
-        shape = at_axes((dy.shape[0], filter.shape[2], *shape), places)
+        indices = inverse_permutation(_axes(attrs["data_format"]))
+        shape = at_axes((dy.shape[0], filter.shape[2], *shape), indices)
     conv = _describe(shape, filter.shape, **attrs)
     require_shape(dy, "out_backprop", conv.output_shape)
     return method.to_input(conv, hlo.reshape(filter, conv.filter_shape), dy)
@@ -191,10 +191,10 @@ def conv(
     y = build(
         x,
         filter,
-        strides=[sweep.stride for sweep in window],
+        strides=[dim.stride for dim in window],
         padding=padding,
         data_format=f"NC{spatial}" if is_first else f"N{spatial}C",
-        dilations=[sweep.dilation for sweep in window],
+        dilations=[dim.dilation for dim in window],
     )
     return hlo.reshape(y, (*batch, *hlo.squeeze(y, *added).shape[1:]))
 

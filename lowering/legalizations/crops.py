@@ -69,8 +69,8 @@ class _Crops(NamedTuple):
         """The indices into the images, and the weights, of each pair of taps."""
         shape = self.is_inside.shape
         for (row, row_weight), (column, weight) in itertools.product(row_taps, column_taps):
-            places = (hlo.cast(each, I32) for each in (self.owners, row, column))
-            indices = hlo.concatenate([hlo.broadcast_to(each, shape) for each in places], 3)
+            parts = (hlo.cast(index, I32) for index in (self.owners, row, column))
+            indices = hlo.concatenate([hlo.broadcast_to(part, shape) for part in parts], 3)
             yield indices, row_weight * weight
 
     def read(

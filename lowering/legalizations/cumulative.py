@@ -19,11 +19,11 @@ Combine = Callable[[Value, Value], Value]
 def _interleave(evens: Value, odds: Value, axis: int) -> Value:
     length, none = evens.shape[axis] + odds.shape[axis], [0] * evens.rank
 
-    def spread(part: Value, start: int) -> Value:
+    def dilated(part: Value, start: int) -> Value:
         rest = length - start - (2 * part.shape[axis] - 1)
-        return hlo.pad(part, *(with_size(none, axis, each) for each in (start, rest, 1)))
+        return hlo.pad(part, *(with_size(none, axis, amount) for amount in (start, rest, 1)))
 
-    return hlo.add(spread(evens, 0), spread(odds, 1))
+    return hlo.add(dilated(evens, 0), dilated(odds, 1))
 
 
 def running(combine: Combine, x: Value, axis: int) -> Value:

@@ -96,8 +96,8 @@ def qr(a: Value, *, full_matrices: bool) -> Sequence[Value]:
 def _standard_phases(vectors: Value) -> Value:
     """The factors that make the largest element of each column real and positive."""
     columns = hlo.move_axis(vectors, -1, -2)
-    places = hlo.expand_dims(ops.ArgMax(hlo.abs(columns), -1, output_type=dtypes.I32), -1)
-    return as_row(conj(phase(hlo.gather(columns, places, columns.rank - 1))))
+    indices = hlo.expand_dims(ops.ArgMax(hlo.abs(columns), -1, output_type=dtypes.I32), -1)
+    return as_row(conj(phase(hlo.gather(columns, indices, columns.rank - 1))))
 
 
 @legalizes("gradc.eigh")

@@ -46,7 +46,7 @@ def determinant(a: Value) -> Value:
 def log_determinant(a: Value) -> Sequence[Value]:
     require_square(a)
     factors, order = ops.Lu(hlo.widen(a))
-    return [hlo.cast(each, a.dtype) for each in _sign_and_log(diagonal(factors), order)]
+    return [hlo.cast(result, a.dtype) for result in _sign_and_log(diagonal(factors), order)]
 
 
 def _triangular_adjugate(upper: Value) -> Value:
@@ -54,12 +54,12 @@ def _triangular_adjugate(upper: Value) -> Value:
 
     adj([[U, u], [0, d]]) is [[d adj(U), -adj(U) u], [0, det(U)]].
     """
-    places = positions(upper.shape[-1])
+    indices = positions(upper.shape[-1])
 
     def border(k: Value, adjugate: Value, det: Value) -> Sequence[Value]:
         column = hlo.read_at(upper, k, -1)
         pivot = as_column(hlo.read_at(column, k, -1))
-        is_diagonal = hlo.equal(places, k)
+        is_diagonal = hlo.equal(indices, k)
         added = hlo.select(is_diagonal, det, -hlo.reduce_sum(adjugate * as_row(column), [-1]))
         return [hlo.write_at(adjugate * as_column(pivot), k, added, -1), det * pivot]
 

@@ -83,7 +83,7 @@ def _keep_diagonals(x: Value, labels: str) -> Value:
     """`x` with zeros wherever two axes with one label are at different positions."""
     for axis, label in enumerate(labels):
         if (first := labels.index(label)) != axis:
-            here, there = (hlo.iota(dtypes.I32, x.shape, each) for each in (axis, first))
+            here, there = (hlo.iota(dtypes.I32, x.shape, along) for along in (axis, first))
             x = hlo.select(hlo.equal(here, there), x, hlo.zeros_like(x))
     return x
 
@@ -104,8 +104,8 @@ def _arranged(operand: Labelled, output: str) -> Value:
     distinct = list(dict.fromkeys(output))
     x = hlo.transpose(operand.value, operand.axes_of(distinct))
     shape = [operand.sizes[label] for label in output]
-    spread = hlo.broadcast_in_dim(x, shape, [output.index(label) for label in distinct])
-    return _keep_diagonals(spread, output)
+    broadcast = hlo.broadcast_in_dim(x, shape, [output.index(label) for label in distinct])
+    return _keep_diagonals(broadcast, output)
 
 
 def _unstretched(x: Labelled, other: Labelled) -> Labelled:
@@ -120,7 +120,7 @@ def contract(x: Labelled, y: Labelled, output: str) -> Value:
     x, y = _unstretched(x, y), _unstretched(y, x)
     batch = "".join(a for a in dict.fromkeys(output) if a in x.labels and a in y.labels)
     summed = "".join(label for label in x.labels if label not in output)
-    x_free, y_free = (each.without(each.axes_of(batch + summed)) for each in (x, y))
+    x_free, y_free = (factor.without(factor.axes_of(batch + summed)) for factor in (x, y))
     if x_free and y_free and output.index(y_free[-1]) < output.index(x_free[-1]):
         # The product then needs no transpose, or at least one that keeps its last axis.
         x, y, x_free, y_free = y, x, y_free, x_free

@@ -54,8 +54,10 @@ def one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *, 
     axis = axis_in(axis, indices.rank + 1)
     shape = checked_shape((*indices.shape[:axis], static_int(depth), *indices.shape[axis:]))
     indices = hlo.widen_indices(indices)
-    spread = hlo.broadcast_in_dim(indices, shape, other_axes([axis], len(shape)))
-    return hlo.select(hlo.equal(spread, hlo.iota(indices.dtype, shape, axis)), on_value, off_value)
+    broadcast = hlo.broadcast_in_dim(indices, shape, other_axes([axis], len(shape)))
+    return hlo.select(
+        hlo.equal(broadcast, hlo.iota(indices.dtype, shape, axis)), on_value, off_value
+    )
 
 
 @legalizes("InvertPermutation", derivative=ZERO)

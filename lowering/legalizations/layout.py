@@ -135,7 +135,7 @@ def _multiples(x: Value, multiples: Value) -> Ints:
 
 def interleaved(counts: Ints, sizes: Ints) -> Ints:
     """The shape in which each tiled axis is two: which tile, and where in it."""
-    return [each for pair in zip(counts, sizes, strict=True) for each in pair]
+    return [amount for pair in zip(counts, sizes, strict=True) for amount in pair]
 
 
 @legalizes("Tile")
@@ -161,7 +161,7 @@ def tile_grad(dy: Value, multiples: Value) -> Value:
 @legalizes("ReverseV2")
 def reverse(x: Value, axis: Value) -> Value:
     require_rank(axis, "axis", 1)
-    return hlo.reverse(x, sorted(axis_in(each, x.rank) for each in static_ints(axis)))
+    return hlo.reverse(x, sorted(axis_in(dim, x.rank) for dim in static_ints(axis)))
 
 
 @legalizes("Reverse")
@@ -174,7 +174,7 @@ def reverse_by_mask(x: Value, dims: Value) -> Value:
 def roll(x: Value, shift: Value, axis: Value) -> Value:
     require_rank(shift, "shift", 0, 1)
     require_shape(axis, "axis", shift.shape)
-    axes = [axis_in(each, x.rank) for each in static_ints(axis)]
+    axes = [axis_in(dim, x.rank) for dim in static_ints(axis)]
     if x.size == 0:
         return x
     for along, amount in zip(axes, hlo.reshape(shift, [len(axes)]), strict=True):
@@ -185,6 +185,6 @@ def roll(x: Value, shift: Value, axis: Value) -> Value:
             continue
         period = hlo.sizes(size, amount.dtype)
         start = hlo.remainder(hlo.subtract(period, hlo.remainder(amount, period)), period)
-        starts = [start if each == along else hlo.zeros_like(start) for each in range(x.rank)]
+        starts = [start if index == along else hlo.zeros_like(start) for index in range(x.rank)]
         x = hlo.dynamic_slice(hlo.concatenate([x, x], along), starts, x.shape)
     return x

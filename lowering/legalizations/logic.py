@@ -55,5 +55,5 @@ def select(condition: Value, on_true: Value, on_false: Value) -> Value:
     shape = on_true.shape
     if on_false.shape != shape or condition.shape not in ((), shape[:1], shape):
         raise Error(f"cannot choose between {on_true.type} and {on_false.type} by {condition.type}")
-    spread = hlo.broadcast_in_dim(condition, shape, range(condition.rank))
-    return hlo.select(spread, on_true, on_false)
+    broadcast = hlo.broadcast_in_dim(condition, shape, range(condition.rank))
+    return hlo.select(broadcast, on_true, on_false)

@@ -80,7 +80,9 @@ def numpy_matmul(x: Value, y: Value) -> Value:
 def cross(a: Value, b: Value) -> Value:
     require_shape(a, "a", (*a.shape[:-1], 3))
     require_shape(b, "b", a.shape)
-    (a0, a1, a2), (b0, b1, b2) = (hlo.split(hlo.widen(each), -1, [1, 1, 1]) for each in (a, b))
+    (a0, a1, a2), (b0, b1, b2) = (
+        hlo.split(hlo.widen(operand), -1, [1, 1, 1]) for operand in (a, b)
+    )
     terms = [(a1, b2, a2, b1), (a2, b0, a0, b2), (a0, b1, a1, b0)]
     parts = [hlo.subtract(hlo.multiply(p, q), hlo.multiply(r, s)) for p, q, r, s in terms]
     return hlo.cast(hlo.concatenate(parts, a.rank - 1), a.dtype)

@@ -48,9 +48,9 @@ def _dilation_window(
 
 def _candidates(x: Value, filter: Value, window: Window) -> tuple[Value, Value]:
     """The input plus the filter at every tap, and which taps are inside the image."""
-    *stops, channels = output_shape(window, x.shape)
+    *positions, channels = output_shape(window, x.shape)
     taps = math.prod(filter.shape[:2])
-    seen = hlo.reshape(patches(x, window), (*stops, taps, channels))
+    seen = hlo.reshape(patches(x, window), (*positions, taps, channels))
     image = hlo.full((1, *x.shape[1:3], 1), True, dtypes.BOOL)
     is_inside = hlo.expand_dims(patches(image, window), -1)
     sums = hlo.add(seen, hlo.reshape(filter, (taps, channels)))

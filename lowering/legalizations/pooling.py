@@ -14,7 +14,7 @@ from ...compiler.sizes import surely_at_most
 from ...compiler.types import Ints, Shape, format_shape
 from .. import hlo
 from ..folding import static_ints
-from ..primitives.pooling import pool, scatter_to_extremes, spread_sums
+from ..primitives.pooling import pool, scatter_sums, scatter_to_extremes
 from ..registry import legalizes
 from ..shapes import checked_shape, require_shape
 from ..taps import at_extremes, to_extremes
@@ -27,10 +27,10 @@ class Method(NamedTuple):
 
     reduce: Callable[[Value, str, Window], Value]
     scatter_to_maxima: Callable[[Value, Value, Window], Value]
-    spread_sums: Callable[[Value, Window, Ints], Value]
+    scatter_sums: Callable[[Value, Window, Ints], Value]
 
 
-STANDARD = Method(pool, scatter_to_extremes, spread_sums)
+STANDARD = Method(pool, scatter_to_extremes, scatter_sums)
 
 
 def pooling_window(
@@ -52,7 +52,11 @@ def pooling_window(
     if given:
         ksize, strides = map(static_ints, given)
     window = padded_window(shape, ksize, strides, padding, explicit_paddings)
-    if any(surely_at_most(each.size, edge) for each in window for edge in (each.low, each.high)):
+    if any(
+        surely_at_most(dimension.size, edge)
+        for dimension in window
+        for edge in (dimension.low, dimension.high)
+    ):
         raise Error(f"needs padding smaller than the window, not {list(explicit_paddings)}")
     return window
 
@@ -82,12 +86,14 @@ def max_pool_grad_grad(x: Value, y: Value, ddx: Value, *given: Value, **attrs: A
 
 def _averaged(sums: Value, window: Window, shape: Shape) -> Value:
     """Divides by the number of cells that each window has inside an input of this shape."""
-    cells = hlo.constant(math.prod(each.size for each in window if not each.is_padded), sums.dtype)
-    for axis, (sweep, length) in enumerate(zip(window, shape, strict=True)):
-        if sweep.is_padded:
-            stops = hlo.iota(dtypes.I32, [sweep.count(length)])
-            starts = hlo.subtract(hlo.multiply(stops, sweep.stride), sweep.low)
-            ends = hlo.minimum(hlo.add(starts, sweep.size), hlo.sizes(length))
+    cells = hlo.constant(
+        math.prod(dimension.size for dimension in window if not dimension.is_padded), sums.dtype
+    )
+    for axis, (dim, length) in enumerate(zip(window, shape, strict=True)):
+        if dim.is_padded:
+            positions = hlo.iota(dtypes.I32, [dim.count(length)])
+            starts = hlo.subtract(hlo.multiply(positions, dim.stride), dim.low)
+            ends = hlo.minimum(hlo.add(starts, dim.size), hlo.sizes(length))
             inside = hlo.cast(hlo.subtract(ends, hlo.maximum(starts, 0)), sums.dtype)
             cells = hlo.multiply(cells, hlo.expand_dims(inside, *range(1, len(shape) - axis)))
     return hlo.divide(sums, cells)
@@ -103,7 +109,7 @@ def avg_pool_grad(sizes: Value, dy: Value, *, method: Method, **attrs: Any) -> V
     window = pooling_window(shape, **attrs)
     require_shape(dy, "grad", output_shape(window, shape))
     shares = _averaged(hlo.widen(dy), window, shape)
-    return hlo.cast(method.spread_sums(shares, window, shape), dy.dtype)
+    return hlo.cast(method.scatter_sums(shares, window, shape), dy.dtype)
 
 
 def define_pooling(defines: Callable[..., Callable[[Any], Any]], method: Method) -> None:
@@ -128,8 +134,8 @@ def max_pool_with_argmax(
 ) -> list[Value]:
     window = pooling_window(x.shape, **attrs)
     flat = _flat_shape(x.shape, include_batch_in_index)
-    places = hlo.reshape(hlo.iota(Targmax, flat, len(flat) - 1), x.shape)
-    return [pool(x, "maximum", window), at_extremes(places, x, window)]
+    positions = hlo.reshape(hlo.iota(Targmax, flat, len(flat) - 1), x.shape)
+    return [pool(x, "maximum", window), at_extremes(positions, x, window)]
 
 
 def _argmax_indices(x: Value, argmax: Value, include_batch_in_index: bool, **attrs: Any) -> Value:

@@ -25,18 +25,18 @@ class _Range(NamedTuple):
     high: Value
     axes: Shape
 
-    def spread(self, x: Value, *values: Value) -> list[Value]:
-        return [hlo.broadcast_in_dim(each, x.shape, self.axes) for each in values]
+    def broadcast(self, x: Value, *values: Value) -> list[Value]:
+        return [hlo.broadcast_in_dim(value, x.shape, self.axes) for value in values]
 
     def clamp(self, x: Value) -> Value:
-        return hlo.clamp(x, *self.spread(x, self.low, self.high))
+        return hlo.clamp(x, *self.broadcast(x, self.low, self.high))
 
     def route(self, dy: Value, x: Value) -> list[Value]:
         """Passes `dy` to x where x is inside the range, and otherwise to the bound it is beyond."""
         require_shape(dy, "gradients", x.shape)
-        low, high = self.spread(x, self.low, self.high)
+        low, high = self.broadcast(x, self.low, self.high)
         beyond = [hlo.select(is_beyond, dy, 0) for is_beyond in (x < low, x > high)]
-        sums = [hlo.reduce_sum(each, other_axes(self.axes, x.rank)) for each in beyond]
+        sums = [hlo.reduce_sum(flags, other_axes(self.axes, x.rank)) for flags in beyond]
         return [hlo.select((x >= low) & (x <= high), dy, 0), *sums]
 
 
@@ -190,7 +190,7 @@ def quantize_and_dequantize(
         hlo.select(low_decides, highest * step, high),
         axes,
     )
-    scale, step = reached.spread(x, hlo.minimum(low_scale, high_scale), step)
+    scale, step = reached.broadcast(x, hlo.minimum(low_scale, high_scale), step)
     scaled = strict_math.product(reached.clamp(x) if range_given else x, scale)
     levels = hlo.floor(scaled + 0.5) if round_mode == "HALF_UP" else hlo.round_nearest_even(scaled)
     return levels * step

@@ -51,14 +51,14 @@ def _pairs(items: Sequence[Value]) -> list[tuple[Value, Value]]:
 
 def _integers(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
     bits = [joined(low, high) for low, high in _pairs(words)] if dtype.itemsize == 8 else words
-    return [hlo.bitcast(each, dtype) for each in bits]
+    return [hlo.bitcast(bit, dtype) for bit in bits]
 
 
 def _uniforms(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
     """The low bits become the fraction of a number in [0, 1), with no rounding."""
     bits = [joined(low, high) for high, low in _pairs(words)] if dtype == F64 else words
     steps = 1 << ml_dtypes.finfo(dtype).nmant
-    return [hlo.cast(hlo.and_(each, steps - 1), dtype) * (1 / steps) for each in bits]
+    return [hlo.cast(hlo.and_(bit, steps - 1), dtype) * (1 / steps) for bit in bits]
 
 
 def _normals(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
@@ -190,14 +190,14 @@ def shuffle(value: Value, key: Value, counter: Value, alg: Value) -> Value:
     if value.rank == 0 or value.size == 0:
         return value
     count = value.shape[0]
-    places = hlo.iota(U32, [count])
-    remaining = hlo.sizes(count, U32) - places
-    partners = places + hlo.remainder(_draw(stream, [count], U32, _integers), remaining)
+    indices = hlo.iota(U32, [count])
+    remaining = hlo.sizes(count, U32) - indices
+    partners = indices + hlo.remainder(_draw(stream, [count], U32, _integers), remaining)
 
-    def swap(place: Value, order: Value) -> Sequence[Value]:
-        partner = hlo.read_at(partners, place)
-        here, there = hlo.read_at(order, place), hlo.read_at(order, partner)
-        return [hlo.write_at(hlo.write_at(order, place, there), partner, here)]
+    def swap(index: Value, order: Value) -> Sequence[Value]:
+        partner = hlo.read_at(partners, index)
+        here, there = hlo.read_at(order, index), hlo.read_at(order, partner)
+        return [hlo.write_at(hlo.write_at(order, index, there), partner, here)]
 
     (order,) = hlo.for_loop(hlo.sizes(count), swap, [hlo.iota(I32, [count])])
     return hlo.gather(value, hlo.expand_dims(order, 1))

@@ -87,5 +87,7 @@ def index_of_extreme(
     if dtypes.is_float(x.dtype):
         x = hlo.select(hlo.is_nan(x), worst(x.dtype), x)
     is_extreme = hlo.equal(x, reduce(x, [axis], keep_dims=True))
-    places = hlo.select(is_extreme, hlo.iota(dtypes.I32, x.shape, axis), dtypes.highest(dtypes.I32))
-    return hlo.cast(hlo.reduce_min(places, [axis]), output_type)
+    indices = hlo.select(
+        is_extreme, hlo.iota(dtypes.I32, x.shape, axis), dtypes.highest(dtypes.I32)
+    )
+    return hlo.cast(hlo.reduce_min(indices, [axis]), output_type)

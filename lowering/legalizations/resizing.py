@@ -51,15 +51,15 @@ def _weighted(x: Value, axis: int, taps: Taps) -> Value:
     """Each tap's term. Axis `axis` is replaced by the axes of the table."""
     terms = _take(x, axis, taps.indices)
 
-    def spread(table: Array) -> Value:
+    def broadcast(table: Array) -> Value:
         axes = range(axis, axis + table.ndim)
         return hlo.broadcast_in_dim(hlo.constant(table), terms.shape, axes)
 
     is_used = taps.weights != 0
     if (taps.weights[is_used] != 1).any():
-        terms = terms * spread(taps.weights.astype(x.dtype))
+        terms = terms * broadcast(taps.weights.astype(x.dtype))
     # A tap that only fills up the table must not pass on an infinity or a NaN.
-    return terms if is_used.all() else hlo.select(spread(is_used), terms, 0)
+    return terms if is_used.all() else hlo.select(broadcast(is_used), terms, 0)
 
 
 def _resample(x: Value, axis: int, taps: Taps) -> Value:

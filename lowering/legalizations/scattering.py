@@ -88,7 +88,7 @@ def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) ->
     rows, numbers = as_rows(data, partitions), static(partitions).reshape(-1)
     check_constant_indices(as_points(partitions), [num_partitions])
     members = (np.flatnonzero(numbers == part).astype(dtypes.I32) for part in range(num_partitions))
-    return [ops.Gather(rows, each) for each in members]
+    return [ops.Gather(rows, member) for member in members]
 
 
 @legalizes("DynamicStitch", "ParallelDynamicStitch", derivative=EXPANDS)
@@ -99,14 +99,14 @@ def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
     for part in parts:
         if part.shape[1:] != row_shape:
             raise Error(f"needs rows of one shape, not those of {parts[0].type} and {part.type}")
-    places = np.concatenate([static(each).reshape(-1) for each in indices])
-    if np.any(places < 0):
-        raise Error(f"cannot use index {places.min()}: it is negative")
-    sources = np.full(places.max(initial=-1) + 1, -1, dtypes.I32)
-    np.maximum.at(sources, places, np.arange(places.size, dtype=dtypes.I32))
+    positions = np.concatenate([static(index).reshape(-1) for index in indices])
+    if np.any(positions < 0):
+        raise Error(f"cannot use index {positions.min()}: it is negative")
+    sources = np.full(positions.max(initial=-1) + 1, -1, dtypes.I32)
+    np.maximum.at(sources, positions, np.arange(positions.size, dtype=dtypes.I32))
     if np.any(sources < 0):
         parts.append(ops.Fill(hlo.sizes((1, *row_shape)), np.zeros((), parts[0].dtype)))
-        sources[sources < 0] = places.size
+        sources[sources < 0] = positions.size
     rows = parts[0] if len(parts) == 1 else ops.ConcatV2(parts, 0)
     is_in_order = np.array_equal(sources, np.arange(rows.shape[0]))
     return rows if is_in_order else ops.Gather(rows, sources)

@@ -199,7 +199,7 @@ def _in_axis_order(part: Value, runs: Sequence[_Run]) -> Value:
     return _reversed(hlo.reshape(part, [run.length for run in runs]), runs)
 
 
-def _spread(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
+def _padded_out(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
     """The transpose of `_read`: zeros, but for `part` in its place."""
     high = [size - run.limit for size, run in zip(_window(shape, runs), runs, strict=True)]
     gaps = [run.stride - 1 for run in runs]
@@ -222,7 +222,7 @@ def strided_slice_grad(
     whole = checked_shape(static_ints(shape))
     runs, taken = _select(whole, begin, end, strides, **masks)
     require_shape(dy, "dy", taken)
-    return _spread(dy, runs, whole)
+    return _padded_out(dy, runs, whole)
 
 
 @legalizes("TensorStridedSliceUpdate", derivative=EXPANDS)
@@ -235,8 +235,8 @@ def strided_slice_update(
         value = hlo.reshape(value, value.shape[extra:])
     part = hlo.broadcast_to(value, shape)
     if any(run.stride != 1 for run in runs):
-        is_written = _spread(hlo.full(shape, True, dtypes.BOOL), runs, x.shape)
-        return hlo.select(is_written, _spread(part, runs, x.shape), x)
+        is_written = _padded_out(hlo.full(shape, True, dtypes.BOOL), runs, x.shape)
+        return hlo.select(is_written, _padded_out(part, runs, x.shape), x)
     dtype = dtypes.I64 if begin.dtype == dtypes.I64 else dtypes.I32
     starts = [hlo.sizes(run.start, dtype) if run.shift is None else run.shift for run in runs]
     return hlo.dynamic_update_slice(x, _in_axis_order(part, runs), starts)

@@ -117,8 +117,8 @@ def unique(
     require_rank(x, "x", 1, ANY_RANK if axes else 1)
     along = axis_in(axes[0], x.rank) if axes else 0
     numbers: dict[tuple[complex, ...], int] = {}
-    slices = (tuple(each.ravel().tolist()) for each in np.moveaxis(static(x), along, 0))
-    ids = np.array([numbers.setdefault(each, len(numbers)) for each in slices], out_idx)
+    slices = (tuple(row.ravel().tolist()) for row in np.moveaxis(static(x), along, 0))
+    ids = np.array([numbers.setdefault(key, len(numbers)) for key in slices], out_idx)
     _, firsts, counts = np.unique(ids, return_index=True, return_counts=True)
     results = [ops.GatherV2(x, firsts, along), hlo.constant(ids)]
     return [*results, hlo.constant(counts, out_idx)] if with_counts else results

@@ -49,7 +49,7 @@ def _interpolate(images: Value, rows: Value, columns: Value, fill: Value) -> Val
     top, left = hlo.floor(rows), hlo.floor(columns)
 
     def along(row: Value) -> Value:
-        near, far = (hlo.cast(_read(images, row, each, fill), F32) for each in (left, left + 1))
+        near, far = (hlo.cast(_read(images, row, column, fill), F32) for column in (left, left + 1))
         return product(left + 1 - columns, near) + product(columns - left, far)
 
     blend = product(top + 1 - rows, along(top)) + product(rows - top, along(top + 1))

@@ -26,11 +26,11 @@ def _reflector(x: Value, k: Value, always: bool = False) -> tuple[Value, Value]:
 
     The signs are LAPACK's. If there is nothing to do then tau is 0, unless `always` is set.
     """
-    places = positions(x.shape[-1])
-    head, tail = as_column(hlo.read_at(x, k, -1)), hlo.select(places > k, x, 0)
-    length = norms(hlo.select(places >= k, x, 0))
+    indices = positions(x.shape[-1])
+    head, tail = as_column(hlo.read_at(x, k, -1)), hlo.select(indices > k, x, 0)
+    length = norms(hlo.select(indices >= k, x, 0))
     image = hlo.cast(hlo.select(hlo.real(head) >= 0, -length, length), x.dtype)
-    v = hlo.select(hlo.equal(places, k), 1, tail / one_if_zero(head - image))
+    v = hlo.select(hlo.equal(indices, k), 1, tail / one_if_zero(head - image))
     tau = (image - head) / one_if_zero(image)
     if always:
         return v, tau

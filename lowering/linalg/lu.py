@@ -66,7 +66,7 @@ def solve(lu: Value, order: Value, rhs: Value, adjoint: bool = False) -> Value:
 
 
 def permutation_sign(order: Value, like: Value) -> Value:
-    places = positions(order.shape[-1])
-    is_inverted = (as_column(places) < places) & (as_column(order) > as_row(order))
+    indices = positions(order.shape[-1])
+    is_inverted = (as_column(indices) < indices) & (as_column(order) > as_row(order))
     inversions = hlo.reduce_sum(hlo.cast(is_inverted, dtypes.I32), [-2, -1])
     return hlo.cast(1 - 2 * hlo.and_(inversions, 1), like.dtype)

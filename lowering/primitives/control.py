@@ -10,7 +10,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Operand, Value, values_read
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder, Traced, as_value, constant, trace
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..traits import ALIASES, CONTROL_FLOW, READS_MEMORY, STRUCTURED_LOOP, WRITES_MEMORY
 from .definition import primitive_with_results
 from .elementwise import add, cast, less, not_
@@ -28,13 +28,15 @@ def require_types(what: str, values: Sequence[Value], expected: Sequence[TensorT
         raise Error(f"needs {what} to be ({wanted}), not ({found})")
 
 
-def _spell_while(op: Op) -> Spelling:
+def _while_to_mlir(op: Op) -> MlirForm:
     count = len(op.results)
     regions = [Region(op.attrs[name], op.operands[count:]) for name in ("cond", "body")]
-    return Spelling("", regions, op.operands[:count])
+    return MlirForm("", regions, op.operands[:count])
 
 
-@primitive_with_results("stablehlo.while", spell=_spell_while, traits=[CONTROL_FLOW, WRITES_MEMORY])
+@primitive_with_results(
+    "stablehlo.while", to_mlir=_while_to_mlir, traits=[CONTROL_FLOW, WRITES_MEMORY]
+)
 def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[TensorType]:
     """Both functions take the carried values, then the invariants. The body returns the former."""
     require_types("the condition's parameters", cond.params, types_of(operands))
@@ -63,7 +65,7 @@ class Scan(NamedTuple):
         return values[: self.carried], values[self.carried : self.rows_end], values[self.rows_end :]
 
 
-@primitive_with_results("gradc.scan", spell=None, traits=[CONTROL_FLOW, STRUCTURED_LOOP])
+@primitive_with_results("gradc.scan", to_mlir=None, traits=[CONTROL_FLOW, STRUCTURED_LOOP])
 def scan_op(
     operands: Sequence[Value],
     body: Function,
@@ -72,7 +74,7 @@ def scan_op(
     scanned: int = 0,
     reverse: bool = False,
 ) -> list[TensorType]:
-    """A loop of `length` trips over the `carried` values, the `scanned` ones and the invariants.
+    """Loops `length` times over the `carried` values, the `scanned` ones and the invariants.
 
     The body gets a row of each scanned value. It returns the carried values, and then a row of each
     further result. With `reverse`, rows are read and written from the last to the first.
@@ -80,7 +82,7 @@ def scan_op(
     types = types_of(operands)
     for index in range(carried, carried + scanned):
         if types[index].shape[:1] != (length,):
-            raise Error(f"cannot make {length} trips over {types[index]}")
+            raise Error(f"cannot make {length} iterations over {types[index]}")
         types[index] = TensorType(types[index].dtype, types[index].shape[1:])
     require_types("the body's parameters", body.params, types)
     require_types("the body's results", body.results[:carried], types[:carried])
@@ -88,7 +90,7 @@ def scan_op(
     return types[:carried] + stacks
 
 
-@primitive_with_results("gradc.loop_vjp", spell=None, traits=[STRUCTURED_LOOP])
+@primitive_with_results("gradc.loop_vjp", to_mlir=None, traits=[STRUCTURED_LOOP])
 def loop_vjp_op(
     operands: Sequence[Value], cond: Function, body: Function, seeded: Ints, wanted: Ints
 ) -> list[TensorType]:
@@ -103,12 +105,12 @@ def loop_vjp_op(
     return [body.params[index].type for index in wanted]
 
 
-def _spell_case(op: Op) -> Spelling:
+def _case_to_mlir(op: Op) -> MlirForm:
     index, *arguments = op.operands
-    return Spelling("", [Region(branch, arguments) for branch in op.attrs["branches"]], [index])
+    return MlirForm("", [Region(branch, arguments) for branch in op.attrs["branches"]], [index])
 
 
-@primitive_with_results("stablehlo.case", spell=_spell_case, traits=[CONTROL_FLOW])
+@primitive_with_results("stablehlo.case", to_mlir=_case_to_mlir, traits=[CONTROL_FLOW])
 def case_op(
     index: Value, arguments: Sequence[Value], branches: Sequence[Function]
 ) -> list[TensorType]:
@@ -134,12 +136,14 @@ def _captures_read(traced: Traced) -> list[Value]:
 
 def share_captures(traced: Sequence[Traced]) -> tuple[list[Function], list[Value]]:
     """The functions, each with parameters for what any of them captured; and those values."""
-    captured = list(dict.fromkeys(value for each in traced for value in _captures_read(each)))
+    captured = list(
+        dict.fromkeys(value for function in traced for value in _captures_read(function))
+    )
     functions = []
     for function, own in traced:
         explicit = len(function.params) - len(own)
         builder = Builder()
-        params = [builder.parameter(each.type, each.name) for each in function.params[:explicit]]
+        params = [builder.parameter(param.type, param.name) for param in function.params[:explicit]]
         shared = {value: builder.parameter(value.type, value.name) for value in captured}
         # No op reads the parameter of a value that was left out, so any stand-in will do.
         results = builder.inline(function, params + [shared.get(value, value) for value in own])
@@ -185,7 +189,7 @@ def scan(
 ) -> Sequence[Value]:
     """`step(state, rows)` returns the next state, and then a row of each further result."""
     count = len(initial)
-    types = types_of(initial) + [TensorType(each.dtype, each.shape[1:]) for each in scanned]
+    types = types_of(initial) + [TensorType(stack.dtype, stack.shape[1:]) for stack in scanned]
     traced = trace(lambda *params: step(params[:count], params[count:]), types)
     (body,), captured = share_captures([traced])
     return scan_op([*initial, *scanned, *captured], body, length, count, len(scanned), reverse)

@@ -8,7 +8,7 @@ from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.types import Ints, Shape, TensorType
-from ..registry import Spelling
+from ..registry import MlirForm
 from ..shapes import at_axes, inverse_permutation, with_size
 from ..traits import CONTRACTION, COSTLY, LINEAR_IN_FIRST, LINEAR_IN_SECOND, WRITES_MEMORY
 from ..windows import Window, output_shape, transposed, window_of
@@ -17,35 +17,35 @@ from .layout import move_axis, reshape, reverse, zeros
 from .pooling import mlir_padding
 
 
-def _spell_layout(axes: Ints, letters: str) -> str:
+def _layout_to_mlir(axes: Ints, letters: str) -> str:
     labels = [*letters, *map(str, range(len(axes) - 2))]
-    return f"[{', '.join(labels[place] for place in inverse_permutation(axes))}]"
+    return f"[{', '.join(labels[index] for index in inverse_permutation(axes))}]"
 
 
 def convolution_attributes(op: Op) -> str:
     """All but the padding."""
     attrs, plan = op.attrs, plan_of(op)
-    x = _spell_layout(plan.input_axes, "bf")
-    kernel = _spell_layout(plan.kernel_axes, "oi")
-    y = _spell_layout(plan.output_axes, "bf")
+    x = _layout_to_mlir(plan.input_axes, "bf")
+    kernel = _layout_to_mlir(plan.kernel_axes, "oi")
+    y = _layout_to_mlir(plan.output_axes, "bf")
     return mlir_attributes(
         dimension_numbers=f"#stablehlo.conv<{x}x{kernel}->{y}>",
-        window_strides=tuple(sweep.stride for sweep in plan.window),
-        lhs_dilation=tuple(sweep.spacing for sweep in plan.window),
-        rhs_dilation=tuple(sweep.dilation for sweep in plan.window),
+        window_strides=tuple(dim.stride for dim in plan.window),
+        lhs_dilation=tuple(dim.base_dilation for dim in plan.window),
+        rhs_dilation=tuple(dim.dilation for dim in plan.window),
         feature_group_count=attrs["feature_group_count"],
         batch_group_count=attrs["batch_group_count"],
     )
 
 
-def _spell_convolution(op: Op) -> Spelling:
-    return Spelling(f"{convolution_attributes(op)}, padding = {mlir_padding(plan_of(op).window)}")
+def _convolution_to_mlir(op: Op) -> MlirForm:
+    return MlirForm(f"{convolution_attributes(op)}, padding = {mlir_padding(plan_of(op).window)}")
 
 
 @primitive(
     "stablehlo.convolution",
     None,
-    _spell_convolution,
+    _convolution_to_mlir,
     traits=[CONTRACTION, LINEAR_IN_FIRST, LINEAR_IN_SECOND, COSTLY, WRITES_MEMORY],
 )
 def convolution(
@@ -115,11 +115,11 @@ def convolve(x: Value, kernel: Value, plan: Plan) -> Value:
         plan.input_axes,
         plan.kernel_axes,
         plan.output_axes,
-        window_strides=[sweep.stride for sweep in plan.window],
-        low=[sweep.low for sweep in plan.window],
-        high=[sweep.high for sweep in plan.window],
-        lhs_dilation=[sweep.spacing for sweep in plan.window],
-        rhs_dilation=[sweep.dilation for sweep in plan.window],
+        window_strides=[dim.stride for dim in plan.window],
+        low=[dim.low for dim in plan.window],
+        high=[dim.high for dim in plan.window],
+        lhs_dilation=[dim.base_dilation for dim in plan.window],
+        rhs_dilation=[dim.dilation for dim in plan.window],
         feature_group_count=plan.feature_groups,
         batch_group_count=plan.batch_groups,
     )
@@ -156,13 +156,13 @@ def transpose_to_kernel(dy: Value, x: Value, plan: Plan, shape: Ints) -> Value:
     """The transpose of `convolve` as a function of its kernel, which has this shape."""
     if 0 in (*x.shape, *dy.shape):
         return zeros(TensorType(dy.dtype, tuple(shape)))
-    sweeps = zip(plan.window, at_axes(x.shape, plan.input_axes[2:]), strict=True)
+    dims = zip(plan.window, at_axes(x.shape, plan.input_axes[2:]), strict=True)
     backward = replace(
         plan,
         input_axes=_swapped(plan.input_axes),
         kernel_axes=_swapped(plan.output_axes),
         output_axes=_swapped(plan.kernel_axes),
-        window=[sweep.across_taps(length) for sweep, length in sweeps],
+        window=[dim.across_taps(length) for dim, length in dims],
         feature_groups=plan.batch_groups,
         batch_groups=plan.feature_groups,
     )

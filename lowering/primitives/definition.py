@@ -16,12 +16,12 @@ from ...compiler.sizes import is_symbolic
 from ...compiler.types import TensorType
 from ..builder import as_value, current
 from ..expansions import frozen
-from ..registry import PRIMITIVES, Primitive, Spelling
+from ..registry import PRIMITIVES, MlirForm, Primitive
 from ..traits import Trait, declare
 
 P = ParamSpec("P")
 
-_NO_ATTRIBUTES = Spelling()
+_NO_ATTRIBUTES = MlirForm()
 
 
 def mlir_attributes(**attrs: Any) -> str:
@@ -37,12 +37,12 @@ def mlir_attributes(**attrs: Any) -> str:
     return ", ".join(f"{name} = {spelled(value)}" for name, value in attrs.items())
 
 
-def spell_attrs(op: Op) -> Spelling:
+def attrs_to_mlir(op: Op) -> MlirForm:
     """The default: every attribute as it is, but those that the result's type already says."""
     if not op.attrs:
         return _NO_ATTRIBUTES
     attrs = {name: value for name, value in op.attrs.items() if name not in ("shape", "dtype")}
-    return Spelling(mlir_attributes(**attrs))
+    return MlirForm(mlir_attributes(**attrs))
 
 
 def _is_int(value: Any) -> bool:
@@ -71,7 +71,7 @@ def _check_kind(key: str, value: Any, annotation: str) -> None:
 def primitive_with_results(
     name: str,
     evaluate: Callable[..., Any] | None = None,
-    spell: Callable[[Op], Spelling] | None = spell_attrs,
+    to_mlir: Callable[[Op], MlirForm] | None = attrs_to_mlir,
     traits: Sequence[Trait] = (),
 ) -> Callable[[Callable[P, Sequence[TensorType] | Value]], Callable[P, Sequence[Value]]]:
     """Turns a type rule into the function that builds the primitive.
@@ -83,13 +83,19 @@ def primitive_with_results(
 
     def define(rule: Callable[P, Sequence[TensorType] | Value]) -> Callable[P, Sequence[Value]]:
         parameters = inspect.signature(rule).parameters.values()
-        names = [each.name for each in parameters]
+        names = [parameter.name for parameter in parameters]
         defaults = {
-            each.name: each.default for each in parameters if each.default is not each.empty
+            parameter.name: parameter.default
+            for parameter in parameters
+            if parameter.default is not parameter.empty
         }
-        is_list = [each.annotation != "Value" for each in parameters if "Value" in each.annotation]
+        is_list = [
+            parameter.annotation != "Value"
+            for parameter in parameters
+            if "Value" in parameter.annotation
+        ]
         operand_count = len(is_list)
-        annotations = {each.name: each.annotation for each in parameters}
+        annotations = {parameter.name: parameter.annotation for parameter in parameters}
 
         @functools.wraps(rule)
         def build(*args: P.args, **kwargs: P.kwargs) -> Sequence[Value]:
@@ -123,7 +129,7 @@ def primitive_with_results(
                     raise Error(f"needs the attribute {key!r}")
             return build(*grouped, **attrs)
 
-        PRIMITIVES.add(name, Primitive(build_flat, evaluate, spell))
+        PRIMITIVES.add(name, Primitive(build_flat, evaluate, to_mlir))
         declare(name, traits)
         return build
 
@@ -133,7 +139,7 @@ def primitive_with_results(
 def primitive(
     name: str,
     evaluate: Callable[..., Any] | None = None,
-    spell: Callable[[Op], Spelling] | None = spell_attrs,
+    to_mlir: Callable[[Op], MlirForm] | None = attrs_to_mlir,
     traits: Sequence[Trait] = (),
 ) -> Callable[[Callable[P, TensorType | Value]], Callable[P, Value]]:
     """Like `primitive_with_results`, for a primitive with one result."""
@@ -144,7 +150,7 @@ def primitive(
             type = rule(*args, **kwargs)
             return type if isinstance(type, Value) else [type]
 
-        build = primitive_with_results(name, evaluate, spell, traits)(listed)
+        build = primitive_with_results(name, evaluate, to_mlir, traits)(listed)
 
         @functools.wraps(rule)
         def build_one(*args: P.args, **kwargs: P.kwargs) -> Value:

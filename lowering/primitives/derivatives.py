@@ -53,7 +53,7 @@ def _define(name: str) -> None:
         if seeds and len(seeds) != len(seeded):
             raise Error(f"needs {counted(len(seeded), 'seed')}, but was given {len(seeds)}")
         seeds = [_seed(seed, like) for seed, like in zip(seeds, seeded, strict=False)]
-        return builder.append(name, [*ys, *xs, *seeds], attrs, [each.type for each in typed_like])
+        return builder.append(name, [*ys, *xs, *seeds], attrs, [value.type for value in typed_like])
 
     PRIMITIVES.add(name, Primitive(build))
     declare(name, [DERIVATIVE_REQUEST])

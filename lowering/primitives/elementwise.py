@@ -15,7 +15,7 @@ from ...compiler.errors import Error, counted
 from ...compiler.ir import Attrs, Op, Operand, Value
 from ...compiler.types import TensorType
 from ..builder import as_value, current, same_dtype
-from ..registry import PRIMITIVES, Primitive, Spelling
+from ..registry import PRIMITIVES, MlirForm, Primitive
 from ..shapes import broadcast_shapes
 from ..traits import (
     BIT_LEVEL,
@@ -28,7 +28,7 @@ from ..traits import (
     Trait,
     declare,
 )
-from .definition import mlir_attributes, primitive, spell_attrs
+from .definition import attrs_to_mlir, mlir_attributes, primitive
 from .layout import broadcast_to
 
 # Kinds of dtype, as NumPy names them: bool, signed, unsigned, float and complex.
@@ -44,7 +44,7 @@ def _aligned(operands: Sequence[Operand], kinds: str) -> list[Value]:
     values = same_dtype(operands)
     dtype = values[0].dtype
     if any(value.dtype != dtype for value in values):
-        raise Error(f"needs one dtype, not {' and '.join(str(each.type) for each in values)}")
+        raise Error(f"needs one dtype, not {' and '.join(str(value.type) for value in values)}")
     if ("f" if dtypes.is_float(dtype) else dtype.kind) not in kinds:
         raise Error(f"does not take {dtypes.name_of(dtype)}")
     return _broadcast_together(values)
@@ -70,7 +70,7 @@ def _define(
             raise Error(f"takes {counted(arity, 'operand')} and no attributes")
         return [build(*operands)]
 
-    PRIMITIVES.add(name, Primitive(build_flat, evaluate, spell_attrs))
+    PRIMITIVES.add(name, Primitive(build_flat, evaluate, attrs_to_mlir))
     declare(name, [ELEMENTWISE, *traits])
     return build
 
@@ -197,15 +197,15 @@ _COMPARISONS = {
 }
 
 
-def _spell_compare(op: Op) -> Spelling:
+def _compare_to_mlir(op: Op) -> MlirForm:
     direction = f"#stablehlo<comparison_direction {op.attrs['direction']}>"
-    return Spelling(mlir_attributes(comparison_direction=direction))
+    return MlirForm(mlir_attributes(comparison_direction=direction))
 
 
 @primitive(
     "stablehlo.compare",
     lambda x, y, direction: _COMPARISONS[direction](x, y),
-    _spell_compare,
+    _compare_to_mlir,
     traits=[ELEMENTWISE, CHEAP, ZERO],
 )
 def _compare(x: Value, y: Value, direction: str) -> TensorType:

@@ -10,18 +10,18 @@ from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
 from ...compiler.op_names import STOP_MARK
 from ...compiler.types import Ints, TensorType
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..shapes import axis_in, checked_shape
 from ..traits import ELEMENTWISE, STOPS_GRADIENT, ZERO
 from .control import require_types, types_of
 from .definition import mlir_attributes, primitive, primitive_with_results
 
 
-def _spell_opaque(op: Op) -> Spelling:
-    return Spelling(op.attrs["attributes"], name=op.attrs["mlir_op"])
+def _opaque_to_mlir(op: Op) -> MlirForm:
+    return MlirForm(op.attrs["attributes"], name=op.attrs["mlir_op"])
 
 
-@primitive_with_results("gradc.opaque", spell=_spell_opaque)
+@primitive_with_results("gradc.opaque", to_mlir=_opaque_to_mlir)
 def opaque(
     operands: Sequence[Value],
     mlir_op: str,
@@ -34,11 +34,11 @@ def opaque(
     return [TensorType(dtype, checked_shape(shape)) for dtype, shape in pairs]
 
 
-def _spell_reduce_precision(op: Op) -> Spelling:
-    return Spelling(", ".join(f"{name} = {bits} : i32" for name, bits in op.attrs.items()))
+def _reduce_precision_to_mlir(op: Op) -> MlirForm:
+    return MlirForm(", ".join(f"{name} = {bits} : i32" for name, bits in op.attrs.items()))
 
 
-@primitive("stablehlo.reduce_precision", spell=_spell_reduce_precision, traits=[ELEMENTWISE])
+@primitive("stablehlo.reduce_precision", to_mlir=_reduce_precision_to_mlir, traits=[ELEMENTWISE])
 def reduce_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> TensorType:
     """Rounds to a narrower format, and keeps the dtype."""
     if not dtypes.is_float(x.dtype) or exponent_bits < 1 or mantissa_bits < 0:
@@ -46,28 +46,28 @@ def reduce_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> Tensor
     return x.type
 
 
-def _spell_sort_by(op: Op) -> Spelling:
+def _sort_by_to_mlir(op: Op) -> MlirForm:
     attributes = mlir_attributes(dimension=op.attrs["dimension"], is_stable=True)
-    return Spelling(attributes, [Region(op.attrs["comparator"])], name="stablehlo.sort")
+    return MlirForm(attributes, [Region(op.attrs["comparator"])], name="stablehlo.sort")
 
 
-@primitive_with_results("gradc.sort_by", spell=_spell_sort_by)
+@primitive_with_results("gradc.sort_by", to_mlir=_sort_by_to_mlir)
 def sort_by(operands: Sequence[Value], dimension: int, comparator: Function) -> list[TensorType]:
     """Sorts stably by a function of two elements of each operand. It has no derivative."""
-    shapes = {each.shape for each in operands}
+    shapes = {operand.shape for operand in operands}
     if axis_in(dimension, operands[0].rank) != dimension or len(shapes) > 1:
         raise Error("needs operands of one shape, and an axis that is not negative")
-    elements = [TensorType(each.dtype, ()) for each in operands for _ in "ab"]
+    elements = [TensorType(operand.dtype, ()) for operand in operands for _ in "ab"]
     require_types("the comparator's parameters", comparator.params, elements)
     require_types("the comparator's result", comparator.results, [TensorType(dtypes.BOOL, ())])
     return types_of(operands)
 
 
-def _spell_stop(op: Op) -> Spelling:
-    return Spelling(mlir_attributes(**{STOP_MARK: True}), name="stablehlo.convert")
+def _stop_to_mlir(op: Op) -> MlirForm:
+    return MlirForm(mlir_attributes(**{STOP_MARK: True}), name="stablehlo.convert")
 
 
-@primitive("gradc.stop_gradient", lambda x: x, _spell_stop, traits=[STOPS_GRADIENT, ZERO])
+@primitive("gradc.stop_gradient", lambda x: x, _stop_to_mlir, traits=[STOPS_GRADIENT, ZERO])
 def stop_gradient(x: Value) -> TensorType:
     """StopGradient in StableHLO: a conversion that does nothing, with a mark for gradc."""
     return x.type

@@ -6,7 +6,7 @@ from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.types import Ints, Shape, TensorType
-from ..registry import Spelling
+from ..registry import MlirForm
 from ..traits import LINEAR
 from .definition import mlir_attributes, primitive
 
@@ -18,12 +18,12 @@ def half_spectrum(lengths: Ints) -> Shape:
     return (*lengths[:-1], lengths[-1] // 2 + 1 if lengths[-1] else 0)
 
 
-def _spell_fft(op: Op) -> Spelling:
+def _fft_to_mlir(op: Op) -> MlirForm:
     fft_type = f"#stablehlo<fft_type {op.attrs['fft_type']}>"
-    return Spelling(mlir_attributes(fft_type=fft_type, fft_length=op.attrs["fft_length"]))
+    return MlirForm(mlir_attributes(fft_type=fft_type, fft_length=op.attrs["fft_length"]))
 
 
-@primitive("stablehlo.fft", spell=_spell_fft, traits=[LINEAR])
+@primitive("stablehlo.fft", to_mlir=_fft_to_mlir, traits=[LINEAR])
 def fft(x: Value, fft_type: str, fft_length: Ints) -> TensorType:
     """Transforms the last axes. `fft_length` is their shape on the side of the signal."""
     if not 1 <= len(fft_length) <= min(MOST_AXES, x.rank) or any(n < 1 for n in fft_length):

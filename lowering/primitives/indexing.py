@@ -21,7 +21,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.sizes import may_ascend
 from ...compiler.types import Ints, Shape, TensorType, format_shape
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..shapes import axis_in, with_size
 from ..traits import LINEAR, LOOKUP
 from .definition import mlir_attributes, primitive
@@ -49,13 +49,13 @@ def _dimension_numbers(op: Op, kind: str, fields: Sequence[str]) -> str:
     indexed = range(batch_dims, batch_dims + indices.shape[-1])
     rest = range(points_end, points_end + x.rank - indexed.stop)
     axes = [rest, indexed, range(batch_dims), range(batch_dims), indexed]
-    listed = [f"{field} = {list(each)}" for field, each in zip(fields, axes, strict=True) if each]
+    listed = [f"{field} = {list(dims)}" for field, dims in zip(fields, axes, strict=True) if dims]
     return f"#stablehlo.{kind}<{', '.join([*listed, f'index_vector_dim = {points_end}'])}>"
 
 
 def _gather_array(x: Array, indices: Array, batch_dims: int) -> Array:
     coordinates = zip(_coordinates(indices, batch_dims), x.shape, strict=False)
-    picked = x[tuple(np.clip(each, 0, size - 1) for each, size in coordinates)]
+    picked = x[tuple(np.clip(coordinate, 0, size - 1) for coordinate, size in coordinates)]
     rest = x.shape[batch_dims + indices.shape[-1] :]
     return np.broadcast_to(picked, indices.shape[:-1] + rest)
 
@@ -74,12 +74,12 @@ def gather_slice_sizes(op: Op) -> Shape:
     return (1,) * single + x.shape[single:]
 
 
-def _spell_gather(op: Op) -> Spelling:
+def _gather_to_mlir(op: Op) -> MlirForm:
     numbers, slice_sizes = gather_numbers(op), gather_slice_sizes(op)
-    return Spelling(mlir_attributes(dimension_numbers=numbers, slice_sizes=slice_sizes))
+    return MlirForm(mlir_attributes(dimension_numbers=numbers, slice_sizes=slice_sizes))
 
 
-@primitive("stablehlo.gather", _gather_array, _spell_gather, traits=[LINEAR])
+@primitive("stablehlo.gather", _gather_array, _gather_to_mlir, traits=[LINEAR])
 def gather(x: Value, indices: Value, batch_dims: int = 0) -> TensorType:
     type = TensorType(x.dtype, _values_shape(x, indices, batch_dims))
     if x.size == 0 and type.size != 0:
@@ -92,16 +92,16 @@ def _scatter_array(x: Array, indices: Array, values: Array, body: str, batch_dim
     coordinates = (np.zeros(indices.shape[:-1], dtypes.I64), *_coordinates(indices, batch_dims))
     result = np.array(x)[np.newaxis]
     pairs = zip(coordinates, result.shape, strict=False)
-    inside = np.all([(each >= 0) & (each < size) for each, size in pairs], axis=0)
-    places = tuple(each[inside] for each in coordinates)
+    inside = np.all([(coordinate >= 0) & (coordinate < size) for coordinate, size in pairs], axis=0)
+    positions = tuple(coordinate[inside] for coordinate in coordinates)
     if body == "replace":
-        result[places] = values[inside]
+        result[positions] = values[inside]
     else:
-        COMBINERS[body].at(result, places, values[inside])
+        COMBINERS[body].at(result, positions, values[inside])
     return np.asarray(result[0])
 
 
-def _spell_scatter(op: Op) -> Spelling:
+def _scatter_to_mlir(op: Op) -> MlirForm:
     fields = (
         *("update_window_dims", "inserted_window_dims", "input_batching_dims"),
         *("scatter_indices_batching_dims", "scatter_dims_to_operand_dims"),
@@ -109,10 +109,10 @@ def _spell_scatter(op: Op) -> Spelling:
     attributes = mlir_attributes(
         scatter_dimension_numbers=_dimension_numbers(op, "scatter", fields)
     )
-    return Spelling(attributes, [Region(combiner(op.attrs["body"], op.result.dtype))])
+    return MlirForm(attributes, [Region(combiner(op.attrs["body"], op.result.dtype))])
 
 
-@primitive("stablehlo.scatter", _scatter_array, _spell_scatter, traits=[LINEAR])
+@primitive("stablehlo.scatter", _scatter_array, _scatter_to_mlir, traits=[LINEAR])
 def scatter(
     x: Value, indices: Value, values: Value, body: str, batch_dims: int = 0
 ) -> TensorType | Value:
@@ -133,7 +133,7 @@ def _window(shape: Ints, starts: Sequence[Array], sizes: Ints) -> tuple[slice, .
 
 def _check_window(x: Value, starts: Sequence[Value], sizes: Ints) -> None:
     types = {start.type for start in starts}
-    if len(types) > 1 or any(each.shape or not dtypes.is_integer(each.dtype) for each in types):
+    if len(types) > 1 or any(type.shape or not dtypes.is_integer(type.dtype) for type in types):
         raise Error("needs start indices that are integer scalars of one dtype")
     fits = all(may_ascend(0, size, whole) for size, whole in zip(sizes, x.shape, strict=False))
     if not fits or not len(starts) == len(sizes) == x.rank:
@@ -167,7 +167,7 @@ def dynamic_update_slice(x: Value, update: Value, starts: Sequence[Value]) -> Te
 
 def _starts_along(axis: int, index: Value, rank: int) -> list[Value]:
     zero = zeros_like(index)
-    return [index if each == axis else zero for each in range(rank)]
+    return [index if dim == axis else zero for dim in range(rank)]
 
 
 def read_at(x: Value, index: Value, axis: int = 0) -> Value:

@@ -16,7 +16,7 @@ from ...compiler.ir import Attrs, Op, Operand, Value, call
 from ...compiler.sizes import is_symbolic, may_ascend, names_in
 from ...compiler.types import Ints, Tensor, TensorType, format_shape
 from ..builder import as_value, constant
-from ..registry import PRIMITIVES, Primitive, Spelling
+from ..registry import PRIMITIVES, MlirForm, Primitive
 from ..shapes import (
     at_axes,
     axes_in,
@@ -113,11 +113,11 @@ def slice(x: Value, start_indices: Ints, limit_indices: Ints, strides: Ints) -> 
 
 def _pad_array(x: Array, fill: Array, low: Ints, high: Ints, interior: Ints) -> Array:
     for axis, (before, after, between) in enumerate(zip(low, high, interior, strict=True)):
-        places = before + np.arange(x.shape[axis]) * (between + 1)
+        indices = before + np.arange(x.shape[axis]) * (between + 1)
         size = _padded_size(x.shape[axis], before, after, between)
-        inside = (places >= 0) & (places < size)
+        inside = (indices >= 0) & (indices < size)
         padded = np.full(with_size(x.shape, axis, size), fill, x.dtype)
-        np.moveaxis(padded, axis, 0)[places[inside]] = np.moveaxis(x, axis, 0)[inside]
+        np.moveaxis(padded, axis, 0)[indices[inside]] = np.moveaxis(x, axis, 0)[inside]
         x = padded
     return x
 
@@ -126,19 +126,19 @@ def _padded_size(size: int, low: int, high: int, interior: int) -> int:
     return low + size + high + ((size - 1) * interior if interior and size != 0 else 0)
 
 
-def _spell_pad(op: Op) -> Spelling:
+def _pad_to_mlir(op: Op) -> MlirForm:
     low, high, interior = op.attrs["low"], op.attrs["high"], op.attrs["interior"]
-    return Spelling(
+    return MlirForm(
         mlir_attributes(edge_padding_low=low, edge_padding_high=high, interior_padding=interior)
     )
 
 
-@primitive("stablehlo.pad", _pad_array, _spell_pad, traits=[LINEAR, WRITES_MEMORY])
+@primitive("stablehlo.pad", _pad_array, _pad_to_mlir, traits=[LINEAR, WRITES_MEMORY])
 def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> TensorType | Value:
     """Negative edge padding removes elements."""
     if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
         raise Error(f"cannot pad {x.type} with {fill.type} and gaps of {list(interior)}")
-    sizes = [_padded_size(*each) for each in zip(x.shape, low, high, interior, strict=True)]
+    sizes = [_padded_size(*amounts) for amounts in zip(x.shape, low, high, interior, strict=True)]
     does_nothing = all(amount == 0 for amount in (*low, *high, *interior))
     return x if does_nothing else TensorType(x.dtype, checked_shape(sizes))
 
@@ -207,7 +207,7 @@ def _sizes_array(sizes: int | Ints, dtype: DType) -> Array:
     return np.asarray(sizes, object)
 
 
-@primitive("gradc.sizes", _sizes_array, spell=None, traits=[ZERO])
+@primitive("gradc.sizes", _sizes_array, to_mlir=None, traits=[ZERO])
 def _symbolic_sizes(sizes: int | Ints, dtype: DType) -> TensorType | Value:
     """What `constant` makes of a scalar or a vector that holds symbolic sizes."""
     if not names_in(sizes):

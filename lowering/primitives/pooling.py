@@ -1,4 +1,4 @@
-"""Primitives that reduce each stop of a sliding window, and that scatter to its extreme."""
+"""Primitives that reduce each position of a sliding window, and that scatter to its extreme."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from ...compiler.ir import Function, Op, Value
 from ...compiler.sizes import is_static, surely_at_most
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..traits import LINEAR, LINEAR_IN_SECOND
-from ..windows import STILL, Sweep, Window, output_shape, transposed, window_of
+from ..windows import STILL, Window, WindowDimension, output_shape, transposed, window_of
 from .definition import mlir_attributes, primitive
 from .elementwise import compare, maximum, minimum
 from .layout import broadcast_to, full, pad, zeros, zeros_like
@@ -34,31 +34,33 @@ def window_in(op: Op) -> Window:
 
 
 def mlir_padding(window: Window) -> str:
-    pairs = [[sweep.low, sweep.high] for sweep in window]
+    pairs = [[dim.low, dim.high] for dim in window]
     return f"dense<{pairs or ''}> : tensor<{len(pairs)}x2xi64>"
 
 
-def _spell_window(window: Window) -> str:
+def _window_to_mlir(window: Window) -> str:
     given = {
-        "window_dimensions": tuple(sweep.size for sweep in window),
-        "window_strides": tuple(sweep.stride for sweep in window),
+        "window_dimensions": tuple(dim.size for dim in window),
+        "window_strides": tuple(dim.stride for dim in window),
         "padding": mlir_padding(window),
     }
     dilations = {
-        "window_dilations": tuple(sweep.dilation for sweep in window),
-        "base_dilations": tuple(sweep.spacing for sweep in window),
+        "window_dilations": tuple(dim.dilation for dim in window),
+        "base_dilations": tuple(dim.base_dilation for dim in window),
     }
     used = {name: steps for name, steps in dilations.items() if any(step > 1 for step in steps)}
     return mlir_attributes(**given, **used)
 
 
-def _spell_reduce_window(op: Op) -> Spelling:
+def _reduce_window_to_mlir(op: Op) -> MlirForm:
     body, dtype = op.attrs["body"], op.result.dtype
     regions = [Region(combiner(body, dtype))]
-    return Spelling(_spell_window(window_in(op)), regions, [*op.operands, identity_of(body, dtype)])
+    return MlirForm(
+        _window_to_mlir(window_in(op)), regions, [*op.operands, identity_of(body, dtype)]
+    )
 
 
-@primitive("stablehlo.reduce_window", None, _spell_reduce_window, traits=[LINEAR])
+@primitive("stablehlo.reduce_window", None, _reduce_window_to_mlir, traits=[LINEAR])
 def reduce_window(
     x: Value,
     body: str,
@@ -76,7 +78,7 @@ def reduce_window(
     window = window_of(
         window_dimensions, window_strides, low, high, window_dilations, base_dilations
     )
-    if all(sweep == STILL for sweep in window):
+    if all(dim == STILL for dim in window):
         return x
     shape = output_shape(window, x.shape)
     if 0 in x.shape:
@@ -91,16 +93,16 @@ def _selector(body: str, dtype: DType) -> Function:
         return builder.finish([compare(_KEEPS_FIRST[body], old, new)])
 
 
-def _spell_select_and_scatter(op: Op) -> Spelling:
+def _select_and_scatter_to_mlir(op: Op) -> MlirForm:
     dtype = op.result.dtype
     regions = [Region(_selector(op.attrs["select"], dtype)), Region(combiner("add", dtype))]
-    return Spelling(
-        _spell_window(window_in(op)), regions, [*op.operands, identity_of("add", dtype)]
+    return MlirForm(
+        _window_to_mlir(window_in(op)), regions, [*op.operands, identity_of("add", dtype)]
     )
 
 
 @primitive(
-    "stablehlo.select_and_scatter", None, _spell_select_and_scatter, traits=[LINEAR_IN_SECOND]
+    "stablehlo.select_and_scatter", None, _select_and_scatter_to_mlir, traits=[LINEAR_IN_SECOND]
 )
 def select_and_scatter(
     x: Value,
@@ -118,17 +120,17 @@ def select_and_scatter(
     wanted = TensorType(x.dtype, output_shape(window, x.shape))
     if source.type != wanted:
         raise Error(f"needs a source of type {wanted}, not {source.type}")
-    if all(sweep == STILL for sweep in window):
+    if all(dim == STILL for dim in window):
         return source
     return zeros_like(x) if 0 in source.shape else x.type
 
 
 def _fields(window: Window) -> list[Ints]:
     return [
-        [sweep.size for sweep in window],
-        [sweep.stride for sweep in window],
-        [sweep.low for sweep in window],
-        [sweep.high for sweep in window],
+        [dim.size for dim in window],
+        [dim.stride for dim in window],
+        [dim.low for dim in window],
+        [dim.high for dim in window],
     ]
 
 
@@ -137,33 +139,33 @@ def pool(x: Value, body: str, window: Window) -> Value:
     sizes, strides, low, high = _fields(window)
     if not is_static([*low, *high]):  # Only `pad` has a form that takes symbolic amounts.
         x, low, high = pad(x, low, high, fill=identity_of(body, x.dtype)), (), ()
-    return reduce_window(x, body, sizes, strides, low, high, [sweep.dilation for sweep in window])
+    return reduce_window(x, body, sizes, strides, low, high, [dim.dilation for dim in window])
 
 
 def scatter_to_extremes(source: Value, x: Value, window: Window, body: str = "maximum") -> Value:
     """`select_and_scatter` on floats, for a window without dilations."""
     sizes, strides, low, high = _fields(window)
     if not all(
-        surely_at_most(each, 0) for each in low
+        surely_at_most(amount, 0) for amount in low
     ):  # An infinite element must beat the padding before it.
         largest = float(ml_dtypes.finfo(x.dtype).max)
         x = maximum(x, -largest) if body == "maximum" else minimum(x, largest)
     # XLA's CPU backend breaks ties out of row-major order if the op itself pads.
     padded = pad(x, low, high, fill=identity_of(body, x.dtype))
     scattered = select_and_scatter(padded, source, body, sizes, strides)
-    return pad(scattered, [-each for each in low], [-each for each in high])
+    return pad(scattered, [-amount for amount in low], [-amount for amount in high])
 
 
-def spread_sums(dy: Value, window: Window, shape: Ints) -> Value:
+def scatter_sums(dy: Value, window: Window, shape: Ints) -> Value:
     """The transpose of summing each window of an input of this shape."""
     if 0 in (*shape, *dy.shape):
         return zeros(TensorType(dy.dtype, tuple(shape)))
-    stops = zip(window, shape, strict=True)
-    if all(s == STILL or s == Sweep(n, s.stride) for s, n in stops):
+    positions = zip(window, shape, strict=True)
+    if all(s == STILL or s == WindowDimension(n, s.stride) for s, n in positions):
         return broadcast_to(dy, shape)  # One window covers everything.
     backward = transposed(window, shape)
     # Not every backend takes holes or negative padding in a window, so `pad` makes them.
     sizes, strides, low, high = _fields(backward)
-    spaced = pad(dy, low, high, [sweep.spacing - 1 for sweep in backward])
-    dilations = [sweep.dilation for sweep in backward]
+    spaced = pad(dy, low, high, [dim.base_dilation - 1 for dim in backward])
+    dilations = [dim.dilation for dim in backward]
     return reduce_window(spaced, "add", sizes, strides, window_dilations=dilations)

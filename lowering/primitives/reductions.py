@@ -14,7 +14,7 @@ from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Function, Op, Value, call
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..shapes import at_axes, axes_in, other_axes
 from ..traits import (
     CONTRACTION,
@@ -61,16 +61,16 @@ def _reduce_array(x: Array, dimensions: Ints, body: str) -> Array:
     return np.asarray(COMBINERS[body].reduce(x, tuple(dimensions), x.dtype, initial=start))
 
 
-def _spell_reduce(op: Op) -> Spelling:
+def _reduce_to_mlir(op: Op) -> MlirForm:
     body, dtype = op.attrs["body"], op.result.dtype
-    return Spelling(
+    return MlirForm(
         mlir_attributes(dimensions=op.attrs["dimensions"]),
         [Region(combiner(body, dtype))],
         [*op.operands, identity_of(body, dtype)],
     )
 
 
-@primitive("stablehlo.reduce", _reduce_array, _spell_reduce, traits=[LINEAR, READS_MEMORY])
+@primitive("stablehlo.reduce", _reduce_array, _reduce_to_mlir, traits=[LINEAR, READS_MEMORY])
 def reduce(x: Value, dimensions: Ints, body: str) -> TensorType | Value:
     if dimensions != axes_in(dimensions, x.rank) or body not in COMBINERS:
         raise Error(f"needs axes in increasing order, and a body among {', '.join(COMBINERS)}")
@@ -120,7 +120,7 @@ def _dot_arrays(
     return product.reshape((*at_axes(x.shape, lhs_batch), *left_shape, *right_shape))
 
 
-def _spell_dot(op: Op) -> Spelling:
+def _dot_to_mlir(op: Op) -> MlirForm:
     fields = {
         "lhs_batching_dimensions": op.attrs["lhs_batch"],
         "rhs_batching_dimensions": op.attrs["rhs_batch"],
@@ -128,13 +128,13 @@ def _spell_dot(op: Op) -> Spelling:
         "rhs_contracting_dimensions": op.attrs["rhs_contracting"],
     }
     numbers = ", ".join(f"{name} = {list(axes)}" for name, axes in fields.items() if axes)
-    return Spelling(mlir_attributes(dot_dimension_numbers=f"#stablehlo.dot<{numbers}>"))
+    return MlirForm(mlir_attributes(dot_dimension_numbers=f"#stablehlo.dot<{numbers}>"))
 
 
 @primitive(
     "stablehlo.dot_general",
     _dot_arrays,
-    _spell_dot,
+    _dot_to_mlir,
     traits=[CONTRACTION, LINEAR_IN_FIRST, LINEAR_IN_SECOND, COSTLY, WRITES_MEMORY, READS_MEMORY],
 )
 def dot_general(

@@ -12,7 +12,7 @@ from .control import require_types, types_of
 from .definition import primitive_with_results
 
 
-@primitive_with_results(REMAT, spell=None, traits=[EXPANDS])
+@primitive_with_results(REMAT, to_mlir=None, traits=[EXPANDS])
 def remat_op(operands: Sequence[Value], body: Function) -> list[TensorType]:
     require_types("the body's parameters", body.params, types_of(operands))
     return types_of(body.results)

@@ -13,7 +13,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
 from ...compiler.types import TensorType
 from ..builder import Builder
-from ..registry import Region, Spelling
+from ..registry import MlirForm, Region
 from ..shapes import axis_in
 from ..traits import COSTLY
 from .definition import mlir_attributes, primitive_with_results
@@ -35,17 +35,19 @@ def _sort_arrays(*arrays: Array, dimension: int, descending: bool) -> list[Array
 @functools.cache
 def _comparator(element_types: tuple[DType, ...], descending: bool) -> Function:
     with Builder() as builder:
-        pairs = [builder.parameter(TensorType(each, ())) for each in element_types for _ in "ab"]
+        pairs = [builder.parameter(TensorType(type, ())) for type in element_types for _ in "ab"]
         return builder.finish([compare("GT" if descending else "LT", pairs[0], pairs[1])])
 
 
-def _spell_sort(op: Op) -> Spelling:
-    comparator = _comparator(tuple(each.dtype for each in op.operands), op.attrs["descending"])
+def _sort_to_mlir(op: Op) -> MlirForm:
+    comparator = _comparator(
+        tuple(operand.dtype for operand in op.operands), op.attrs["descending"]
+    )
     attributes = mlir_attributes(dimension=op.attrs["dimension"], is_stable=True)
-    return Spelling(attributes, [Region(comparator)])
+    return MlirForm(attributes, [Region(comparator)])
 
 
-@primitive_with_results("stablehlo.sort", _sort_arrays, _spell_sort, traits=[COSTLY])
+@primitive_with_results("stablehlo.sort", _sort_arrays, _sort_to_mlir, traits=[COSTLY])
 def sort(operands: Sequence[Value], dimension: int, descending: bool = False) -> list[TensorType]:
     """Sorts all the operands, stably, by the first. With a NaN key the order is unspecified."""
     keys = operands[0]

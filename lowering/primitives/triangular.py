@@ -6,7 +6,7 @@ from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Op, Value
 from ...compiler.types import TensorType
-from ..registry import Spelling
+from ..registry import MlirForm
 from ..traits import LINEAR_IN_SECOND
 from .definition import mlir_attributes, primitive
 
@@ -16,14 +16,14 @@ def _check_square(a: Value) -> None:
         raise Error(f"needs square floating-point matrices, not {a.type}")
 
 
-@primitive("stablehlo.cholesky", spell=lambda op: Spelling(mlir_attributes(lower=True)))
+@primitive("stablehlo.cholesky", to_mlir=lambda op: MlirForm(mlir_attributes(lower=True)))
 def cholesky(a: Value) -> TensorType:
     """Reads the lower triangle. What the result holds above its diagonal is not defined."""
     _check_square(a)
     return a.type
 
 
-def _spell_triangular_solve(op: Op) -> Spelling:
+def _triangular_solve_to_mlir(op: Op) -> MlirForm:
     transpose = "ADJOINT" if op.attrs["adjoint"] else "NO_TRANSPOSE"
     attributes = mlir_attributes(
         left_side=True,
@@ -31,10 +31,12 @@ def _spell_triangular_solve(op: Op) -> Spelling:
         unit_diagonal=op.attrs["unit_diagonal"],
         transpose_a=f"#stablehlo<transpose {transpose}>",
     )
-    return Spelling(attributes)
+    return MlirForm(attributes)
 
 
-@primitive("stablehlo.triangular_solve", spell=_spell_triangular_solve, traits=[LINEAR_IN_SECOND])
+@primitive(
+    "stablehlo.triangular_solve", to_mlir=_triangular_solve_to_mlir, traits=[LINEAR_IN_SECOND]
+)
 def triangular_solve(
     a: Value, b: Value, lower: bool, adjoint: bool = False, unit_diagonal: bool = False
 ) -> TensorType | Value:

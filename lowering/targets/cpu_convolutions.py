@@ -33,10 +33,10 @@ def choose(conv: Convolution) -> Method:
         return STANDARD
     if conv.groups > 1:
         return SHIFTED if inputs == 1 else STANDARD
-    is_disjoint = all(sweep.span <= sweep.stride for sweep in conv.window)
+    is_disjoint = all(dim.span <= dim.stride for dim in conv.window)
     is_small = conv.output_shape[-2] < _SHORT_ROW and inputs >= _WIDE
     is_thin, is_narrow = inputs <= _THIN, outputs <= _NARROW
-    is_dilated = any(sweep.dilation > 1 for sweep in conv.window)
+    is_dilated = any(dim.dilation > 1 for dim in conv.window)
     forward, to_input, to_filter = STANDARD.forward, STANDARD.to_input, to_filter_by_convolving
     if is_disjoint or is_small or (is_thin and is_narrow):
         forward = PRODUCT.forward

@@ -19,7 +19,7 @@ _MOST_TAPS = 32  # Each is a few ops that have to be compiled.
 
 
 def _suits(window: Window) -> bool:
-    return math.prod(sweep.size for sweep in window) <= _MOST_TAPS
+    return math.prod(dim.size for dim in window) <= _MOST_TAPS
 
 
 def _framed(x: Value, window: Window) -> tuple[Value, Window]:
@@ -47,7 +47,7 @@ def _first_maxima(x: Value, window: Window) -> Value:
     taps = tap_views(x, window, identity_of("maximum", x.dtype))
     best = functools.reduce(hlo.maximum, taps)
     is_best = [hlo.equal(tap, best) for tap in taps]
-    if any(sweep.low > 0 for sweep in window):  # Padding would tie with an element that is -inf.
+    if any(dim.low > 0 for dim in window):  # Padding would tie with an element that is -inf.
         is_inside = tap_views(hlo.full((1, *x.shape[1:-1], 1), True, dtypes.BOOL), window)
         is_best = list(map(hlo.and_, is_best, is_inside))
     first = hlo.full(best.shape, -1, dtypes.I32)
@@ -61,20 +61,20 @@ def _scatter_to_maxima(dy: Value, x: Value, window: Window) -> Value:
         return STANDARD.scatter_to_maxima(dy, x, window)
     (x, spatial), (dy, _) = _framed(x, window), _framed(dy, window)
     overlap = Overlap(spatial, x.shape)
-    numbers = hlo.add(hlo.iota(dtypes.I32, [math.prod(sweep.size for sweep in window), 1]), 1)
-    winners = overlap.of_stops(_first_maxima(x, spatial))
+    numbers = hlo.add(hlo.iota(dtypes.I32, [math.prod(dim.size for dim in window), 1]), 1)
+    winners = overlap.of_positions(_first_maxima(x, spatial))
     is_winner = map(hlo.equal, winners, overlap.of_taps(numbers))
-    pairs = zip(is_winner, overlap.of_stops(dy), strict=True)
+    pairs = zip(is_winner, overlap.of_positions(dy), strict=True)
     return _unframed(overlap.add(hlo.select(wins, share, 0) for wins, share in pairs), window)
 
 
-def _spread_sums(dy: Value, window: Window, shape: Ints) -> Value:
+def _scatter_sums(dy: Value, window: Window, shape: Ints) -> Value:
     if not _suits(window):
-        return STANDARD.spread_sums(dy, window, shape)
+        return STANDARD.scatter_sums(dy, window, shape)
     dy, spatial = _framed(dy, window)
     lengths = shape[int(window[0] == STILL) :][: len(spatial)]
     overlap = Overlap(spatial, (dy.shape[0], *lengths, dy.shape[-1]))
-    return _unframed(overlap.add(overlap.masked(overlap.of_stops(dy))), window)
+    return _unframed(overlap.add(overlap.masked(overlap.of_positions(dy))), window)
 
 
-define_pooling(functools.partial(tunes, "cpu"), Method(_reduce, _scatter_to_maxima, _spread_sums))
+define_pooling(functools.partial(tunes, "cpu"), Method(_reduce, _scatter_to_maxima, _scatter_sums))

@@ -8,7 +8,7 @@ from ...compiler.ir import Value
 from .. import hlo
 from ..legalizations.convolutions import STANDARD, Convolution, Method
 from ..primitives.convolution import Plan, convolve
-from ..windows import Sweep
+from ..windows import WindowDimension
 from .shifts import Overlap, tap_views
 
 
@@ -22,12 +22,12 @@ def _columns(x: Value) -> Value:
 
 
 def _patches(conv: Convolution, x: Value) -> Value:
-    """A row for each stop, which holds what all of its taps see."""
+    """A row for each position, which holds what all of its taps see."""
     taps = tap_views(x, conv.window)
     # XLA copies short joins in one loop, unless they are along the last axis.
-    for joined, sweep in enumerate(reversed(conv.window), 2):
-        starts = range(0, len(taps), sweep.size)
-        taps = [hlo.stack(taps[start : start + sweep.size], -joined) for start in starts]
+    for joined, dim in enumerate(reversed(conv.window), 2):
+        starts = range(0, len(taps), dim.size)
+        taps = [hlo.stack(taps[start : start + dim.size], -joined) for start in starts]
     return hlo.reshape(
         taps[0], (math.prod(conv.output_shape[:-1]), math.prod(conv.filter_shape[:-1]))
     )
@@ -42,7 +42,7 @@ def _to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
     products = hlo.dot_general(_rows(dy), _rows(filter), [1], [1])
     products = hlo.reshape(products, (*dy.shape[:-1], *conv.filter_shape[:-1]))
     overlap = Overlap(conv.window, conv.input_shape)
-    return overlap.add(overlap.terms(products, by_stop=True, by_tap=True))
+    return overlap.add(overlap.terms(products, by_position=True, by_tap=True))
 
 
 def _to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
@@ -76,7 +76,7 @@ def to_filter_by_columns(conv: Convolution, x: Value, dy: Value) -> Value:
     x, dy = hlo.optimization_barrier([x, dy])
     batch, height, width, inputs = x.shape
     image = hlo.reshape(hlo.transpose(_rows(x), [1, 0]), (inputs, batch, height, width))
-    window = [Sweep(size=batch), down.across_taps(height)]
+    window = [WindowDimension(size=batch), down.across_taps(height)]
     plan = Plan(conv.axes, conv.plan.kernel_axes, conv.axes, window)
     columns = []
     for offset in range(0, across.span, across.dilation):

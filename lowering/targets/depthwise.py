@@ -30,7 +30,7 @@ def _forward(conv: Convolution, x: Value, filter: Value) -> Value:
 
 def _to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
     overlap = Overlap(conv.window, (*conv.input_shape[:-1], dy.shape[-1]))
-    products = list(map(hlo.multiply, overlap.of_stops(dy), overlap.of_taps(filter)))
+    products = list(map(hlo.multiply, overlap.of_positions(dy), overlap.of_taps(filter)))
     dx = overlap.add(overlap.masked(products))
     if dx.shape == conv.input_shape:
         return dx
@@ -41,7 +41,7 @@ def _to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
     # XLA's library of reductions reads through a pad, but a slice is copied first. So each tap
     # shifts `dy` by padding it, and the input is sliced only once for each place in a stride.
     padded = pad_for(_repeated(conv, x), [STILL, *conv.window, STILL])
-    strides = (1, *(sweep.stride for sweep in conv.window), 1)
+    strides = (1, *(dim.stride for dim in conv.window), 1)
 
     @functools.cache
     def phase(starts: Shape) -> Value:

@@ -33,7 +33,7 @@ class Factor:
     value: Value
     batch: Ints
     summed: Ints
-    is_steady: bool = False  # In a loop, so that it has to be transposed only once.
+    is_invariant: bool = False  # In a loop, so that it has to be transposed only once.
 
     @property
     def free(self) -> Shape:
@@ -76,7 +76,7 @@ def _transposed(x: Value) -> Value:
 
 def _product(x: Factor, y: Factor) -> Value:
     # The library itself transposes an operand that sums last, on every call.
-    sums_last = not (y.sums_first or y.is_steady)
+    sums_last = not (y.sums_first or y.is_invariant)
     left, right = x.matrices(sums_last=True), y.matrices(sums_last)
     batch, last = range(left.rank - 2), left.rank - 1
     return hlo.dot_general(left, right, [last], [last if sums_last else last - 1], batch, batch)

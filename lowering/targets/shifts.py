@@ -16,12 +16,14 @@ from ...compiler.ir import Operand, Value
 from ...compiler.types import Ints
 from .. import hlo
 from ..taps import pad_for
-from ..windows import STILL, Sweep, Window, output_shape
+from ..windows import STILL, Window, WindowDimension, output_shape
 
 
 def offsets_of(window: Window) -> list[Ints]:
     """Where each tap is in the window, in row-major order."""
-    return list(itertools.product(*(range(0, each.span, each.dilation) for each in window)))
+    return list(
+        itertools.product(*(range(0, dimension.span, dimension.dilation) for dimension in window))
+    )
 
 
 def view(padded: Value, starts: Ints, counts: Ints, strides: Ints) -> Value:
@@ -33,31 +35,35 @@ def view(padded: Value, starts: Ints, counts: Ints, strides: Ints) -> Value:
 
 
 def tap_views(x: Value, window: Window, fill: Operand | None = None) -> list[Value]:
-    """What each tap sees at every stop."""
+    """What each tap sees at every position."""
     padded = pad_for(x, [STILL, *window, STILL], fill)
-    stops, strides = output_shape(window, x.shape[1:-1]), [each.stride for each in window]
-    return [view(padded, offset, stops, strides) for offset in offsets_of(window)]
+    positions, strides = (
+        output_shape(window, x.shape[1:-1]),
+        [dimension.stride for dimension in window],
+    )
+    return [view(padded, offset, positions, strides) for offset in offsets_of(window)]
 
 
 def total(terms: Iterable[Value]) -> Value:
     return functools.reduce(hlo.add, terms)
 
 
-def _lags(sweep: Sweep) -> list[int]:
-    """How many blocks before a block each stop is that has a tap in it."""
-    return sorted({offset // sweep.stride for offset in range(0, sweep.span, sweep.dilation)})
+def _lags(dim: WindowDimension) -> list[int]:
+    """How many blocks before a block each position is that has a tap in it."""
+    return sorted({offset // dim.stride for offset in range(0, dim.span, dim.dilation)})
 
 
-def _blocks(sweep: Sweep, length: int) -> range:
-    return range(sweep.low // sweep.stride, -(-(sweep.low + length) // sweep.stride))
+def _blocks(dim: WindowDimension, length: int) -> range:
+    return range(dim.low // dim.stride, -(-(dim.low + length) // dim.stride))
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """Adds what every tap of every stop gives back to the input: the transpose of `tap_views`.
+    """Adds what every tap of every position gives back to the input: the transpose of `tap_views`.
 
-    The input is cut into blocks of one stride. Each block gets a term from each of the few stops
-    whose windows cover it, so the sum reads slices, and nothing is scattered or spaced out.
+    The input is cut into blocks of one stride. Each block gets a term from each of the few
+    positions whose windows cover it, so the sum reads slices, and nothing is scattered or spaced
+    out.
     """
 
     window: Window
@@ -67,63 +73,67 @@ class Overlap:
     def blocks(self) -> list[range]:
         return list(map(_blocks, self.window, self.shape[1:-1]))
 
-    def terms(self, x: Value, *, by_stop: bool, by_tap: bool) -> list[Value]:
+    def terms(self, x: Value, *, by_position: bool, by_tap: bool) -> list[Value]:
         """Views of `x` that broadcast to [batch, *blocks, *places in a block, channels].
 
-        `x` is [batch, *stops, *taps, channels], with axes of size 1 for what it does not vary by.
+        `x` is [batch, *positions, *taps, channels], with axes of size 1 for what it does not vary
+        by.
         """
         rank = len(self.window)
         low, high, gaps = [0] * x.rank, [0] * x.rank, [0] * x.rank
-        for stop, (sweep, blocks) in enumerate(zip(self.window, self.blocks, strict=True), 1):
-            if by_stop:
-                low[stop], high[stop] = _lags(sweep)[-1] - blocks.start, blocks.stop - x.shape[stop]
+        for position, (dim, blocks) in enumerate(zip(self.window, self.blocks, strict=True), 1):
+            if by_position:
+                low[position], high[position] = (
+                    _lags(dim)[-1] - blocks.start,
+                    blocks.stop - x.shape[position],
+                )
             if by_tap:
-                high[rank + stop], gaps[rank + stop] = (
-                    -sweep.span % sweep.stride,
-                    sweep.dilation - 1,
+                high[rank + position], gaps[rank + position] = (
+                    -dim.span % dim.stride,
+                    dim.dilation - 1,
                 )
         padded = hlo.pad(x, low, high, gaps)
         views = []
         for lags in itertools.product(*map(_lags, self.window)):
             starts, limits = [0] * x.rank, list(padded.shape)
-            for stop, (sweep, lag) in enumerate(zip(self.window, lags, strict=True), 1):
-                if by_stop:
-                    starts[stop] = _lags(sweep)[-1] - lag
-                    limits[stop] -= lag
+            for position, (dim, lag) in enumerate(zip(self.window, lags, strict=True), 1):
+                if by_position:
+                    starts[position] = _lags(dim)[-1] - lag
+                    limits[position] -= lag
                 if by_tap:
-                    starts[rank + stop] = lag * sweep.stride
-                    limits[rank + stop] = (lag + 1) * sweep.stride
+                    starts[rank + position] = lag * dim.stride
+                    limits[rank + position] = (lag + 1) * dim.stride
             views.append(hlo.slice(padded, starts, limits, [1] * x.rank))
         return views
 
-    def of_stops(self, x: Value) -> list[Value]:
-        """The terms of a tensor of [batch, *stops, channels]."""
+    def of_positions(self, x: Value) -> list[Value]:
+        """The terms of a tensor of [batch, *positions, channels]."""
         shape = (*x.shape[:-1], *[1] * len(self.window), x.shape[-1])
-        return self.terms(hlo.reshape(x, shape), by_stop=True, by_tap=False)
+        return self.terms(hlo.reshape(x, shape), by_position=True, by_tap=False)
 
     def of_taps(self, x: Value) -> list[Value]:
         """The terms of a tensor that holds [*taps, channels or 1]."""
-        sizes = [sweep.size for sweep in self.window]
+        sizes = [dim.size for dim in self.window]
         shape = (1, *[1] * len(sizes), *sizes, x.shape[-1])
-        return self.terms(hlo.reshape(x, shape), by_stop=False, by_tap=True)
+        return self.terms(hlo.reshape(x, shape), by_position=False, by_tap=True)
 
     def masked(self, terms: Sequence[Value]) -> Sequence[Value]:
         """The terms, with zeros at the places in a block where there is no tap."""
         if all(s.stride == 1 or (s.dilation == 1 and s.size % s.stride == 0) for s in self.window):
             return terms
-        taps = hlo.full([*(sweep.size for sweep in self.window), 1], True, dtypes.BOOL)
+        taps = hlo.full([*(dim.size for dim in self.window), 1], True, dtypes.BOOL)
         pairs = zip(self.of_taps(taps), terms, strict=True)
         return [hlo.select(is_tap, term, 0) for is_tap, term in pairs]
 
     def add(self, terms: Iterable[Value]) -> Value:
         """The sum of the terms, laid out as the input."""
         batch, *lengths, channels = self.shape
-        rank, strides = len(lengths), [sweep.stride for sweep in self.window]
+        rank, strides = len(lengths), [dim.stride for dim in self.window]
         counts = [len(blocks) for blocks in self.blocks]
         summed = hlo.broadcast_to(total(terms), (batch, *counts, *strides, channels))
-        paired = [axis for stop in range(1, rank + 1) for axis in (stop, rank + stop)]
+        paired = [axis for position in range(1, rank + 1) for axis in (position, rank + position)]
         covered = [count * stride for count, stride in zip(counts, strides, strict=True)]
         if any(stride > 1 for stride in strides):
             summed = hlo.transpose(summed, (0, *paired, 2 * rank + 1))
-        starts = [sweep.low % sweep.stride for sweep in self.window]
+        starts = [dim.low % dim.stride for dim in self.window]
         return view(hlo.reshape(summed, (batch, *covered, channels)), starts, lengths, [1] * rank)

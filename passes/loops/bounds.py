@@ -1,4 +1,4 @@
-"""Upper bounds of integers, which give lists their capacity and loops their most trips."""
+"""Upper bounds of integers, which give lists their capacity and loops their most iterations."""
 
 from __future__ import annotations
 

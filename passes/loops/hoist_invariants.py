@@ -1,4 +1,4 @@
-"""Computes before a loop what is the same on every trip."""
+"""Computes before a loop what is the same on every iteration."""
 
 from __future__ import annotations
 
@@ -28,9 +28,14 @@ def _is_free(op: Op) -> bool:
 
 
 def _may_not_end(op: Op) -> bool:
-    """Such an op must not run unless the loop around it would have run it."""
+    """Whether `op` is or holds a while loop.
+
+    It may never end, so it is hoisted only from a loop that surely runs.
+    """
     nested = nested_functions(op)
-    return op.name == "stablehlo.while" or any(contains(each, "stablehlo.while") for each in nested)
+    return op.name == "stablehlo.while" or any(
+        contains(function, "stablehlo.while") for function in nested
+    )
 
 
 class _Hoisted:
@@ -39,13 +44,13 @@ class _Hoisted:
     def __init__(self, function: Function, invariants: Sequence[Value], surely_runs: bool) -> None:
         self.function = function = in_primitives(function)
         self.varying = function.params[: len(function.params) - len(invariants)]
-        steady = dict(zip(function.params[len(self.varying) :], invariants, strict=True))
-        self.outside: dict[Value, Value] = dict(steady)
+        invariant = dict(zip(function.params[len(self.varying) :], invariants, strict=True))
+        self.outside: dict[Value, Value] = dict(invariant)
         for op in function.ops:
-            if all(x in steady for x in op.operands) and (surely_runs or not _may_not_end(op)):
-                replay_missing([op], steady)
+            if all(x in invariant for x in op.operands) and (surely_runs or not _may_not_end(op)):
+                replay_missing([op], invariant)
                 if not _is_free(op):
-                    self.outside.update((result, steady[result]) for result in op.results)
+                    self.outside.update((result, invariant[result]) for result in op.results)
 
     def __call__(self, *arguments: Value) -> Sequence[Value]:
         values = self.outside | dict(zip(self.varying, arguments, strict=True))

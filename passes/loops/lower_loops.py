@@ -33,7 +33,7 @@ def _without_loop_vjps(function: Function) -> Function:
         return expand_loop_vjp(operands, **op.attrs) if op.name == "gradc.loop_vjp" else None
 
     def descend(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        if not any(contains(each, "gradc.loop_vjp") for each in nested_functions(op)):
+        if not any(contains(function, "gradc.loop_vjp") for function in nested_functions(op)):
             return None
         return current().copy(op, operands, map_functions(op.attrs, _without_loop_vjps))
 
@@ -51,8 +51,8 @@ def _scan_as_while(
     blanks = [hlo.full_like(stack, next(fills)) for stack in op.results[scan.carried :]]
     initial = [*carried, *blanks]
 
-    def step(trip: Value, *state: Value) -> Sequence[Value]:
-        index = hlo.subtract(hlo.sizes(scan.length - 1), trip) if scan.reverse else trip
+    def step(iteration: Value, *state: Value) -> Sequence[Value]:
+        index = hlo.subtract(hlo.sizes(scan.length - 1), iteration) if scan.reverse else iteration
         rows = [hlo.read_at(stack, index) for stack in scanned]
         results = current().inline(scan.body, [*state[: scan.carried], *rows, *invariants])
         stacks = zip(state[scan.carried :], results[scan.carried :], strict=True)

@@ -57,7 +57,9 @@ def _pruned_attrs(op: Op, operands: Sequence[int], results: Sequence[int]) -> di
     attrs = dict(op.attrs)
     if op.name == "stablehlo.case":
         params = [index - 1 for index in operands[1:]]
-        return {"branches": tuple(_restricted(each, params, results) for each in attrs["branches"])}
+        return {
+            "branches": tuple(_restricted(branch, params, results) for branch in attrs["branches"])
+        }
     attrs["body"] = _restricted(attrs["body"], operands, results)
     if op.name == "stablehlo.while":
         attrs["cond"] = _restricted(attrs["cond"], operands, [0])

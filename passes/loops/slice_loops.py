@@ -1,6 +1,6 @@
 """Turns what a scan reads or writes at its counter into scanned operands and stacked results.
 
-Then a trip handles one row instead of a whole buffer, and so does the trip's derivative.
+Then an iteration handles one row instead of a whole buffer, and so does the iteration's derivative.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ class _Scan:
         self.uses = use_counts(self.body)
 
     def rows_visited(self, buffer: Value, index: Value) -> _Rows | None:
-        """The row of each trip, if they are neighbours and all exist."""
+        """The row of each iteration, if they are neighbours and all exist."""
         (base, offset), sign = offset_from(index), 1
         op = base.op
         if op is not None and op.name == "Sub" and (top := known_int(op.operands[0])) is not None:
@@ -66,13 +66,13 @@ class _Scan:
             offset, sign = offset + top - subtracted, -1
         if base not in self.counters or abs(self.counters[base][1]) != 1:
             return None
-        start, step = (sign * each for each in self.counters[base])
+        start, step = (sign * amount for amount in self.counters[base])
         first = start + offset - (0 if step == 1 else self.length - 1)
         fits = surely_at_most(0, first) and surely_at_most(first + self.length, buffer.shape[0])
         return _Rows(first, step) if fits else None
 
     def reads(self) -> dict[Op, Value]:
-        """Each read of an invariant at a counter, with its rows in the order of the trips."""
+        """Each read of an invariant at a counter, with its rows in the order of the iterations."""
         invariants, found = set(self.body.params[self.carried :]), {}
         for op in self.body.ops:
             index = _index_read(op)
@@ -94,14 +94,14 @@ class _Scan:
     def writes(self) -> dict[int, tuple[Value, _Rows]]:
         """Each carried buffer that is only written, at a counter: the row, and where it goes."""
         found = {}
-        for place, result in enumerate(self.body.results):
+        for position, result in enumerate(self.body.results):
             written = self._sole_source(result)
             if written is None or written.op is None or written.op.name != "gradc.write_at":
                 continue
             buffer, index, row = written.op.operands
             rows = self.rows_visited(buffer, index)
-            if rows and self._sole_source(buffer) is self.body.params[place]:
-                found[place] = row, rows
+            if rows and self._sole_source(buffer) is self.body.params[position]:
+                found[position] = row, rows
         return found
 
 
@@ -113,22 +113,26 @@ def _slice_scan(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
     body, reads, writes = loop.body, loop.reads(), loop.writes()
     if not reads and not writes:
         return None
-    kept = [place for place in range(loop.carried) if place not in writes]
+    kept = [position for position in range(loop.carried) if position not in writes]
 
     def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
         values = loop.outer | {body.params[i]: value for i, value in zip(kept, state, strict=True)}
         values |= {read.result: row for read, row in zip(reads, rows, strict=True)}
         replay_missing(body.ops, values)
-        returned = [body.results[place] for place in kept] + [row for row, _ in writes.values()]
+        returned = [body.results[position] for position in kept] + [
+            row for row, _ in writes.values()
+        ]
         return [values[value] for value in returned]
 
-    results = scan(step, loop.length, [operands[place] for place in kept], list(reads.values()))
-    by_place = dict(zip([*kept, *writes], results, strict=True))
-    for place, (_, rows) in writes.items():
-        stacked = by_place[place] if rows.step == 1 else hlo.reverse(by_place[place], [0])
-        lengths = [rows.first, loop.length, operands[place].shape[0] - rows.first - loop.length]
-        before, _, after = hlo.split(operands[place], 0, lengths)
-        by_place[place] = hlo.concatenate(
+    results = scan(
+        step, loop.length, [operands[position] for position in kept], list(reads.values())
+    )
+    by_index = dict(zip([*kept, *writes], results, strict=True))
+    for position, (_, rows) in writes.items():
+        stacked = by_index[position] if rows.step == 1 else hlo.reverse(by_index[position], [0])
+        lengths = [rows.first, loop.length, operands[position].shape[0] - rows.first - loop.length]
+        before, _, after = hlo.split(operands[position], 0, lengths)
+        by_index[position] = hlo.concatenate(
             [x for x in (before, stacked, after) if x.shape[0] != 0], 0
         )
-    return [by_place[place] for place in range(loop.carried)]
+    return [by_index[position] for position in range(loop.carried)]

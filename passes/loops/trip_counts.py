@@ -1,4 +1,4 @@
-"""Works out how many trips a loop makes, or at most, and which results are then constant."""
+"""Works out how many iterations a loop makes, or at most, and which results are then constant."""
 
 from __future__ import annotations
 
@@ -14,18 +14,20 @@ from ...compiler.sizes import is_symbolic, surely_at_most
 from ...lowering.folding import evaluate_ops, flattened, known
 from .bounds import known_int, tightest, uncopied, upper_bound
 
-# Integer arithmetic that is not plain counting is run for at most this many trips.
-_MOST_SIMULATED_TRIPS = 2048
+# Integer arithmetic that is not plain counting is run for at most this many iterations.
+_MOST_SIMULATED_ITERATIONS = 2048
 _MIRRORED = {"Less": "Greater", "LessEqual": "GreaterEqual", "Greater": "Less"}
 _MIRRORED["GreaterEqual"] = "LessEqual"
 
 
 @dataclass(frozen=True)
-class Trips:
+class TripCount:
     count: int | None = None  # If it is the same on every run.
     most: int | None = None
-    counter_limits: dict[int, int] = field(default_factory=dict)  # On any trip, by carried value.
-    constants: dict[int, Array] = field(default_factory=dict)  # After the last trip, likewise.
+    counter_limits: dict[int, int] = field(
+        default_factory=dict
+    )  # On any iteration, by carried value.
+    constants: dict[int, Array] = field(default_factory=dict)  # After the last iteration, likewise.
 
 
 def offset_from(value: Value) -> tuple[Value, int]:
@@ -55,7 +57,7 @@ def counters_of(body: Function, initial: Sequence[Value]) -> dict[Value, tuple[i
 
 def analyse(
     cond: Function, body: Function, operands: Sequence[Value], outer: Callable[[Value], int | None]
-) -> Trips:
+) -> TripCount:
     """`outer` bounds the parameters of the enclosing function."""
     carried = len(body.results)
     by_param = counters_of(body, operands)
@@ -66,9 +68,12 @@ def analyse(
         return upper_bound(invariants[param], outer) if param in invariants else None
 
     in_cond = {cond.params[index]: counter for index, counter in counters.items()}
-    tests = [_trips_allowed(each, in_cond, of_parameter) for each in _conjuncts(cond.results[0])]
-    most = tightest(trips for trips, _ in tests)
-    are_exact = (is_exact and _is_least(most, trips) for trips, is_exact in tests)
+    tests = [
+        _iterations_allowed(conjunct, in_cond, of_parameter)
+        for conjunct in _conjuncts(cond.results[0])
+    ]
+    most = tightest(iterations for iterations, _ in tests)
+    are_exact = (is_exact and _is_least(most, iterations) for iterations, is_exact in tests)
     count = most if all(are_exact) else None
     count, constants = _simulate(cond, body, operands, count, set(counters))
     most = most if count is None else count
@@ -81,11 +86,11 @@ def analyse(
             constants[index] = (
                 final if final.dtype.hasobject else final.astype(operands[index].dtype)
             )
-    return Trips(count, most, limits, constants)
+    return TripCount(count, most, limits, constants)
 
 
-def _is_least(most: int | None, trips: int | None) -> bool:
-    return most is not None and trips is not None and surely_at_most(most, trips)
+def _is_least(most: int | None, iterations: int | None) -> bool:
+    return most is not None and iterations is not None and surely_at_most(most, iterations)
 
 
 def _conjuncts(condition: Value) -> Iterator[Value]:
@@ -98,10 +103,10 @@ def _conjuncts(condition: Value) -> Iterator[Value]:
             yield value
 
 
-def _trips_allowed(
+def _iterations_allowed(
     test: Value, counters: dict[Value, tuple[int, int]], of_parameter: Callable[[Value], int | None]
 ) -> tuple[int | None, bool]:
-    """The most trips before one test fails, and whether it fails exactly then."""
+    """The most iterations before one test fails, and whether it fails exactly then."""
     if test.op is None or test.op.name not in _MIRRORED:
         return None, False
     name, (left, right) = test.op.name, test.op.operands
@@ -135,7 +140,9 @@ def _simulate(
         if is_small and (array := known(operand)) is not None:
             starts[index] = array
     carried = {index for index in starts if index < len(body.results)}
-    if count is not None and (carried <= skip or not surely_at_most(count, _MOST_SIMULATED_TRIPS)):
+    if count is not None and (
+        carried <= skip or not surely_at_most(count, _MOST_SIMULATED_ITERATIONS)
+    ):
         return count, {}
     cond, body = flattened(cond), flattened(body)
     reads = {index: _params_read(body, [body.results[index]]) for index in carried}
@@ -145,13 +152,13 @@ def _simulate(
     if count is None and not _params_read(cond, cond.results) <= starts.keys():
         return None, {}
     steps = needed_ops(body.ops, [body.results[index] for index in carried])
-    for trip in range(_MOST_SIMULATED_TRIPS + 1):
+    for iteration in range(_MOST_SIMULATED_ITERATIONS + 1):
         if count is None:
             arrays = _run(cond, cond.ops, starts)
             if arrays is None:
                 break
-            count = None if arrays[cond.results[0]] else trip
-        if trip == count:
+            count = None if arrays[cond.results[0]] else iteration
+        if iteration == count:
             return count, {index: starts[index] for index in carried}
         if (arrays := _run(body, steps, starts)) is None:
             break

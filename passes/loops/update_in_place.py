@@ -1,7 +1,7 @@
 """In a loop, adds a few rows to a buffer where they belong, not as a whole buffer of mostly zeros.
 
-The gradient of `x[i]` is of that form. XLA updates a carried buffer in place, so a trip then costs
-as much as its rows.
+The gradient of `x[i]` is of that form. XLA updates a carried buffer in place, so an iteration then
+costs as much as its rows.
 """
 
 from __future__ import annotations

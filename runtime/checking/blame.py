@@ -49,7 +49,7 @@ def _varying(function: Function, wrt: Sequence[Value]) -> set[Value]:
     moving = set(wrt)
     for op in function.ops:
         if not moving.isdisjoint(op.operands):
-            moving.update(each for each in op.results if dtypes.is_inexact(each.dtype))
+            moving.update(result for result in op.results if dtypes.is_inexact(result.dtype))
     reached = moving.intersection(function.results)
     for op in reversed(function.ops):
         is_derivative = op.name in traits.DERIVATIVE_REQUEST
@@ -60,8 +60,8 @@ def _varying(function: Function, wrt: Sequence[Value]) -> set[Value]:
 
 
 def _holds_convention(op: Op) -> bool:
-    inner = (each for function in nested_functions(op) for each in walk(function))
-    return any(convention_of(each.name) for each in inner)
+    inner = (inner for function in nested_functions(op) for inner in walk(function))
+    return any(convention_of(step.name) for step in inner)
 
 
 def describe(mismatch: Mismatch, subject: str) -> str:
@@ -85,7 +85,7 @@ class Search:
     def findings(
         self, function: Function, wrt: Sequence[Value], point: Sequence[Array]
     ) -> Iterator[Finding]:
-        """In program order."""
+        """Yields what checking each op alone finds, in program order."""
         arrays, varying = all_values(function, self.module, point), _varying(function, wrt)
         for op in function.ops:
             if op.name not in traits.DERIVATIVE_REQUEST and not varying.isdisjoint(op.results):
@@ -110,13 +110,15 @@ class Search:
     def _findings_within(
         self, op: Op, varying: set[Value], arrays: Mapping[Value, Array]
     ) -> Iterator[Finding]:
-        """Looks into a branch, or into a loop's first trip."""
+        """Looks into a branch, or into a loop's first iteration."""
         for function in nested_functions(op):
             operands = op.operands[len(op.operands) - len(function.params) :]
-            if [each.type for each in operands] == [each.type for each in function.params]:
-                wrt = [each for each in function.params if dtypes.is_inexact(each.dtype)]
+            if [operand.type for operand in operands] == [param.type for param in function.params]:
+                wrt = [param for param in function.params if dtypes.is_inexact(param.dtype)]
                 try:
-                    yield from self.findings(function, wrt, [arrays[each] for each in operands])
+                    yield from self.findings(
+                        function, wrt, [arrays[operand] for operand in operands]
+                    )
                 except UnsupportedError:
                     continue  # A part that nothing differentiates.
 
@@ -124,18 +126,18 @@ class Search:
         self, op: Op, varying: set[Value], arrays: Mapping[Value, Array]
     ) -> Mismatch | None:
         # Axes and shapes have to stay constants.
-        constants = [None if each in varying else known(each) for each in op.operands]
-        fed = [each for each, array in zip(op.operands, constants, strict=True) if array is None]
-        wrt = tuple(index for index, each in enumerate(fed) if each in varying)
+        constants = [None if operand in varying else known(operand) for operand in op.operands]
+        fed = [value for value, array in zip(op.operands, constants, strict=True) if array is None]
+        wrt = tuple(index for index, x in enumerate(fed) if x in varying)
         if not wrt:
             return None
-        used = tuple(index for index, each in enumerate(op.results) if each in varying)
+        used = tuple(index for index, y in enumerate(op.results) if y in varying)
         contents = tuple(None if array is None else Tensor(array) for array in constants)
-        key = (op.name, *op.attrs.items(), *(each.type for each in fed), contents, wrt, used)
+        key = (op.name, *op.attrs.items(), *(x.type for x in fed), contents, wrt, used)
         if key not in self._probes:
             alone = anonymous_module(_alone(op, constants, used), self.module)
             self._probes[key] = build_probe(alone, wrt, self.order, self.forward)
-        point = [arrays[each] for each in fed]
+        point = [arrays[x] for x in fed]
         return Comparison(self._probes[key], point, self.seed, self.tolerance).mismatch()
 
 

@@ -18,7 +18,7 @@ from ...lowering.primitives.derivatives import split_operands
 from ...passes.arguments import checked_array
 from ...passes.fix_sizes import shape_of, with_example_sizes
 from ...passes.pipeline import Stage, run_pipeline
-from ...transforms.gradients import Extension
+from ...transforms.gradients import ModuleBuilder
 from ..data import random_arrays
 from .blame import Search, describe, first_nan
 from .differences import Comparison, Mismatch
@@ -54,10 +54,10 @@ def check_gradients(
     given = _by_name(module, inputs)
     module = with_example_sizes(module, {name: shape_of(value) for name, value in given.items()})
     module = run_pipeline(module, until=Stage.GRAPH)
-    function, places = _subject(module, wrt)
+    function, indices = _subject(module, wrt)
     point = _point(module, given, seed)
     point += [np.zeros(x.shape, wide_dtype(x.dtype)) for x in function.params[len(point) :]]
-    probe = _probe(anonymous_module(function, module), list(places.values()), order)
+    probe = _probe(anonymous_module(function, module), list(indices.values()), order)
     forward = bool(probe.levels[0].tangents)
     comparison = Comparison(probe, point, seed, tolerance)
     if any(np.isnan(comparison.results[y]).any() for y in probe.levels[0].ys):
@@ -68,14 +68,14 @@ def check_gradients(
     findings: list[Finding] = []
     if mismatch := comparison.mismatch():
         search = Search(module, order, forward, seed, tolerance)
-        xs = [function.params[place] for place in places.values()]
+        xs = [function.params[position] for position in indices.values()]
         for finding in search.findings(function, xs, point):
             findings.append(finding)
             _raise_if_wrong(finding)
         findings = findings or [_unexplained(mismatch, module)]
         _raise_if_wrong(findings[0])
     modes = ("reverse", "forward") if forward else ("reverse",)
-    return GradientReport(tuple(places), order, modes, tuple(dict.fromkeys(findings)))
+    return GradientReport(tuple(indices), order, modes, tuple(dict.fromkeys(findings)))
 
 
 def _raise_if_wrong(finding: Finding) -> None:
@@ -99,26 +99,26 @@ def _probe(module: Module, wrt: Sequence[int], order: int) -> Probe:
 
 def _subject(module: Module, wrt: str | Sequence[str] | None) -> _Subject:
     """The module's function. An inner tensor of `wrt` is moved by adding a new parameter to it."""
-    extension = Extension(module)
+    extended = ModuleBuilder(module)
     if wrt is None:
         selected = [
             (parameter.name, param)
-            for param, parameter in extension.parameters.items()
+            for param, parameter in extended.parameters.items()
             if dtypes.is_inexact(param.dtype)
             if parameter.value is None or parameter.role is Role.TRAINABLE
         ]
     else:
-        selected = extension.select(wrt)
-    ys = [y for _, y in extension.inexact_outputs()]
+        selected = extended.select(wrt)
+    ys = [y for _, y in extended.inexact_outputs()]
     if not ys or not selected:
         missing = "input or trainable variable" if ys else "output"
-        raise Error(f"there is nothing to check: no {missing} is floating point", extension.where)
+        raise Error(f"there is nothing to check: no {missing} is floating point", extended.where)
     # What the graph differentiates counts as an output, or its own gradients would go unchecked.
-    for op in extension.builder.ops:
+    for op in extended.builder.ops:
         if op.name in traits.DERIVATIVE_REQUEST:
             ys += split_operands(op.operands, op.attrs).ys
     names = {value: name for name, value in selected}
-    return _with_offsets(extension.builder.finish(list(dict.fromkeys(ys))), names)
+    return _with_offsets(extended.builder.finish(list(dict.fromkeys(ys))), names)
 
 
 def _with_offsets(function: Function, names: Mapping[Value, str]) -> _Subject:
@@ -132,8 +132,8 @@ def _with_offsets(function: Function, names: Mapping[Value, str]) -> _Subject:
             return [new + offsets[old] if old in offsets else new for old, new in pairs]
 
         moved = builder.finish(builder.inline(function, params, add_offsets))
-    places = {value: index for index, value in enumerate([*function.params, *inner])}
-    return _Subject(moved, {name: places[value] for value, name in names.items()})
+    indices = {value: index for index, value in enumerate([*function.params, *inner])}
+    return _Subject(moved, {name: indices[value] for value, name in names.items()})
 
 
 def _by_name(module: Module, inputs: Mapping[str, Any] | Sequence[Any] | None) -> Mapping[str, Any]:

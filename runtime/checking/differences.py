@@ -39,8 +39,8 @@ class _Estimate(NamedTuple):
     is_smooth: Array  # Whether the slope is known to within the allowance.
 
 
-def _flat(arrays: Sequence[Array], places: Sequence[int]) -> Array:
-    return np.concatenate([arrays[place].reshape(-1) for place in places])
+def _flat(arrays: Sequence[Array], indices: Sequence[int]) -> Array:
+    return np.concatenate([arrays[position].reshape(-1) for position in indices])
 
 
 def _inner(left: Array, right: Array) -> float:
@@ -54,7 +54,7 @@ def _typical(array: Array) -> float:
 
 
 def _estimate(samples: Sequence[Array], step: float, tolerance: float) -> _Estimate:
-    """From one tensor's values at -2, -1, 0, 1 and 2 steps."""
+    """Estimates the slopes from one tensor's values at -2, -1, 0, 1 and 2 steps."""
     far_left, left, middle, right, far_right = (sample.reshape(-1) for sample in samples)
     near, far = (right - left) / (2 * step), (far_right - far_left) / (4 * step)
     slope = (4 * near - far) / 3
@@ -147,13 +147,13 @@ class Comparison:
     def _compare_reverse(
         self, level: Level, order: int, estimate: _Estimate, is_known: Array
     ) -> Mismatch | None:
-        """<gradient, direction> must be <cotangent, slope>, for a cotangent on known slopes."""
+        """Checks that <gradient, direction> is <cotangent, slope>, where slopes are known."""
         arguments, results = list(self.arguments), self.results
         if not is_known.all():
-            ends = np.cumsum([arguments[place].size for place in level.cotangents])
-            for place, mask in zip(level.cotangents, np.split(is_known, ends[:-1]), strict=True):
-                arguments[place] = np.where(
-                    mask.reshape(arguments[place].shape), arguments[place], 0
+            ends = np.cumsum([arguments[position].size for position in level.cotangents])
+            for position, mask in zip(level.cotangents, np.split(is_known, ends[:-1]), strict=True):
+                arguments[position] = np.where(
+                    mask.reshape(arguments[position].shape), arguments[position], 0
                 )
             results = self.probe.run(arguments)
         found = _inner(_flat(results, level.gradients), _flat(arguments, level.directions))

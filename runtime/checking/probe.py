@@ -29,9 +29,14 @@ class WideExecutable:
 
     def __init__(self, module: Module) -> None:
         module = run_pipeline(module, Options(xla.default_device().platform))
-        values = [*module.main.params, *(each for op in walk(module.main) for each in op.results)]
-        floats = [dtypes.real_part(each.dtype) for each in values if dtypes.is_inexact(each.dtype)]
-        self.tolerance = _TOLERANCES[min((each.itemsize for each in floats), default=8)]
+        values = [
+            *module.main.params,
+            *(result for op in walk(module.main) for result in op.results),
+        ]
+        floats = [
+            dtypes.real_part(value.dtype) for value in values if dtypes.is_inexact(value.dtype)
+        ]
+        self.tolerance = _TOLERANCES[min((width.itemsize for width in floats), default=8)]
         is_small = sum(value.size for value in values) < _SMALL * len(values)
         self._executable = Executable(replace(module, main=widen(module.main)), 0, quick=is_small)
 
@@ -55,7 +60,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Probe:
-    """Each level differentiates the gradients of the one before, for its xs and cotangents."""
+    """A compiled tower of levels. Each differentiates the gradients of the one before."""
 
     run: WideExecutable
     params: Sequence[Value]
@@ -63,7 +68,7 @@ class Probe:
 
 
 def build_probe(module: Module, wrt: Sequence[int], order: int, forward: bool) -> Probe:
-    """`wrt` are places among the module's parameters."""
+    """Compiles the module with its derivatives for the parameters at the indices `wrt`."""
     function = module.main
     # Other tangents come from transposed reverse rules, whose derivatives are checked anyway.
     has_forward_rule = any(op.name in FORWARD_RULES for op in walk(function))

@@ -36,7 +36,7 @@ def _widen_op(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
         return [constant(op.attrs["value"].array.astype(wide_dtype(op.result.dtype)))]
     if op.name in traits.BIT_LEVEL:
         narrow = [hlo.cast(new, old.dtype) for new, old in zip(operands, op.operands, strict=True)]
-        return [hlo.cast(each, wide_dtype(each.dtype)) for each in current().copy(op, narrow)]
+        return [hlo.cast(y, wide_dtype(y.dtype)) for y in current().copy(op, narrow)]
     attrs = dict(map_functions(op.attrs, widen))
     if "dtype" in attrs:
         attrs["dtype"] = wide_dtype(attrs["dtype"])

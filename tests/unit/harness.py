@@ -39,17 +39,19 @@ class Sample:
         self.op, self.operands, self.attrs, self.expect = op, operands, attrs, expect
         if signature := find_signature(op):
             pairs = zip(signature.operands, operands, strict=True)
-            self.operands = [x for each, given in pairs for x in (given if each.count else [given])]
-        self.inputs = [each for each in self.operands if isinstance(each, np.ndarray)]
+            self.operands = [
+                x for argument, given in pairs for x in (given if argument.count else [given])
+            ]
+        self.inputs = [operand for operand in self.operands if isinstance(operand, np.ndarray)]
 
     def module(self):
         """Inputs are named x0, x1, ..., and outputs y0, y1, ..."""
         with Builder() as builder:
             operands = [
-                builder.parameter(TensorType(each.dtype, each.shape))
-                if isinstance(each, np.ndarray)
-                else each
-                for each in self.operands
+                builder.parameter(TensorType(operand.dtype, operand.shape))
+                if isinstance(operand, np.ndarray)
+                else operand
+                for operand in self.operands
             ]
             main = builder.finish(call(self.op, *operands, **self.attrs))
         parameters = tuple(Parameter(f"x{index}") for index in range(len(main.params)))

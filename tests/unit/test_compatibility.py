@@ -25,10 +25,10 @@ MEMBERS = {
 
 def parameters(name, function):
     """A line for each parameter, with its position if it has one."""
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
-        default = "" if each.default is each.empty else f"={each.default!r}"
-        position = "keyword" if each.kind >= each.KEYWORD_ONLY else place
-        yield f"{name}({position}: {each.name}{default})"
+    for index, parameter in enumerate(inspect.signature(function).parameters.values()):
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        position = "keyword" if parameter.kind >= parameter.KEYWORD_ONLY else index
+        yield f"{name}({position}: {parameter.name}{default})"
 
 
 def api():

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from ...compiler.ir import Op, Value
-from .sizes import bytes_of
+from .memory import bytes_of
 
 _SHRINKING = 0.7  # Each size that is tried for the segments is this part of the one before.
 
@@ -28,12 +28,12 @@ def segments(ops: Sequence[Op], read_later: Collection[Value]) -> list[Sequence[
 
 def _crossing(ops: Sequence[Op], read_later: Collection[Value]) -> list[int]:
     """For each place, the bytes that are made before it and read after it."""
-    last_read = {operand: place for place, op in enumerate(ops) for operand in op.operands}
+    last_read = {operand: index for index, op in enumerate(ops) for operand in op.operands}
     changes = [0] * (len(ops) + 2)
-    for place, op in enumerate(ops):
+    for index, op in enumerate(ops):
         for result in op.results:
-            end = len(ops) if result in read_later else last_read.get(result, place)
-            changes[place + 1] += bytes_of([result])
+            end = len(ops) if result in read_later else last_read.get(result, index)
+            changes[index + 1] += bytes_of([result])
             changes[end + 1] -= bytes_of([result])
     return list(itertools.accumulate(changes))
 
@@ -43,10 +43,10 @@ def _cuts(made: Sequence[int], crossing: Sequence[int], size: float) -> list[int
     cuts, end = [0], len(made) - 1
     while made[end] - made[cuts[-1]] > size:
         start = cuts[-1]
-        best = place = start + 1
-        while made[place] - made[start] <= size:
-            if made[best] - made[start] < size / 2 or crossing[place] <= crossing[best]:
-                best = place
-            place += 1
+        best = index = start + 1
+        while made[index] - made[start] <= size:
+            if made[best] - made[start] < size / 2 or crossing[index] <= crossing[best]:
+                best = index
+            index += 1
         cuts.append(best)
     return cuts if cuts[-1] == end else [*cuts, end]

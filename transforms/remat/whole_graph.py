@@ -1,4 +1,4 @@
-"""Marks a whole graph: its scans in chunks, and the ops between them in segments."""
+"""Wraps a whole graph in remat regions: its scans in chunks, and the other ops in segments."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...lowering import traits
 from ...lowering.builder import Builder
 from ...lowering.folding import flattened, known
 from ...lowering.primitives.derivatives import split_operands
-from ...passes.remat_regions import marked
+from ...passes.remat_regions import wrap_in_remat
 from ...passes.rewriting import contains
 from .scans import chunked
 from .segments import segments
@@ -44,7 +44,7 @@ def rematerialize(function: Function) -> Function:
             if segment := by_last_op.get(op):
                 exported = plan.exported(segment)
                 body = [copies[member] for member in plan.with_cheap_inputs(segment)]
-                new_values = marked(body, [values[x] for x in exported])
+                new_values = wrap_in_remat(body, [values[x] for x in exported])
                 values.update((x, new_values.get(values[x], values[x])) for x in exported)
         return builder.finish([values[result] for result in function.results])
 
@@ -62,25 +62,25 @@ class _Plan:
             self.pinned.update(xs)
             if op.name == "grad":
                 self.values |= needed_tangents(function.ops, active_values(function.ops, xs), ys)
-        self.places = {op: place for place, op in enumerate(function.ops)}
+        self.places = {op: index for index, op in enumerate(function.ops)}
         self.views = set(function.params)  # Weights as they are read, which take no more memory.
         for op in function.ops:
             if op.name in _VIEWS and op.operands[0] in self.views:
                 self.views.add(op.result)
         self.ops = {
-            op: place
-            for op, place in self.places.items()
+            op: index
+            for op, index in self.places.items()
             if not self.values.isdisjoint(op.results) and self.views.isdisjoint(op.results)
         }
         readers = sorted({*self.ops, *requests}, key=self.places.__getitem__)
         self.last_read = {x: self.places[op] for op in readers for x in op.operands}
 
-    def may_mark(self, op: Op) -> bool:
+    def may_wrap(self, op: Op) -> bool:
         return op in self.ops and not _stays_outside(op) and self.pinned.isdisjoint(op.results)
 
     def segments(self) -> Iterator[Sequence[Op]]:
-        for may_mark, group in itertools.groupby(self.ops, self.may_mark):
-            if may_mark:
+        for may_wrap, group in itertools.groupby(self.ops, self.may_wrap):
+            if may_wrap:
                 run = list(group)
                 yield from segments(run, set(self.exported(run)))
 

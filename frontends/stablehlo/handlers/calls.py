@@ -79,7 +79,7 @@ def _exact_top_k(op: Read, operands: Sequence[Value]) -> Sequence[Value]:
     """XLA does the same on a CPU."""
     axis = int(re.findall(r"reduction_dim = (\d+)", op["text"])[0])
     ordered = sort_together(_with(op, dimension=axis, regions=op["called_computations"]), *operands)
-    return [hlo.slice_axis(each, axis, 0, op.shape[axis]) for each in ordered]
+    return [hlo.slice_axis(operand, axis, 0, op.shape[axis]) for operand in ordered]
 
 
 @converts("composite")

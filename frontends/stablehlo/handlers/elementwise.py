@@ -84,7 +84,7 @@ def _apply(name: str, *operands: Value) -> Value:
 
 @converts(*(f"chlo.broadcast_{name}" for name in _BROADCASTING.split()))
 def broadcasting(op: Read, *operands: Value) -> Value:
-    rank, axes = max(each.rank for each in operands), op["broadcast_dimensions"]
+    rank, axes = max(operand.rank for operand in operands), op["broadcast_dimensions"]
 
     def aligned(x: Value) -> Value:
         if not axes or x.rank == rank:

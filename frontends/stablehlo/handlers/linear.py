@@ -27,7 +27,7 @@ def padding_of(op: Read, given: Value | None = None) -> tuple[Ints, Ints]:
 
 def _product_dtype(*candidates: DType) -> DType:
     """The result's dtype, which comes first, unless an operand's is wider."""
-    widest = max(candidates, key=lambda each: (dtypes.is_inexact(each), each.itemsize))
+    widest = max(candidates, key=lambda dtype: (dtypes.is_inexact(dtype), dtype.itemsize))
     are_mixed_halves = {dtypes.F16, dtypes.BF16} <= set(candidates) and widest.itemsize == 2
     return dtypes.F32 if are_mixed_halves else widest
 
@@ -98,7 +98,7 @@ class _Features:
     def __init__(self, op: Read, x: Value) -> None:
         self.axis, self.shape, self.epsilon = op["feature_index"], x.shape, op["epsilon"]
 
-    def spread(self, statistic: Value) -> Value:
+    def broadcast(self, statistic: Value) -> Value:
         return hlo.broadcast_in_dim(statistic, self.shape, [self.axis])
 
     def total(self, x: Value) -> Value:
@@ -108,7 +108,7 @@ class _Features:
         return self.total(x) / (x.size // max(x.shape[self.axis], 1))
 
     def over_deviation(self, x: Value, variance: Value) -> Value:
-        return x * self.spread(hlo.rsqrt(variance + self.epsilon))
+        return x * self.broadcast(hlo.rsqrt(variance + self.epsilon))
 
 
 @converts("batch_norm_inference")
@@ -116,15 +116,15 @@ def batch_norm_inference(
     op: Read, x: Value, scale: Value, offset: Value, mean: Value, variance: Value
 ) -> Value:
     features = _Features(op, x)
-    normalized = features.over_deviation(x - features.spread(mean), variance)
-    return normalized * features.spread(scale) + features.spread(offset)
+    normalized = features.over_deviation(x - features.broadcast(mean), variance)
+    return normalized * features.broadcast(scale) + features.broadcast(offset)
 
 
 @converts("batch_norm_training")
 def batch_norm_training(op: Read, x: Value, scale: Value, offset: Value) -> Sequence[Value]:
     features = _Features(op, x)
     mean = features.mean(x)
-    centred = x - features.spread(mean)
+    centred = x - features.broadcast(mean)
     variance = features.mean(centred * centred)
     return [batch_norm_inference(op, x, scale, offset, mean, variance), mean, variance]
 
@@ -134,8 +134,8 @@ def batch_norm_grad(
     op: Read, x: Value, scale: Value, mean: Value, variance: Value, dy: Value
 ) -> Sequence[Value]:
     features = _Features(op, x)
-    normalized = features.over_deviation(x - features.spread(mean), variance)
-    along_scale = normalized * features.spread(features.mean(dy * normalized))
-    rest = dy - features.spread(features.mean(dy)) - along_scale
-    dx = features.over_deviation(rest * features.spread(scale), variance)
+    normalized = features.over_deviation(x - features.broadcast(mean), variance)
+    along_scale = normalized * features.broadcast(features.mean(dy * normalized))
+    rest = dy - features.broadcast(features.mean(dy)) - along_scale
+    dx = features.over_deviation(rest * features.broadcast(scale), variance)
     return [dx, features.total(dy * normalized), features.total(dy)]

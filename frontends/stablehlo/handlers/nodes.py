@@ -10,8 +10,8 @@ from ....compiler.dtypes import DType
 from ....compiler.errors import NOWHERE, Error, UnsupportedError
 from ....compiler.ir import Value
 from ....compiler.types import UNKNOWN_SIZE, Shape
+from ...importer.compile_time import Item, tensor_of
 from ...importer.specializer import Specializer, handles
-from ...importer.symbols import Item, tensor_of
 from ...source.graph import Node
 from .. import DIALECT
 

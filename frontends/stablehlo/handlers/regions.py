@@ -28,7 +28,7 @@ from ....lowering.primitives.reductions import COMBINERS, identity_of
 from ....lowering.primitives.sorting import sort
 from ....lowering.shapes import at_axes, other_axes
 from ....lowering.taps import taps_along
-from ....lowering.windows import STILL, Sweep, Window, window_of
+from ....lowering.windows import STILL, Window, WindowDimension, window_of
 from ...source.graph import Closure, Edge, Node
 from .linear import padding_of
 from .nodes import Read, converts
@@ -81,7 +81,7 @@ def _from_inits(op: Read, inits: Sequence[Value], values: Sequence[Value]) -> Se
     body, start = _body_name(op, op["regions"][0]), known(inits[0])
     if body and start is not None and start == identity_of(body, start.dtype):
         return values
-    return _on_tensors(op)(*(hlo.broadcast_to(each, values[0].shape) for each in inits), *values)
+    return _on_tensors(op)(*(hlo.broadcast_to(init, values[0].shape) for init in inits), *values)
 
 
 @converts("map")
@@ -100,11 +100,11 @@ def reduce(op: Read, *operands: Value) -> Sequence[Value]:
     if is_symbolic(count):
         raise NeedsSizeError(count)
     if count == 0:
-        return [hlo.broadcast_to(each, shape) for each in inits]
+        return [hlo.broadcast_to(init, shape) for init in inits]
     rows = [hlo.reshape(hlo.transpose(x, [*axes, *kept]), (count, *shape)) for x in xs]
     while rows[0].shape[0] > 1:
         rows = _combine_neighbours(_on_tensors(op), rows)
-    return _from_inits(op, inits, [hlo.squeeze(each, 0) for each in rows])
+    return _from_inits(op, inits, [hlo.squeeze(row, 0) for row in rows])
 
 
 def _combine_neighbours(combine: Combine, rows: Sequence[Value]) -> list[Value]:
@@ -119,12 +119,15 @@ def _combine_neighbours(combine: Combine, rows: Sequence[Value]) -> list[Value]:
 
 def _cumulative_axis(window: Window, x: Value) -> tuple[int, bool] | None:
     """If each window holds all the elements up to one: their axis, and whether from the end."""
-    moving = [axis for axis, sweep in enumerate(window) if sweep != STILL]
+    moving = [axis for axis, dim in enumerate(window) if dim != STILL]
     if len(moving) != 1:
         return None
     length = x.shape[moving[0]]
-    sweeps = {Sweep(length, low=length - 1): False, Sweep(length, high=length - 1): True}
-    return (moving[0], sweeps[window[moving[0]]]) if window[moving[0]] in sweeps else None
+    dims = {
+        WindowDimension(length, low=length - 1): False,
+        WindowDimension(length, high=length - 1): True,
+    }
+    return (moving[0], dims[window[moving[0]]]) if window[moving[0]] in dims else None
 
 
 @converts("reduce_window")
@@ -197,29 +200,29 @@ def sort_together(op: Read, *operands: Value) -> Sequence[Value]:
         return sort(operands, axis, direction == "GT")
     order = hlo.move_axis(_order(op, operands, axis), axis, -1)
     taken = [take_along_last_axis(hlo.move_axis(x, axis, -1), order) for x in operands]
-    return [hlo.move_axis(each, -1, axis) for each in taken]
+    return [hlo.move_axis(operand, -1, axis) for operand in taken]
 
 
 def _order(op: Read, operands: Sequence[Value], axis: int) -> Value:
     """The positions of the elements, in the order that the op's comparator gives them."""
 
     def in_pairs(values: Sequence[Value]) -> list[TensorType]:
-        return [TensorType(each.dtype, ()) for each in values for _ in "ab"]
+        return [TensorType(value.dtype, ()) for value in values for _ in "ab"]
 
     shape, own = operands[0].shape, 2 * len(operands)
     traced = trace(lambda *pairs: op.call(op["regions"][0], *pairs), in_pairs(operands))
     (compare,), captured = share_captures([traced])
     # XLA's comparators see nothing but their arguments, so what this one captured is sorted along.
-    if any(each.rank for each in captured):
+    if any(value.rank for value in captured):
         raise UnsupportedError("has a comparator that reads a whole tensor from outside")
-    constants = {each: array for each in captured if (array := known(each)) is not None}
-    varying = [each for each in captured if each not in constants]
-    carried = [*operands, *(hlo.broadcast_to(each, shape) for each in varying)]
+    constants = {value: array for value in captured if (array := known(value)) is not None}
+    varying = [value for value in captured if value not in constants]
+    carried = [*operands, *(hlo.broadcast_to(value, shape) for value in varying)]
     carried.append(hlo.iota(dtypes.I32, shape, axis))
     with Builder() as builder:
         params = [builder.parameter(type) for type in in_pairs(carried)]
         outside = dict(zip(varying, params[own:-2:2], strict=True))
-        outside |= {each: builder.constant(array) for each, array in constants.items()}
-        arguments = params[:own] + [outside[each] for each in captured]
+        outside |= {value: builder.constant(array) for value, array in constants.items()}
+        arguments = params[:own] + [outside[value] for value in captured]
         comparator = builder.finish(builder.inline(compare, arguments))
     return sort_by(carried, axis, comparator)[-1]

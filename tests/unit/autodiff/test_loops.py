@@ -32,8 +32,8 @@ def op_names(module, *passes):
 def test_a_count_that_depends_on_data_needs_no_bound():
     power = gradc.compile(gradc.parse(POWER.replace("LIMIT", "n")))
     # Around the number of snapshots, and far beyond it.
-    for trips in (0, 1, 2, 15, 16, 17, 137, 1000):
-        assert_close(power(1.001, trips), falling_powers(1.001, trips))
+    for iterations in (0, 1, 2, 15, 16, 17, 137, 1000):
+        assert_close(power(1.001, iterations), falling_powers(1.001, iterations))
 
 
 def test_a_constant_count_becomes_a_scan():
@@ -116,7 +116,7 @@ def test_a_loop_is_unrolled_if_an_op_needs_its_counter():
 
 
 @pytest.mark.parametrize(
-    ("start", "test", "update", "trips"),
+    ("start", "test", "update", "iterations"),
     [
         (0, "i <= 6", "i + 3", 3),
         (7, "i > 0", "i - 2", 4),
@@ -125,7 +125,7 @@ def test_a_loop_is_unrolled_if_an_op_needs_its_counter():
         (0, "i != 6", "i + 2", 3),
     ],
 )
-def test_a_count_is_found_and_the_last_counter_is_a_constant(start, test, update, trips):
+def test_a_count_is_found_and_the_last_counter_is_a_constant(start, test, update, iterations):
     module = gradc.parse(f"""
     input x: f32[]
     def more(i, made, y) {{ return {test} }}
@@ -135,8 +135,8 @@ def test_a_count_is_found_and_the_last_counter_is_a_constant(start, test, update
     output z
     """)
     (scan,) = (op for op in module.main.ops if op.name == "gradc.scan")
-    assert scan.attrs["length"] == trips
-    assert module.outputs["z"].shape == (trips,)
+    assert scan.attrs["length"] == iterations
+    assert module.outputs["z"].shape == (iterations,)
 
 
 def test_a_value_that_no_output_needs_puts_no_nan_in_the_gradient():
@@ -177,14 +177,16 @@ def recurrence(test, writing):
 
 
 @pytest.mark.parametrize("writing", [SET, PUSH, GROW], ids=["set", "push", "grow"])
-@pytest.mark.parametrize(("test", "trips"), [("i < 4", 4), ("i < Minimum(n, 4)", 3)])
-def test_lists_take_their_type_from_writes_and_their_capacity_from_the_loop(test, trips, writing):
+@pytest.mark.parametrize(("test", "iterations"), [("i < 4", 4), ("i < Minimum(n, 4)", 3)])
+def test_lists_take_their_type_from_writes_and_their_capacity_from_the_loop(
+    test, iterations, writing
+):
     xs, h, expected = normal(4, 2), 0, np.zeros((4, 2))
-    for trip in range(trips):
-        h = expected[trip] = np.tanh(h + xs[trip])
+    for iteration in range(iterations):
+        h = expected[iteration] = np.tanh(h + xs[iteration])
     slopes, back = np.zeros((4, 2)), 0
-    for trip in reversed(range(trips)):
-        back = slopes[trip] = (back + 1) * (1 - expected[trip] ** 2)
+    for iteration in reversed(range(iterations)):
+        back = slopes[iteration] = (back + 1) * (1 - expected[iteration] ** 2)
     ys, dxs = run(gradc.grad(gradc.parse(recurrence(test, writing)), "xs"), xs, 3)
     assert_close(ys, expected)
     assert_close(dxs, slopes)
@@ -259,7 +261,7 @@ def test_unsupported_ops_in_a_loop_are_all_listed():
         y = While([x], cond=more, body=step)
         output y
         """)
-    listed = {each.message.split()[2].rstrip(";") for each in caught.value.diagnostics}
+    listed = {diagnostic.message.split()[2].rstrip(";") for diagnostic in caught.value.diagnostics}
     assert listed == {"First", "Second", "Third"}
 
 

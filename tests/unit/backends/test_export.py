@@ -85,7 +85,11 @@ FORMS = {f"stablehlo.{name}" for name in [*WITH_FORMS.split(), "dynamic_update_s
 
 @pytest.mark.parametrize(
     "sample",
-    [each for each in all_samples() if each.op in FORMS and each.attrs.get("body") != "multiply"],
+    [
+        sample
+        for sample in all_samples()
+        if sample.op in FORMS and sample.attrs.get("body") != "multiply"
+    ],
     ids=lambda sample: sample.op,
 )
 def test_a_primitive_keeps_its_value(tmp_path, sample):

@@ -174,8 +174,8 @@ def test_a_damaged_file_is_named(meta, name, change, message):
 def test_no_changed_byte_of_an_index_changes_a_value(meta):
     path = meta.with_name("model.index")
     sound, refused = path.read_bytes(), 0
-    for place in range(len(sound)):
-        path.write_bytes(sound[:place] + bytes([sound[place] ^ 0x81]) + sound[place + 1 :])
+    for index in range(len(sound)):
+        path.write_bytes(sound[:index] + bytes([sound[index] ^ 0x81]) + sound[index + 1 :])
         try:
             assert_close(open_checkpoint(path).read("w"), W)
         except gradc.Error:

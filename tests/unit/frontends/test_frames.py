@@ -9,7 +9,7 @@ SCALAR = "shape { }"
 
 
 def node(name, op, *inputs, **attrs):
-    fields = [f'name: "{name}"', f'op: "{op}"', *(f'input: "{each}"' for each in inputs)]
+    fields = [f'name: "{name}"', f'op: "{op}"', *(f'input: "{item}"' for item in inputs)]
     fields += [f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attrs.items()]
     return f"node {{ {' '.join(fields)} }}\n"
 
@@ -51,10 +51,10 @@ POWER = (
     + const("zero", 0)
     + const("limit", 10)
     + const("no_limit", -1)
-    + node("trips", "Minimum", "n", "limit")
+    + node("iterations", "Minimum", "n", "limit")
     + node("stack", "StackV2", "no_limit", elem_type="type: DT_FLOAT")
-    + "".join(enter(f"f_{name}", name, "f") for name in ("x", "trips", "stack"))
-    + node("f_test", "Less", "i_merge", "f_trips")
+    + "".join(enter(f"f_{name}", name, "f") for name in ("x", "iterations", "stack"))
+    + node("f_test", "Less", "i_merge", "f_iterations")
     + node("f_cond", "LoopCond", "f_test")
     + const("f_one", 1, "^i")
     + node("i_plus", "Add", "i", "f_one")

@@ -13,7 +13,7 @@ CURRENT = "versions { producer: 27 }"
 
 
 def node(name, op, *inputs, attrs=""):
-    edges = " ".join(f"input: '{each}'" for each in inputs)
+    edges = " ".join(f"input: '{item}'" for item in inputs)
     return f"node {{ name: '{name}' op: '{op}' {edges} {attrs} }}\n"
 
 

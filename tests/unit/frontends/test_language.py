@@ -128,7 +128,7 @@ def test_an_open_bracket_is_pointed_out():
 def test_independent_mistakes_are_all_reported_and_their_consequences_are_not():
     with pytest.raises(gradc.Error) as raised:
         gradc.parse(program("a = p\nb = q\ny = a + b"))
-    assert [each.location.line for each in raised.value.diagnostics] == [3, 4]
+    assert [diagnostic.location.line for diagnostic in raised.value.diagnostics] == [3, 4]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])

@@ -56,7 +56,7 @@ def test_a_gradient_that_is_only_named_warns_if_it_is_used(tmp_path, recwarn):
     gradc.load(model, strict=True)
     module = gradc.load(model, training=True)
     assert_close(run(gradc.grad(module, "x"), X)[1], W)
-    assert ["'Custom-1' was Python code" in str(each.message) for each in recwarn] == [True]
+    assert ["'Custom-1' was Python code" in str(warning.message) for warning in recwarn] == [True]
     with pytest.raises(gradc.UnsupportedError, match=r"'y' in function 'train'.*'Custom-1'"):
         gradc.load(model, training=True, strict=True)
 

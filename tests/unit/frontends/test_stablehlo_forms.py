@@ -116,7 +116,7 @@ def test_values_and_gradients(form):
     inputs = list(random_arrays(module.inputs, seed=1).values())
     device = xla.default_device()
     original = xla.compile_stablehlo(text, device, quick=True)
-    (expected,) = original.execute([jax.device_put(each) for each in inputs])
+    (expected,) = original.execute([jax.device_put(item) for item in inputs])
     assert_close(gradc.compile(module)(*inputs)[0], np.asarray(expected))
     assert not gradc.check_gradients(module, inputs).findings
 

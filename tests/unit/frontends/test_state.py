@@ -110,7 +110,7 @@ def test_draws_differ_and_the_backward_pass_sees_the_same_mask():
     assert not np.array_equal(dropout(np.ones(64, np.float32), seed=seed)[0], y)
 
 
-def test_each_trip_draws_anew_and_checkpointing_repeats_the_draws():
+def test_each_iteration_draws_anew_and_checkpointing_repeats_the_draws():
     program = """
     input x: f32[]
     input n: i32[]

@@ -35,7 +35,7 @@ def gradient(sample):
         (Sample("NthElement", np.array([3.0, 3, 1]), 1, expect=3), [0.5, 0.5, 0]),
         (Sample("TopKV2", np.array([-0.0, 0, -1], np.float32), 1, expect=[0]), [1, 0, 0]),
     ],
-    ids=lambda each: getattr(each, "op", ""),
+    ids=lambda case: getattr(case, "op", ""),
 )
 def test_ties_and_indices_out_of_range(sample, slopes):
     assert_close(sample.run()[0], sample.expect)
@@ -106,7 +106,7 @@ def test_edge_values(sample):
         (Sample("MatrixDiagPartV3", X, 2, 0), "cannot use diagonal 2 of a 3 by 2 matrix"),
         (Sample("MatrixDiagV3", V, 0, 4, 4, 0), "cannot make diagonals 0 to 0 of a 4 by 4"),
     ],
-    ids=lambda each: getattr(each, "op", ""),
+    ids=lambda case: getattr(case, "op", ""),
 )
 def test_bad_operands(sample, message):
     with pytest.raises(gradc.Error, match=f"{sample.op} .*{message}"):

@@ -25,7 +25,7 @@ def edge_values(dtype):
     if dtypes.is_integer(dtype):
         limits = np.iinfo(dtype)
         small = [0, 1, 2, 7, 8, 31, 32, 63, 64, -1, -2, -7]
-        return [limits.min, limits.max, *(each for each in small if each >= limits.min)]
+        return [limits.min, limits.max, *(number for number in small if number >= limits.min)]
     if dtypes.is_complex(dtype):
         return [1, 0.5 + 0.25j, -2 + 1j, 3 - 2j, -0.3 - 4j]
     return [0.0, -0.0, 1, -1, 0.5, -1.5, 2.5, 300, -300, 6e4, 3e9, -1e19, np.inf, -np.inf, np.nan]
@@ -55,7 +55,7 @@ def test_evaluators_agree_with_xla(name):
     with np.errstate(over="ignore"):
         inputs = np.array(list(itertools.product(edge_values(dtype), repeat=2)), dtype).T.copy()
     with Builder() as builder:
-        params = [builder.parameter(TensorType(dtype, each.shape)) for each in inputs]
+        params = [builder.parameter(TensorType(dtype, item.shape)) for item in inputs]
         results = []
         for primitive, operands, attrs in uses(*params):
             with contextlib.suppress(gradc.Error):

@@ -30,7 +30,9 @@ UNUSUAL = [
     Sample("stablehlo.sort", INTS % 3 == 0, INTS, dimension=1),
     Sample("stablehlo.sort", INTS.view(np.uint8), dimension=0, descending=True),
 ]
-FOLDABLE = [each for each in SAMPLES if each.op in PRIMITIVES and PRIMITIVES[each.op].evaluate]
+FOLDABLE = [
+    sample for sample in SAMPLES if sample.op in PRIMITIVES and PRIMITIVES[sample.op].evaluate
+]
 
 
 @pytest.mark.parametrize("sample", FOLDABLE + UNUSUAL, ids=lambda sample: sample.op)

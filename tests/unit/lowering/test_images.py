@@ -115,7 +115,7 @@ def test_packed_channels_move_together():
         (Sample("RGBToHSV", IMAGE), "needs 3 channels"),
         (Sample("DataFormatDimMap", [4]), "cannot use axis 4"),
     ],
-    ids=lambda each: getattr(each, "op", ""),
+    ids=lambda case: getattr(case, "op", ""),
 )
 def test_errors(sample, message):
     with pytest.raises(gradc.Error, match=message):

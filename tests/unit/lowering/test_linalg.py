@@ -75,9 +75,9 @@ def test_a_determinant_whose_partial_products_overflow():
 
 def test_lu_of_more_than_one_panel():
     a = normal(131, 131)
-    places, lower, upper = scipy.linalg.lu(a, p_indices=True)
+    indices, lower, upper = scipy.linalg.lu(a, p_indices=True)
     factors, order = Sample("Lu", a).run()
-    assert_close(order, places.argsort())
+    assert_close(order, indices.argsort())
     assert_close(factors, np.tril(lower, -1) + upper)
 
 

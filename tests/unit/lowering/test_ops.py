@@ -23,17 +23,17 @@ def cases(samples):
 
 
 def has_float(tensors):
-    return any(dtypes.is_inexact(each.dtype) for each in tensors)
+    return any(dtypes.is_inexact(tensor.dtype) for tensor in tensors)
 
 
 def declared(*kinds):
     """The samples of these kinds of op that have a floating input."""
     samples = [
-        each
-        for each in SAMPLES
-        if derivative_of(each.op) is not UNDECLARED and has_float(each.inputs)
+        sample
+        for sample in SAMPLES
+        if derivative_of(sample.op) is not UNDECLARED and has_float(sample.inputs)
     ]
-    return cases([each for each in samples if derivative_of(each.op).kind in kinds])
+    return cases([sample for sample in samples if derivative_of(sample.op).kind in kinds])
 
 
 def backprop(sample):
@@ -50,7 +50,9 @@ def check(sample, order):
     if has_float(module.outputs.values()):
         report = gradc.check_gradients(module, sample.inputs, order=order)
         assert report.modes == ("reverse", "forward")
-        assert [each.message for each in report.findings if not convention_of(each.op)] == []
+        assert [
+            finding.message for finding in report.findings if not convention_of(finding.op)
+        ] == []
 
 
 @cases([sample for sample in SAMPLES if sample.expect is not None])

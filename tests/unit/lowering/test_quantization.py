@@ -25,7 +25,7 @@ ZERO = np.array(0, np.float32)
         (Sample("QuantizeAndDequantizeV3", X, LOW, HIGH, 4), [DY, 0, 0]),
         (Sample("QuantizeAndDequantizeV4", X, LOW, HIGH, range_given=True), [INSIDE, 0, 0]),
     ],
-    ids=lambda each: getattr(each, "op", ""),
+    ids=lambda case: getattr(case, "op", ""),
 )
 def test_straight_through_gradients(sample, expected):
     _, *gradients = run(gradc.vjp(sample.module(), "x*"), *sample.inputs, DY)

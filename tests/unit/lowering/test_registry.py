@@ -59,7 +59,9 @@ def test_the_table_of_signatures_holds_the_supported_ops_and_no_others():
 
 def ignored_attributes(op):
     signature, keywords = find_signature(op), LEGALIZATIONS[op].keywords
-    if signature is None or any(each.kind is each.VAR_KEYWORD for each in keywords.values()):
+    if signature is None or any(
+        keyword.kind is keyword.VAR_KEYWORD for keyword in keywords.values()
+    ):
         return set()
     return signature.attributes.keys() - signature.inferred - keywords.keys()
 

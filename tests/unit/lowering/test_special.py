@@ -39,12 +39,12 @@ DOMAINS = [
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-11), (np.float32, 1e-3)])
 @pytest.mark.parametrize(
-    ("op", "function", "operands", "floor"), DOMAINS, ids=[each[0] for each in DOMAINS]
+    ("op", "function", "operands", "floor"), DOMAINS, ids=[domain[0] for domain in DOMAINS]
 )
 def test_relative_accuracy(op, function, operands, floor, dtype, tolerance):
-    operands = [each.astype(dtype) for each in operands]
+    operands = [operand.astype(dtype) for operand in operands]
     (actual,) = Sample(op, *operands).run()
-    expected = function(*(each.astype(np.float64) for each in operands))
+    expected = function(*(operand.astype(np.float64) for operand in operands))
     underflow = np.finfo(dtype).tiny / np.finfo(dtype).eps
     np.testing.assert_allclose(actual, expected, tolerance, floor * tolerance + underflow)
 

@@ -15,8 +15,8 @@ PRODUCTS = """
 input x: f32[{batch}, 8, 8, 4]
 param filter: f32[3, 3, 4, 4]
 param w: f32[4, 4]
-def unfinished(trip, h) {{ return trip < 50 }}
-def advance(trip, h) {{ return trip + 1, Tanh(h @ w) }}
+def unfinished(iteration, h) {{ return iteration < 50 }}
+def advance(iteration, h) {{ return iteration + 1, Tanh(h @ w) }}
 features = Conv2D(x, filter, strides=[1, 2, 2, 1], padding="SAME")
 pooled = MaxPool(features, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="VALID")
 _, y = While([0, pooled], cond=unfinished, body=advance)
@@ -53,7 +53,8 @@ def test_an_unknown_precision_is_refused():
 
 def test_the_code_for_a_cpu_does_not_depend_on_the_precision():
     exact, rough = (
-        gradc.lower(gradient(), target="cpu", precision=each).as_text() for each in ("f32", "bf16")
+        gradc.lower(gradient(), target="cpu", precision=precision).as_text()
+        for precision in ("f32", "bf16")
     )
     assert exact == rough
     assert "precision" not in exact
@@ -69,7 +70,9 @@ def test_a_product_keeps_the_bits_that_tf32_would_drop():
 def test_the_rewrites_for_a_cpu_reach_no_other_target(target):
     for_cpu = {step.name for step in {*pipeline(Options("cpu"))} - {*pipeline(Options(target))}}
     assert "tune-cpu" in for_cpu
-    tuned, text = (gradc.lower(gradient(), target=each).as_text() for each in ("cpu", target))
+    tuned, text = (
+        gradc.lower(gradient(), target=platform).as_text() for platform in ("cpu", target)
+    )
     for standard in ("convolution", "reduce_window", "select_and_scatter"):
         assert f"stablehlo.{standard}" in text
     assert "select_and_scatter" not in tuned

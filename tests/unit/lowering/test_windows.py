@@ -61,7 +61,7 @@ def test_half_precision_sums_are_wide(op, dtype, opt_level):
 
 @levels
 def test_integer_convolution(opt_level):
-    x, filter = (np.round(9 * each).astype(np.int32) for each in (IMAGE, FILTER))
+    x, filter = (np.round(9 * array).astype(np.int32) for array in (IMAGE, FILTER))
     expected = convolve(x, filter, [1, 1], [(1, 1), (1, 1)])
     assert_close(first_result(Sample("Conv2D", x, filter, **UNIT), opt_level), expected)
 

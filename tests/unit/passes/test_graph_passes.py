@@ -21,8 +21,8 @@ def assert_same_results(module, passes=None, **fixed):
     ]
     changed = module if passes is None else run_passes(module, ["differentiate", *passes])
     actual = Executable(changed, int(passes is None), quick=True)(*inputs)
-    for each, expected in zip(actual, Executable(module, 0, quick=True)(*inputs), strict=True):
-        assert_close(each, expected)
+    for result, expected in zip(actual, Executable(module, 0, quick=True)(*inputs), strict=True):
+        assert_close(result, expected)
 
 
 CONVOLUTIONS = [

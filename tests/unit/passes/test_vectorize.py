@@ -42,11 +42,11 @@ y = If(w > 0, [v], then_branch=keep, else_branch=flip)
 def test_each_row_is_computed_and_shared_gradients_are_summed(name, mapped):
     module = gradc.parse(PROGRAMS[name] + "dx, dw = grad(y * y, [x, w])\noutput y, dx, dw")
     function = gradc.lower(module).legalized.main
-    summed = [1 + place for place in (0, 1) if place not in mapped]
+    summed = [1 + index for index in (0, 1) if index not in mapped]
     stacks = [normal(3, *param.shape, seed=5) for param in function.params]
-    given = [stack if place in mapped else stack[0] for place, stack in enumerate(stacks)]
+    given = [stack if index in mapped else stack[0] for index, stack in enumerate(stacks)]
     found = run(anonymous_module(vectorize(function, 3, mapped, summed)), *given)
     one = gradc.compile(module)
     rows = [one(*(s[row * (i in mapped)] for i, s in enumerate(stacks))) for row in range(3)]
-    for place, results in enumerate(zip(*rows, strict=True)):
-        assert_close(found[place], np.sum(results, 0) if place in summed else np.stack(results))
+    for index, results in enumerate(zip(*rows, strict=True)):
+        assert_close(found[index], np.sum(results, 0) if index in summed else np.stack(results))

@@ -49,7 +49,7 @@ def test_a_nan_that_is_masked_out_is_only_a_warning(debug):
     assert "warning: Log made NaN at [1], which reaches no output" in message
 
 
-def test_a_loop_is_searched_trip_by_trip(debug):
+def test_a_loop_is_searched_iteration_by_iteration(debug):
     program = """input x: f64[]
     def more(i, y) { return i < 5 }
     def step(i, y) { return i + 1, Log(y) }
@@ -57,7 +57,7 @@ def test_a_loop_is_searched_trip_by_trip(debug):
     output y"""
     _, message = debug(program, x=2.0)
     assert "m.txt:3:36: error: Log made NaN" in message
-    assert "note: on trip 3 of this loop" in message
+    assert "note: on iteration 3 of this loop" in message
 
 
 @pytest.mark.parametrize(

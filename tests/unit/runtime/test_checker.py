@@ -24,7 +24,10 @@ def check(body, x=X, **options):
 
 
 def verdicts(report):
-    return [(each.verdict, each.op, each.order, each.location.line) for each in report.findings]
+    return [
+        (finding.verdict, finding.op, finding.order, finding.location.line)
+        for finding in report.findings
+    ]
 
 
 def test_right_derivatives_pass_to_third_order():

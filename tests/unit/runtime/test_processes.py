@@ -39,8 +39,8 @@ def launch(shell):
             environment = os.environ | {"JAX_PLATFORMS": "cpu"}
             command = [GRADC, *flags.split()]
             started.append(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE))
-        errors = [each.communicate(timeout=PATIENCE)[1].decode() for each in started]
-        return [each.returncode for each in started], errors
+        errors = [process.communicate(timeout=PATIENCE)[1].decode() for process in started]
+        return [process.returncode for process in started], errors
 
     yield run
     for process in started:
@@ -77,8 +77,8 @@ def test_a_process_that_refuses_its_input_ends_the_other(launch):
 
 def test_a_port_that_is_taken_is_reported(shell):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        place = f"127.0.0.1:{taken.getsockname()[1]}"
-        flags = f"--data-parallel 2 --coordinator {place} --processes 2 --process-id 0"
+        index = f"127.0.0.1:{taken.getsockname()[1]}"
+        flags = f"--data-parallel 2 --coordinator {index} --processes 2 --process-id 0"
         outcome = shell(f"gradc run model.txt {flags}")
     assert outcome.code == 1
-    assert f"cannot use {place} for the coordinator" in outcome.err
+    assert f"cannot use {index} for the coordinator" in outcome.err

@@ -87,7 +87,7 @@ output y
 def test_weights_and_results_can_be_split_too(devices):
     mesh = jax.make_mesh((2, 2), ("batch", "model"), devices=devices)
     rows, columns = (
-        jax.NamedSharding(mesh, each) for each in (jax.P("batch"), jax.P(None, "model"))
+        jax.NamedSharding(mesh, spec) for spec in (jax.P("batch"), jax.P(None, "model"))
     )
     module = gradc.grad(gradc.parse(LINEAR), ["w"])
     executable = gradc.compile(

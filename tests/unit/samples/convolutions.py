@@ -90,7 +90,7 @@ SAMPLES = [
         strides=[1, 2, 1],
         padding="SAME",
         batch_dims=2,
-        expect=lambda x, filter: np.stack([convolve(each, filter, [2], [(0, 1)]) for each in x]),
+        expect=lambda x, filter: np.stack([convolve(image, filter, [2], [(0, 1)]) for image in x]),
     ),
     Sample(
         "stablehlo.convolution",

@@ -37,8 +37,8 @@ def singular_values(a):
 
 
 def lu(a):
-    places, lower, upper = scipy.linalg.lu(a, p_indices=True)
-    return np.tril(lower, -1) + upper, places.argsort()
+    indices, lower, upper = scipy.linalg.lu(a, p_indices=True)
+    return np.tril(lower, -1) + upper, indices.argsort()
 
 
 def from_bands(bands, above):

@@ -24,7 +24,7 @@ def average(x):
 
 def max_pools(names, x, *given, **attrs):
     y = seen(x).max(-1)
-    dy, ddx = (normal(*each.shape, seed=1, dtype=x.dtype) for each in (y, x))
+    dy, ddx = (normal(*array.shape, seed=1, dtype=x.dtype) for array in (y, x))
     dx = transpose(lambda payload: at_maxima(payload, x), x.shape, dy)
     forward, first, second = names.split()
     return [

@@ -87,8 +87,8 @@ def test_twenty_steps_agree_with_optax(name, settings, theirs):
             *state, loss = ours(*state, 0.05, x)
             weights, slots, their_loss = update(weights, slots, x)
     expected = [*weights, *jax.tree.leaves(slots), 20, their_loss]
-    for actual, each in zip([*state, loss], expected, strict=True):
-        assert_close(actual, each, 1e-6)
+    for actual, wanted in zip([*state, loss], expected, strict=True):
+        assert_close(actual, wanted, 1e-6)
 
 
 @pytest.mark.parametrize(("dtype", "start"), [("f16", "[1, -2]"), ("c64", "[1j, -2]")])
@@ -127,7 +127,7 @@ def test_buffers_are_donated_and_numpy_arrays_are_left_alone():
     for _ in range(3):  # Later calls take a shortcut.
         *state, _ = execute(*first_state(step), np.float64(1), normal(5, 3))
         execute(*state, np.float64(1), normal(5, 3))
-        assert all(each.is_deleted() for each in state)
+        assert all(value.is_deleted() for value in state)
     assert_close(step.initial["w"], before)
     with pytest.raises(gradc.Error, match="'w' was donated to an earlier call"):
         execute(*state, np.float64(1), normal(5, 3))

@@ -26,7 +26,7 @@ def chain(layers, rows=3, mark="", step="Tanh(Tanh(Tanh(h @ w) @ w) @ w)"):
 def scan(length, rows=3, reverse=False, stacks=True):
     with Builder() as builder:
         types = (f"f64[{length},{rows},1]", f"f64[{rows},8]", "f64[8,8]")
-        xs, h, w = (builder.parameter(parse_type(each)) for each in types)
+        xs, h, w = (builder.parameter(parse_type(type)) for type in types)
 
         def step(state, row):
             new = ops.Tanh(ops.Sin(state[0] @ w) + row[0])
@@ -40,9 +40,9 @@ def scan(length, rows=3, reverse=False, stacks=True):
 
 def assert_same(module, expected):
     inputs = [0.5 * normal(*type.shape) for type in expected.inputs.values()]
-    for actual, each in zip(run(module, *inputs), run(expected, *inputs), strict=True):
-        assert np.isfinite(each).all()
-        assert_close(actual, each)
+    for actual, wanted in zip(run(module, *inputs), run(expected, *inputs), strict=True):
+        assert np.isfinite(wanted).all()
+        assert_close(actual, wanted)
 
 
 def temporaries(module):

@@ -13,7 +13,7 @@ from ...lowering.builder import as_value
 from ..source.graph import Node
 
 
-class Symbol:
+class CompileTimeValue:
     """A result that exists at compile time only."""
 
     description = "a value that is not a tensor"
@@ -23,11 +23,11 @@ class Symbol:
         raise Error(f"{self.description} stands where a tensor is needed")
 
 
-Item: TypeAlias = Value | Symbol
+Item: TypeAlias = Value | CompileTimeValue
 
 
 @dataclass(frozen=True, eq=False)
-class Literal(Symbol):
+class Literal(CompileTimeValue):
     """A number or list of the text language, which takes its dtype from each use."""
 
     value: Any
@@ -37,7 +37,7 @@ class Literal(Symbol):
 
 
 @dataclass(frozen=True, eq=False)
-class Optional(Symbol):
+class Optional(CompileTimeValue):
     """An intermediate value of a branch, kept for a gradient that TensorFlow wrote.
 
     Each branch may put a tensor of another type in one optional, and reads back only its own.
@@ -48,7 +48,7 @@ class Optional(Symbol):
     description = "an optional"
 
 
-class Absent(Symbol):
+class Absent(CompileTimeValue):
     """What a branch gives for a result that only the other branch computes."""
 
     description = "a result of a branch that was not taken"
@@ -58,7 +58,7 @@ ABSENT = Absent()
 
 
 @dataclass(frozen=True, eq=False)
-class Failed(Symbol):
+class Failed(CompileTimeValue):
     """Stands for the results of a node that could not be specialized.
 
     It becomes an error only if it reaches an output. So whatever the outputs do not need is
@@ -94,7 +94,7 @@ def origins(failure: Failed) -> Iterator[Failed]:
     stack = [(failure, iter(failure.causes))]
     while stack:
         current, causes = stack[-1]
-        cause = next((each for each in causes if each not in seen), None)
+        cause = next((cause for cause in causes if cause not in seen), None)
         if cause is not None:
             seen.add(cause)
             stack.append((cause, iter(cause.causes)))
@@ -105,7 +105,7 @@ def origins(failure: Failed) -> Iterator[Failed]:
 
 
 @dataclass(eq=False)
-class Resource(Symbol):
+class Resource(CompileTimeValue):
     """A handle to something mutable: a variable, a TensorArray or a stack."""
 
     name: str
@@ -133,7 +133,7 @@ class Store:
 
 
 @dataclass(frozen=True, eq=False)
-class Reference(Symbol):
+class Reference(CompileTimeValue):
     """A variable that ordinary ops read directly: TensorFlow 1's, and the text language's."""
 
     resource: Resource

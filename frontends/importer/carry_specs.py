@@ -1,6 +1,6 @@
 """How an item crosses the boundary of a loop or a branch.
 
-A layout says which parts are the same on every path, and so stay outside, and which travel as
+A spec says which parts are the same on every path, and so stay outside, and which travel as
 tensors. Keeping constants outside is what lets shapes and axes stay known.
 """
 
@@ -18,14 +18,14 @@ from ...compiler.types import Shape, Tensor, TensorType
 from ...lowering import hlo
 from ...lowering.builder import as_value
 from ...lowering.folding import small_integers
+from .compile_time import ABSENT, CompileTimeValue, Failed, Item, Literal, Optional, operand_of
 from .lists import TensorList
-from .symbols import ABSENT, Failed, Item, Literal, Optional, Symbol, operand_of
 
 _LARGEST_CONSTANT = 1024
 
 
 @dataclass(frozen=True)
-class ListLayout:
+class ListSpec:
     dtype: DType
     most: int
     capacity: int
@@ -37,12 +37,12 @@ class ListLayout:
 
 
 @dataclass(frozen=True)
-class OptionalLayout:
+class OptionalSpec:
     types: tuple[TensorType, ...]
 
 
 # A Value is one from outside, a Tensor an integer constant, and a TensorType a tensor that travels.
-Layout: TypeAlias = Value | Tensor | TensorType | ListLayout | OptionalLayout | Symbol
+CarrySpec: TypeAlias = Value | Tensor | TensorType | ListSpec | OptionalSpec | CompileTimeValue
 
 
 class TypesDifferError(Error):
@@ -70,48 +70,48 @@ def _outer_value(value: Value, outer: Block) -> Value | TensorType:
     return value
 
 
-def _tensor_layout(value: Value, outer: Block) -> Value | Tensor | TensorType:
+def _tensor_spec(value: Value, outer: Block) -> Value | Tensor | TensorType:
     return small_integers(value, _LARGEST_CONSTANT) or _outer_value(value, outer)
 
 
-def layout_of(item: Item, outer: Block) -> Layout:
-    """The layout that one path alone would need. `outer` holds the loop or branch."""
+def spec_of(item: Item, outer: Block) -> CarrySpec:
+    """The spec that one path alone would need. `outer` holds the loop or branch."""
     if isinstance(item, Value):
-        return _tensor_layout(item, outer)
+        return _tensor_spec(item, outer)
     if isinstance(item, Optional):
-        return OptionalLayout(tuple(item.choices))
+        return OptionalSpec(tuple(item.choices))
     if not isinstance(item, TensorList):
         return item
     buffer = None if item.buffer is None else _outer_value(item.buffer, outer)
     static = item.dtype, item.most, item.capacity, item.limit, item.constant, item.element
-    return ListLayout(*static, buffer, _tensor_layout(item.size, outer))
+    return ListSpec(*static, buffer, _tensor_spec(item.size, outer))
 
 
-def _type(layout: Layout) -> TensorType | None:
-    if isinstance(layout, TensorType):
-        return layout
-    return layout.type if isinstance(layout, Value | Tensor) else None
+def _type(spec: CarrySpec) -> TensorType | None:
+    if isinstance(spec, TensorType):
+        return spec
+    return spec.type if isinstance(spec, Value | Tensor) else None
 
 
-def _describe(layout: Layout) -> object:
-    if isinstance(layout, ListLayout):
+def _describe(spec: CarrySpec) -> object:
+    if isinstance(spec, ListSpec):
         return TensorList.description
-    if isinstance(layout, OptionalLayout):
+    if isinstance(spec, OptionalSpec):
         return Optional.description
-    return layout.description if isinstance(layout, Symbol) else _type(layout)
+    return spec.description if isinstance(spec, CompileTimeValue) else _type(spec)
 
 
-def join(first: Layout, second: Layout) -> Layout:
-    """A layout that suits both paths."""
+def join(first: CarrySpec, second: CarrySpec) -> CarrySpec:
+    """A spec that suits both paths."""
     if isinstance(first, Failed) or isinstance(second, Failed):
-        failures = tuple(each for each in (first, second) if isinstance(each, Failed))
+        failures = tuple(spec for spec in (first, second) if isinstance(spec, Failed))
         return first if first is second else Failed(causes=failures)
     if first is ABSENT or second is ABSENT:
         return second if first is ABSENT else first
-    if isinstance(first, ListLayout) and isinstance(second, ListLayout):
+    if isinstance(first, ListSpec) and isinstance(second, ListSpec):
         return _join_lists(first, second)
-    if isinstance(first, OptionalLayout) and isinstance(second, OptionalLayout):
-        return OptionalLayout(tuple(dict.fromkeys(first.types + second.types)))
+    if isinstance(first, OptionalSpec) and isinstance(second, OptionalSpec):
+        return OptionalSpec(tuple(dict.fromkeys(first.types + second.types)))
     if type(first) is type(second) and first == second:
         return first
     type_of_both = _type(first)
@@ -120,9 +120,9 @@ def join(first: Layout, second: Layout) -> Layout:
     return type_of_both
 
 
-def _join_lists(first: ListLayout, second: ListLayout) -> ListLayout:
-    written = [each for each in (first, second) if each.buffer is not None]
-    elements = {each.element for each in written or (first, second)} - {None}
+def _join_lists(first: ListSpec, second: ListSpec) -> ListSpec:
+    written = [spec for spec in (first, second) if spec.buffer is not None]
+    elements = {spec.element for spec in written or (first, second)} - {None}
     if len(elements) > 1 or first.dtype != second.dtype:
         raise UnsupportedError("a list's elements must have one type, on every path")
     element, capacity = next(iter(elements), None), max(first.capacity, second.capacity)
@@ -133,68 +133,68 @@ def _join_lists(first: ListLayout, second: ListLayout) -> ListLayout:
         and not (isinstance(buffer, Value) and buffer is second.buffer)
     ):
         buffer = TensorType(first.dtype, (capacity, *element))
-    constants = {each.constant for each in written}
+    constants = {spec.constant for spec in written}
     length = join(first.length, second.length)
     assert isinstance(length, Value | Tensor | TensorType)
     constant = constants.pop() if len(constants) == 1 else None
     most = max(first.most, second.most)
-    return ListLayout(first.dtype, most, capacity, first.limit, constant, element, buffer, length)
+    return ListSpec(first.dtype, most, capacity, first.limit, constant, element, buffer, length)
 
 
-def resized(layout: ListLayout, most: int, capacity: int) -> ListLayout:
-    buffer = layout.buffer
-    if buffer is not None and capacity != layout.capacity:
-        buffer = TensorType(layout.dtype, (capacity, *buffer.shape[1:]))
-    return replace(layout, most=most, capacity=capacity, buffer=buffer)
+def resized(spec: ListSpec, most: int, capacity: int) -> ListSpec:
+    buffer = spec.buffer
+    if buffer is not None and capacity != spec.capacity:
+        buffer = TensorType(spec.dtype, (capacity, *buffer.shape[1:]))
+    return replace(spec, most=most, capacity=capacity, buffer=buffer)
 
 
-def leaf_types(layout: Layout) -> list[TensorType]:
+def leaf_types(spec: CarrySpec) -> list[TensorType]:
     """The types of the tensors that travel."""
-    if isinstance(layout, OptionalLayout):
-        return list(layout.types)
-    parts = (layout.buffer, layout.length) if isinstance(layout, ListLayout) else (layout,)
+    if isinstance(spec, OptionalSpec):
+        return list(spec.types)
+    parts = (spec.buffer, spec.length) if isinstance(spec, ListSpec) else (spec,)
     return [part for part in parts if isinstance(part, TensorType)]
 
 
-def leaves(item: Item, layout: Layout) -> list[Value]:
+def leaves(item: Item, spec: CarrySpec) -> list[Value]:
     """The tensors that carry the item."""
     if item is ABSENT or isinstance(item, Failed):
-        return [hlo.zeros(type) for type in leaf_types(layout)]
-    if isinstance(layout, TensorType):
-        return [as_value(operand_of(item), layout.dtype)]
+        return [hlo.zeros(type) for type in leaf_types(spec)]
+    if isinstance(spec, TensorType):
+        return [as_value(operand_of(item), spec.dtype)]
     if isinstance(item, Optional):
         held = item.choices
-        return [held[type] if type in held else hlo.zeros(type) for type in leaf_types(layout)]
-    if not isinstance(layout, ListLayout) or not isinstance(item, TensorList):
+        return [held[type] if type in held else hlo.zeros(type) for type in leaf_types(spec)]
+    if not isinstance(spec, ListSpec) or not isinstance(item, TensorList):
         return []
     carried = []
-    if isinstance(layout.buffer, TensorType):
-        carried.append(replace(item, element=layout.element).rows(layout.capacity))
-    if isinstance(layout.length, TensorType):
+    if isinstance(spec.buffer, TensorType):
+        carried.append(replace(item, element=spec.element).rows(spec.capacity))
+    if isinstance(spec.length, TensorType):
         carried.append(item.size)
     return carried
 
 
-def rebuilt(layout: Layout, values: Iterator[Value]) -> Item:
+def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
     """The item, from the next of `values`."""
-    if isinstance(layout, TensorType | Tensor | Value):
-        return _tensor(layout, values)
-    if isinstance(layout, OptionalLayout):
-        return Optional({type: next(values) for type in layout.types})
-    if not isinstance(layout, ListLayout):
-        return layout
-    buffer = None if layout.buffer is None else _tensor(layout.buffer, values)
-    sizes = _tensor(layout.length, values), layout.most, layout.capacity
-    return TensorList(layout.dtype, *sizes, layout.element, buffer, layout.limit, layout.constant)
+    if isinstance(spec, TensorType | Tensor | Value):
+        return _tensor(spec, values)
+    if isinstance(spec, OptionalSpec):
+        return Optional({type: next(values) for type in spec.types})
+    if not isinstance(spec, ListSpec):
+        return spec
+    buffer = None if spec.buffer is None else _tensor(spec.buffer, values)
+    sizes = _tensor(spec.length, values), spec.most, spec.capacity
+    return TensorList(spec.dtype, *sizes, spec.element, buffer, spec.limit, spec.constant)
 
 
-def _tensor(layout: Value | Tensor | TensorType, values: Iterator[Value]) -> Value:
-    if isinstance(layout, TensorType):
+def _tensor(spec: Value | Tensor | TensorType, values: Iterator[Value]) -> Value:
+    if isinstance(spec, TensorType):
         return next(values)
-    return hlo.constant(layout.array, layout.type.dtype) if isinstance(layout, Tensor) else layout
+    return hlo.constant(spec.array, spec.type.dtype) if isinstance(spec, Tensor) else spec
 
 
-def typed_like(item: Item, other: Layout | None) -> Item:
+def typed_like(item: Item, other: CarrySpec | None) -> Item:
     """A literal takes the dtype of what the other path gives."""
     if not isinstance(item, Literal):
         return item

@@ -1,4 +1,4 @@
-"""Builds what a scan's body computes from its rows alone, for all trips at once."""
+"""Builds what a scan's body computes from its rows alone, for all iterations at once."""
 
 from __future__ import annotations
 
@@ -17,40 +17,41 @@ def fits_in_a_stack(row: Value, length: int) -> bool:
     return isinstance(row.size, int) and row.size * length <= _LARGEST_STACK
 
 
-class AllTrips:
-    """A body's values are steady (the same on each trip), made from rows, or carried on."""
+class AllIterations:
+    """Sorts a body's values into invariant ones, those made from rows, and those carried on."""
 
     def __init__(self, scan: Scan, operands: Sequence[Value]) -> None:
         self.body, self.length = scan.body, scan.length
         pairs = list(zip(self.body.params, operands, strict=True))
         self.stacks = dict(pairs[scan.carried : scan.rows_end])
-        self.steady = dict(pairs[scan.rows_end :])
+        self.invariant = dict(pairs[scan.rows_end :])
         self.from_rows = set(self.stacks)
-        for each in self.body.ops:
-            varying = [operand for operand in each.operands if operand not in self.steady]
+        for op in self.body.ops:
+            varying = [operand for operand in op.operands if operand not in self.invariant]
             if not varying:
-                replay_missing([each], self.steady)
-            elif self.from_rows.issuperset(varying) and self._can_stack(each):
-                self.from_rows.add(each.result)
+                replay_missing([op], self.invariant)
+            elif self.from_rows.issuperset(varying) and self._can_stack(op):
+                self.from_rows.add(op.result)
 
     def _can_stack(self, op: Op) -> bool:
         if len(op.results) != 1 or not fits_in_a_stack(op.result, self.length):
             return False
         if op.name == "stablehlo.dot_general":
-            return not op.attrs["lhs_batch"] and any(x in self.steady for x in op.operands)
+            return not op.attrs["lhs_batch"] and any(x in self.invariant for x in op.operands)
         if op.name == "stablehlo.gather":
-            return not op.attrs["batch_dims"] and op.operands[0] in self.steady
+            return not op.attrs["batch_dims"] and op.operands[0] in self.invariant
         return has_batching_rule(op)
 
     def stack(self, value: Value) -> Value:
-        """The value's rows, for a value that is steady or made from rows."""
-        if value in self.steady:
-            return hlo.broadcast_to(self.steady[value], (self.length, *value.shape))
+        """The value's rows, for a value that is invariant or made from rows."""
+        if value in self.invariant:
+            return hlo.broadcast_to(self.invariant[value], (self.length, *value.shape))
         if value not in self.stacks:
             for op in needed_ops(self.body.ops, [value]):
                 if op.result in self.from_rows and op.result not in self.stacks:
                     operands = [
-                        self.steady[x] if x in self.steady else self.stacks[x] for x in op.operands
+                        self.invariant[x] if x in self.invariant else self.stacks[x]
+                        for x in op.operands
                     ]
                     (self.stacks[op.result],) = batched(op, operands, self.length)
         return self.stacks[value]

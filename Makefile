@@ -6,7 +6,7 @@ BENCH_VENV ?= .venv-bench
 TPU_VENV ?= .venv-tpu
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
 
-.PHONY: generate run test test-slow lint types bench bench-docs tpu-check clean
+.PHONY: generate run test test-peers test-slow lint types bench bench-docs tpu-check clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
@@ -17,6 +17,12 @@ test: $(ENVIRONMENT)
 
 test-slow: $(ENVIRONMENT)
 	$(BIN)/pytest -q -n auto -m slow
+
+# These need TensorFlow, and fail where it is missing.
+test-peers: $(ENVIRONMENT)
+	$(BIN)/python -c 'import tensorflow'
+	$(BIN)/pytest -q -n auto $$(grep -rl --include='test_*.py' 'importorskip("tensorflow' tests)
+	$(BIN)/pytest -q tests/manual -k keras
 
 # Writes every generated file but those that need TensorFlow or mpmath; see scripts/.
 generate: $(ENVIRONMENT)

@@ -122,6 +122,8 @@ def custom_gradient(function: Callable[..., tuple[Any, Rule]]) -> Callable[..., 
     else that the function reads gets a gradient through it.
     """
 
+    _accept_function("what custom_gradient decorates", function)
+
     @functools.wraps(function)
     def with_custom_gradient(*arguments: Any, **settings: Any) -> Any:
         host = outermost_maker()

@@ -16,7 +16,7 @@ def crash_report(crash: Exception, doing: str = "") -> Error:
     if os.environ.get(TRACEBACK_VARIABLE):
         raise crash
     cause = f"{type(crash).__name__}: {crash}"
-    if location := _location_in_plugin(crash):
+    if location := location_in_plugin(crash):
         error = Error(f"the plug-in failed: {cause}", location)
     else:
         advice = f"this is a bug in gradc; run again with {TRACEBACK_VARIABLE}=1 to get the trace"
@@ -25,7 +25,7 @@ def crash_report(crash: Exception, doing: str = "") -> Error:
     return error
 
 
-def _location_in_plugin(crash: Exception) -> Location | None:
+def location_in_plugin(crash: Exception) -> Location | None:
     """The plug-in's line, if its code ran later than any of gradc's."""
     for frame, line in reversed(list(traceback.walk_tb(crash.__traceback__))):
         file = frame.f_code.co_filename

@@ -25,7 +25,7 @@ from .ir import Attrs
 T = TypeVar("T")
 REQUIRED = object()
 # The kind of an attribute, by the annotation of a legalization's parameter.
-_KINDS = {"bool": "bool", "int": "int", "float": "float", "str": "string", "Ints": "list(int)"}
+_KINDS = {bool: "bool", int: "int", float: "float", str: "string", Sequence[int]: "list(int)"}
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def declare_signature(name: str, declared: Declaration, legalization: Callable[.
     """Takes the operands and the attributes from the parameters of the op's legalization."""
     operands = []
     attributes = {"T": Attribute("T", "type", allowed=tuple(declared.dtypes.split()))}
-    for key, parameter in inspect.signature(legalization).parameters.items():
+    for key, parameter in inspect.signature(legalization, eval_str=True).parameters.items():
         if parameter.kind is parameter.KEYWORD_ONLY:
             default = REQUIRED if parameter.default is parameter.empty else parameter.default
             attributes[key] = Attribute(key, _KINDS[parameter.annotation], default)

@@ -6,8 +6,7 @@ gradc examples/plugged.txt --plugin examples/plugin.py
 from collections.abc import Sequence
 
 import gradc
-from gradc import Value, ops
-from gradc.compiler.ir import Function, Op
+from gradc import Function, Op, Value, ops
 
 
 def swish(x: Value, *, beta: float = 1.0) -> Value:

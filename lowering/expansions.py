@@ -58,7 +58,11 @@ def remember(
     key: Hashable, operands: Sequence[Value], read: tuple[int, ...], expansion: Expansion
 ) -> None:
     if len(_expansions) >= _MOST_ENTRIES:
-        _expansions.clear()
-        _operands_read.clear()
+        forget_all()
     _operands_read[key] = read
     _expansions[_with_contents(key, operands, read)] = expansion
+
+
+def forget_all() -> None:
+    _expansions.clear()
+    _operands_read.clear()

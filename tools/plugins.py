@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ..compiler.crashes import PLUGIN_FILES, location_in_plugin
 from ..compiler.errors import Error, Location, located
 
 GROUP = "gradc.plugins"
@@ -43,6 +44,7 @@ def _load_file(path: Path, given: str) -> None:
     if not path.is_file():
         raise Error("there is no such plug-in file", Location(given))
     if path not in _loaded_files:
+        PLUGIN_FILES.add(str(path))
         _run(lambda: runpy.run_path(str(path), run_name=path.stem), Location(given))
         _loaded_files.add(path)
 
@@ -77,4 +79,5 @@ def _run(load: Callable[[], object], location: Location) -> None:
     except Error as error:
         raise located(error, location) from None
     except Exception as error:
-        raise Error(f"the plug-in failed: {type(error).__name__}: {error}", location) from error
+        cause = f"the plug-in failed: {type(error).__name__}: {error}"
+        raise Error(cause, location_in_plugin(error) or location) from error

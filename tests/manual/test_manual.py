@@ -28,7 +28,7 @@ def folder(tmp_path):
 
 def execute(command, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PATH": path, "GRADC_CACHE_MB": "0"}
+    environment = {**os.environ, "PATH": path, "GRADC_CACHE_MB": "0", "PYTHONSAFEPATH": ""}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -40,15 +40,11 @@ def commands(block):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, folder):
     # One script keeps a page's names alive between its blocks, with its commands run in turn.
-    script = ["import subprocess as _subprocess"]
+    script = ["from console import check_command as _check_command"]
     for kind, block in BLOCK.findall(page.read_text()):
-        if kind == "python":
-            script.append(block)
-            continue
-        for command, shown in commands(block):
-            status = int("error:" in shown)
-            call = f"_subprocess.call(['bash', '-o', 'pipefail', '-c', {command!r}])"
-            script.append(f"assert {call} == {status}")
+        calls = [f"_check_command({command!r}, {shown!r})" for command, shown in commands(block)]
+        script += [block] if kind == "python" else calls
+    shutil.copy(Path(__file__).with_name("console.py"), folder)
     (folder / "page.py").write_text("\n".join(script))
     finished = execute([sys.executable, "page.py"], folder)
     assert finished.returncode == 0, finished.stderr

@@ -10,7 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from gradc.autodiff.derivatives import RULES
+from gradc.autodiff.derivatives import FORWARD_RULES, RULES
+from gradc.lowering import expansions, traits
+from gradc.lowering.registry import LEGALIZATIONS
+from gradc.passes.pipeline import PLUGIN_PASSES
 from gradc.tools import gradc, gradc_opt
 
 os.environ["GRADC_CACHE_MB"] = "0"  # No test may touch the user's cache of executables.
@@ -54,3 +57,16 @@ def miswrite(monkeypatch):
         monkeypatch.setitem(RULES, name, replace(RULES[name], reverse=reverse))
 
     return change
+
+
+@pytest.fixture
+def scratch_registries():
+    """Forgets what a test registers."""
+    known_traits = [trait for trait in vars(traits).values() if isinstance(trait, set)]
+    tables = [LEGALIZATIONS, RULES, FORWARD_RULES, PLUGIN_PASSES]
+    saved = [(table, dict(table)) for table in tables] + [(t, set(t)) for t in known_traits]
+    yield
+    for table, before in saved:
+        table.clear()
+        table.update(before)
+    expansions.forget_all()

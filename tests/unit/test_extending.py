@@ -8,27 +8,12 @@ from numpy.testing import assert_allclose
 
 import gradc
 from gradc import from_jax, ops
-from gradc.autodiff.derivatives import FORWARD_RULES, RULES
-from gradc.frontends.importer import supported_ops
-from gradc.lowering.registry import LEGALIZATIONS
-from gradc.passes.pipeline import PLUGIN_PASSES
 from gradc.runtime.executable import Executable
 from gradc.tools import gradc as gradc_command
 from gradc.tools import gradc_opt, plugins
 
+pytestmark = pytest.mark.usefixtures("scratch_registries")
 X = np.array([0.25, 1.5, -2.0], np.float32)
-
-
-@pytest.fixture(autouse=True)
-def _forget_what_is_registered():
-    supported_ops()
-    tables = [
-        (table, dict(table)) for table in (LEGALIZATIONS, RULES, FORWARD_RULES, PLUGIN_PASSES)
-    ]
-    yield
-    for table, before in tables:
-        table.clear()
-        table.update(before)
 
 
 def run(statements):

@@ -20,7 +20,7 @@ LIT = Path(__file__).parents[2] / "lit"
 PROGRAM = "# Café\ninput x: f32[2]\ndef f(a) {\n    return a * a\n}\ny = f(x)\noutput y\n"
 TEXTS = {
     "program": PROGRAM,
-    "GraphDef": (LIT / "passes/functionalize.pbtxt").read_text("utf-8"),
+    "GraphDef": (LIT / "import/functionalize.pbtxt").read_text("utf-8"),
     "tf dialect": "// Café\nfunc.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n"
     '  %0 = "tf.Exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>\n  return %0 : tensor<2xf32>\n}\n',
     "StableHLO": gradc.lower(gradc.parse(PROGRAM)).as_text(),

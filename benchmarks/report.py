@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gradc.compiler.files import write_whole
+from gradc.compiler.files import write_together
 
 from .chart import bar_chart
 from .workloads import CHAINS, MODELS
@@ -183,17 +183,16 @@ def refresh(page: Path, results: Mapping[str, Any]) -> None:
     text, count = _FIGURES.subn(lambda _: markdown(results), page.read_text(encoding="utf-8"))
     if not count:
         sys.exit(f"{page} has no <!-- figures --> and <!-- end of figures --> lines")
-    write_whole(page, text.encode())
-    write_whole(page.with_name(_CHART), _step_chart(results))
+    write_together({page: text.encode(), page.with_name(_CHART): _step_chart(results)})
 
 
 def write(results: Mapping[str, Any], folder: Path, page: Path | None) -> str:
     """Saves the results in every form, and returns the tables."""
     folder.mkdir(parents=True, exist_ok=True)
-    write_whole(folder / "results.json", json.dumps(results, indent=1).encode())
     tables = markdown(results)
-    write_whole(folder / "results.md", tables.encode())
-    write_whole(folder / _CHART, _step_chart(results))
+    files = {"results.json": json.dumps(results, indent=1).encode(), "results.md": tables.encode()}
+    files[_CHART] = _step_chart(results)
+    write_together({folder / name: contents for name, contents in files.items()})
     if page:
         refresh(page, results)
     return tables

@@ -97,6 +97,14 @@ class SizeMismatchError(Error):
         self.sizes = sizes
 
 
+class DTypeMismatchError(Error):
+    """Values that have to share a dtype do not."""
+
+    def __init__(self, message: str, *dtypes: object) -> None:
+        super().__init__(message)
+        self.dtypes = dtypes
+
+
 class UnsupportedError(Error):
     """The input is valid, but uses an op or a derivative that gradc does not have."""
 

@@ -1,15 +1,21 @@
-"""Reads a file, and writes one whole or not at all."""
+"""Reads a file, and writes a command's files: all of them whole, or none."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import stat
-from collections.abc import Iterator
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from .errors import Error, Location
+
+# A file's contents, or a function that writes them to a path and need not hold them in memory.
+Writer: TypeAlias = bytes | Callable[[Path], object]
+STANDARD_OUTPUT = Path("/dev/stdout")
+_MOST_LINKS = 40  # As for Linux.
 
 
 @contextlib.contextmanager
@@ -22,29 +28,130 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def contents_of(path: Path) -> bytes:
+    """The bytes of a regular file. A device or a pipe may never end."""
     with opened(path) as stream:
+        if not path.is_file():
+            raise Error("this must be a regular file", Location(str(path)))
         return stream.read()
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Writes the file. On failure or interruption, one that was at `path` stays as it was."""
+def refuse_collisions(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuses an output that is one of the inputs or another output, by whatever path."""
+    taken = {
+        _identity(path): "that the graph is read from" for path in inputs if os.path.isfile(path)
+    }
+    for path in outputs:
+        if (identity := _identity(path)) in taken:
+            raise Error(f"this would overwrite a file {taken[identity]}", Location(str(path)))
+        if os.path.isfile(path) or not os.path.exists(path):
+            taken[identity] = "that the command also writes"
+
+
+def _identity(path: Path) -> object:
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # A device or a pipe cannot be replaced.
-            return
-        _replace(path.resolve(), data)
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def write_together(outputs: Mapping[Path, Writer]) -> None:
+    """Writes the files. On failure or interruption, those that were there stay as they were."""
+    with contextlib.ExitStack() as cleanup:
+        streams, staged = {}, {}
+        for path, writer in outputs.items():
+            with _writing(path):
+                if _is_stream(path):
+                    streams[path] = writer
+                else:
+                    staged[path] = _stage(path, writer, cleanup)
+        try:  # What a stream is given cannot be taken back, so the files are ready first.
+            for path, writer in streams.items():
+                with _writing(path):
+                    _write_stream(path, writer)
+        except BrokenPipeError:  # The reader has what it wanted.
+            _replace_all(staged, cleanup)
+            raise
+        _replace_all(staged, cleanup)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
-        raise  # The reader has what it wanted.
+        raise
     except OSError as error:
+        if path == STANDARD_OUTPUT:
+            raise Error(f"cannot write to standard output: {error.strerror}") from None
         raise Error(f"cannot write the file: {error.strerror}", Location(str(path))) from None
 
 
-def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".gradc-{os.urandom(8).hex()}.partial")
-    try:
-        partial.write_bytes(data)
-        if path.exists():
-            partial.chmod(stat.S_IMODE(path.stat().st_mode))
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _descriptor(path: Path) -> int | None:
+    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether the path is a descriptor, a device or a pipe, none of which can be replaced."""
+    if path == STANDARD_OUTPUT or _descriptor(path) is not None:
+        return True
+    with contextlib.suppress(FileNotFoundError):
+        path.stat()  # It refuses a loop of links.
+    return path.exists() and not path.is_file()
+
+
+def _write_stream(path: Path, writer: Writer) -> None:
+    if not isinstance(writer, bytes):
+        with tempfile.TemporaryDirectory() as folder:
+            writer(Path(folder, "contents"))
+            writer = Path(folder, "contents").read_bytes()
+    sys.stdout.flush()
+    if path == STANDARD_OUTPUT:
+        sys.stdout.buffer.write(writer)
+        sys.stdout.flush()
+        return
+    # Opened again by its name, a file behind a descriptor would be emptied.
+    descriptor = _descriptor(path)
+    with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+        stream.write(writer)
+
+
+def _beside(path: Path, cleanup: contextlib.ExitStack) -> Path:
+    """A new name in the folder of the file that the path leads to. It is deleted in the end."""
+    partial = path.resolve().with_name(f".gradc-{os.urandom(8).hex()}.partial")
+    cleanup.callback(partial.unlink, missing_ok=True)
+    return partial
+
+
+def _stage(path: Path, writer: Writer, cleanup: contextlib.ExitStack) -> Path:
+    partial = _beside(path, cleanup)
+    partial.write_bytes(writer if isinstance(writer, bytes) else b"")
+    mode = (path if path.exists() else partial).stat().st_mode
+    if not isinstance(writer, bytes):
+        writer(partial)
+    with partial.open("rb") as stream:
+        os.fsync(stream.fileno())  # Or else a crash may leave the new name with no contents.
+    partial.chmod(mode)
+    return partial
+
+
+def _replace_all(staged: Mapping[Path, Path], cleanup: contextlib.ExitStack) -> None:
+    with contextlib.ExitStack() as undo:
+        for count, (path, partial) in enumerate(staged.items(), 1):
+            with _writing(path):
+                target = path.resolve()
+                if not target.exists():
+                    undo.callback(target.unlink, missing_ok=True)
+                elif count < len(staged):  # After the last, nothing is left to fail.
+                    backup = _beside(path, cleanup)
+                    target.replace(backup)
+                    undo.callback(backup.replace, target)
+                partial.replace(target)
+        undo.pop_all()

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import dtypes
 from .dtypes import Array, DType
-from .errors import Error
+from .errors import DTypeMismatchError
 from .sizes import is_symbolic
 
 # A literal of one kind can become any later kind, but a bool stays a bool.
@@ -16,7 +16,7 @@ _NUMBER_KINDS = "ifc"
 _DEFAULTS = {"b": dtypes.BOOL, "i": dtypes.I32, "f": dtypes.F32, "c": dtypes.C64}
 
 
-class LiteralError(Error):
+class LiteralError(DTypeMismatchError):
     has_subject = True
 
 
@@ -74,7 +74,9 @@ def typed(literal: Any, dtype: DType | None = None) -> Array:
     if array.dtype == dtype:
         return array
     if not fits(array, dtype):
-        raise LiteralError(f"the literal {literal!s:.60} cannot have dtype {dtypes.name_of(dtype)}")
+        raise LiteralError(
+            f"the literal {literal!s:.60} cannot have dtype {dtypes.name_of(dtype)}", dtype
+        )
     if array.dtype.hasobject:
         return array
     with np.errstate(over="ignore"):

@@ -19,7 +19,7 @@ import numpy as np
 
 from . import dtypes, literals
 from .dtypes import DType
-from .errors import Error, counted, suggestion
+from .errors import DTypeMismatchError, Error, counted, suggestion
 from .ir import Attrs
 
 T = TypeVar("T")
@@ -168,9 +168,11 @@ class Signature:
                 raise Error(f"{message}; it takes {choices or ', '.join(allowed)}")
             first, first_name = first_with.setdefault(argument.type, (argument, name))
             if name != first_name and argument.type != argument.count:
-                raise Error(
+                raise DTypeMismatchError(
                     f"needs one dtype for {first.name!r} and {argument.name!r}, but they are "
-                    f"{first_name} and {name}; convert one with Cast"
+                    f"{first_name} and {name}; convert one with Cast",
+                    dtypes.parse(first_name),
+                    dtype,
                 )
 
     def checked_attrs(self, given: Attrs) -> dict[str, Any]:

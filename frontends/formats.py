@@ -39,6 +39,10 @@ def read_stream(stream: BinaryIO, file: str) -> bytes:
     data = io.BytesIO()
     while piece := stream.read(_PIECE):
         _require_small(data.tell() + len(piece), file)
+        if not data.tell() and not any(piece[:OPENING_BYTES]):
+            raise Error(
+                "the file starts with nothing but zero bytes, as no graph does", Location(file)
+            )
         data.write(piece)
     return data.getvalue()
 

@@ -13,8 +13,8 @@ from ..compiler import literals
 from ..compiler.errors import Error, Location, located, warn
 from ..compiler.ir import Function, Op, Value, map_functions
 from ..compiler.module import Module, canonical_name
-from ..compiler.sizes import NeedsSizeError, is_name, is_static, names_in, substituted
-from ..compiler.types import Shape, TensorType, format_shape
+from ..compiler.sizes import NeedsSizeError, is_name, is_static, is_symbolic, names_in, substituted
+from ..compiler.types import UNKNOWN_SIZE, Shape, TensorType, fits, format_shape
 from ..lowering.builder import Builder, constant, current
 from ..lowering.folding import static
 from ..lowering.registry import PRIMITIVES
@@ -33,19 +33,39 @@ def shape_of(value: Any) -> Shape:
 
 def sizes_from(module: Module, shapes: Mapping[str, Shape]) -> dict[str, int]:
     """What arguments of these shapes, by the names of their inputs, make the named sizes."""
+    return _sizes_from(module.inputs, shapes)
+
+
+def require_fitting(types: Mapping[str, TensorType], shapes: Mapping[str, Shape]) -> None:
+    """Refuses shapes that no choice of the named and the unknown sizes gives to the types."""
+    sizes = _sizes_from(types, shapes, least=0)
+    for name, type in types.items():
+        expected = substituted(type.shape, sizes)
+        expected = [UNKNOWN_SIZE if is_symbolic(size) else size for size in expected]
+        if not fits(TensorType(type.dtype, shapes[name]), type.dtype, expected):
+            raise Error(_misfit(name, type, shapes[name]))
+
+
+def _misfit(name: str, type: TensorType, shape: Shape) -> str:
+    return f"{name!r} must be {type}, but the value given has shape {format_shape(shape)}"
+
+
+def _sizes_from(
+    types: Mapping[str, TensorType], shapes: Mapping[str, Shape], least: int = 1
+) -> dict[str, int]:
     found: dict[str, tuple[int, str]] = {}
     by_name = {canonical_name(name): shape for name, shape in shapes.items()}
-    for name, type in module.inputs.items():
+    for name, type in types.items():
         shape = by_name.get(canonical_name(name))
         if shape is None or is_static(type.shape):
             continue
-        given = f"{name!r} must be {type}, but the value given has shape {format_shape(shape)}"
+        given = _misfit(name, type, shape)
         if len(shape) != type.rank:
             raise Error(given)
         for size, number in zip(type.shape, shape, strict=True):
             if not is_name(size):
                 continue
-            if number < 1:
+            if number < least:
                 raise Error(f"{given}, and a named size is at least 1")
             first, source = found.setdefault(str(size), (number, name))
             if first != number:

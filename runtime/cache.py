@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..compiler.errors import Error
-from ..compiler.files import write_whole
+from ..compiler.files import write_together
 
 _SIZE_VARIABLE = "GRADC_CACHE_MB"
 _DEFAULT_MEGABYTES = 512
@@ -56,7 +56,7 @@ class Cache:
             return
         with contextlib.suppress(OSError, Error):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(self.folder / key, _checksum(key, packed) + packed)
+            write_together({self.folder / key: _checksum(key, packed) + packed})
             self._evict()
 
     def _evict(self) -> None:

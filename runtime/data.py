@@ -15,10 +15,10 @@ from numpy.lib import format as npy
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location
-from ..compiler.files import write_whole
+from ..compiler.files import write_together
 from ..compiler.other_formats import OPENING_BYTES, other_format
 from ..compiler.types import TensorType
-from .weights import is_safetensors, read_weights, write_weights
+from .weights import is_safetensors, read_weights, weights_writer
 
 UNNAMED = ""  # The key of the one array that an .npy file holds.
 
@@ -65,7 +65,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     A path that ends in .safetensors gets that format instead.
     """
     if path.suffix == ".safetensors":
-        write_weights(path, arrays)
+        write_together({path: weights_writer(path, arrays)})
         return
     contents = io.BytesIO()
     with zipfile.ZipFile(contents, "w") as archive:
@@ -73,7 +73,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
             stored = array.astype(dtypes.F32) if array.dtype == dtypes.BF16 else array
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, stored, allow_pickle=False)
-    write_whole(path, contents.getvalue())
+    write_together({path: contents.getvalue()})
 
 
 def random_arrays(types: Mapping[str, TensorType], seed: int) -> dict[str, Array]:

@@ -41,12 +41,13 @@ def _missing(platform: str | None, reason: str) -> str:
 
 
 def checked_argument(name: str, value: Any, type: TensorType) -> Any:
-    """Checks an argument. A JAX array stays where it is, and anything else becomes NumPy's."""
+    """Checks an argument. A plain JAX array stays where it is, and all else becomes NumPy's."""
     if isinstance(value, jax.core.Tracer):
         raise Error(f"{name!r} is traced by JAX; use gradc.as_jax in place of gradc.compile")
     if isinstance(value, jax.Array) and (value.dtype, value.shape) == type:
         refuse_deleted(name, value)
-        return value
+        if xla.is_plain(value) or not value.is_fully_addressable:
+            return value
     return checked_array(name, value, type)
 
 

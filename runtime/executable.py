@@ -52,7 +52,7 @@ class Executable:
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[jax.Array, ...]:
         try:
             return self._run(self._arguments.in_order(inputs, named, self._stored))
-        except (ValueError, RuntimeError) as error:
+        except (ValueError, RuntimeError, MemoryError) as error:
             given = self._arguments.in_order(inputs, named, self._stored)
             for name, value in zip(self._arguments.names, given, strict=True):
                 refuse_deleted(name, value)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from ..backends.stablehlo.lower import Lowered, lower
@@ -58,7 +59,11 @@ class ShardedExecutable:
         given = self._arguments.in_order(inputs, named, self._stored)
         try:
             with jax.enable_x64(True):  # For this thread and this call.
-                return tuple(self._compiled(*(self._on_mesh(*pair) for pair in enumerate(given))))
+                results = tuple(
+                    self._compiled(*(self._on_mesh(*pair) for pair in enumerate(given)))
+                )
+            may_change = any(isinstance(argument, np.ndarray) for argument in given)
+            return xla.once_read(results) if may_change else results
         except jax.errors.JaxRuntimeError as error:
             raise could_not_run(error) from error
 

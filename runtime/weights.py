@@ -12,7 +12,7 @@ import safetensors.numpy
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location, UnsupportedError
-from ..compiler.files import contents_of, write_whole
+from ..compiler.files import Writer, contents_of
 from ..compiler.other_formats import other_format
 
 FORMAT_VERSION = 1
@@ -25,15 +25,15 @@ def is_safetensors(opening: bytes) -> bool:
     return opening[_HEADER_START - 1 : _HEADER_START + 1] == b"\0{"
 
 
-def write_weights(path: Path, arrays: Mapping[str, Array]) -> None:
-    """Writes the file whole or not at all."""
+def weights_writer(path: Path, arrays: Mapping[str, Array]) -> Writer:
+    """What writes the arrays in the safetensors format. `path` is for messages."""
     for name, array in arrays.items():
         if array.dtype not in _DTYPES.values():
             cause = f"safetensors has no dtype {dtypes.name_of(array.dtype)}, which {name!r} has"
             raise UnsupportedError(cause, Location(str(path)))
     # The library writes an array's memory as it lies, whatever its strides.
     dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    write_whole(path, safetensors.numpy.save(dense, {_VERSION_KEY: str(FORMAT_VERSION)}))
+    return safetensors.numpy.save(dense, {_VERSION_KEY: str(FORMAT_VERSION)})
 
 
 def read_weights(path: Path) -> dict[str, Array]:

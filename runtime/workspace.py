@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,13 +31,13 @@ def dispatcher(
     idle: list[Sequence[Any]] = []  # Calls from several threads at once take one each.
 
     def take() -> Sequence[Any]:
-        try:
-            return idle.pop()
-        except IndexError:
-            with jax.enable_x64(True), jax.ensure_compile_time_eval():
-                return [
-                    jax.device_put(np.empty(type.shape, type.dtype), device) for type in workspace
-                ]
+        # A call may fail after it has returned. Its buffers would hand the failure on for ever.
+        with contextlib.suppress(IndexError, jax.errors.JaxRuntimeError):
+            buffers = idle.pop()
+            buffers[0].block_until_ready()
+            return buffers
+        with jax.enable_x64(True), jax.ensure_compile_time_eval():
+            return [jax.device_put(np.empty(type.shape, type.dtype), device) for type in workspace]
 
     def run_in_workspace(arguments: Sequence[Any]) -> tuple[Any, ...]:
         results = run([*arguments, *take()])

@@ -12,6 +12,7 @@ import jaxlib.version
 import numpy as np
 from jax._src import config, core, dispatch, distributed, tree_util, xla_bridge
 from jax._src.interpreters import pxla
+from jax.experimental.layout import Layout
 from jax.interpreters import mlir
 from jaxlib import _jax, lapack
 from jaxlib.mlir import ir
@@ -125,6 +126,30 @@ def deserialized(data: bytes, device: Any) -> Any | None:
         return None
 
 
+def is_plain(array: Any) -> bool:
+    """Whether an array lies as an executable reads it: in its device's own memory and layout."""
+    if not isinstance(array, jax.Array):
+        return True
+    device = next(iter(array.devices()))
+    if array.sharding.memory_kind != device.default_memory().kind:
+        return False
+    shape = array.sharding.shard_shape(array.shape)
+    default = Layout.from_pjrt_layout(device.client.get_default_layout(array.dtype, shape, device))
+    return array.format.layout in (None, default)  # type: ignore[attr-defined]
+
+
+def _needs_no_conversion(argument: Any, type: TensorType) -> bool:
+    is_array = isinstance(argument, np.ndarray | np.generic | jax.Array)
+    return is_array and argument.dtype == type.dtype and is_plain(argument)
+
+
+def once_read(results: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Waits for a call, since XLA reads a NumPy argument where it lies, and may do so late."""
+    if results:
+        results[0].block_until_ready()
+    return results
+
+
 def dispatcher(
     executable: Any, device: Any, types: Sequence[TensorType], transfer: Callable[[int, Any], Any]
 ) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
@@ -138,11 +163,10 @@ def dispatcher(
 
     def first_call(*arguments: Any) -> tuple[Any, Any, bool]:
         buffers = [transfer(index, argument) for index, argument in enumerate(arguments)]
+        is_direct = all(map(_needs_no_conversion, arguments, types))  # Before any is donated.
         results = tuple(executable.execute(buffers))
-        for argument, type in zip(arguments, types, strict=True):
-            is_array = isinstance(argument, np.ndarray | np.generic | jax.Array)
-            if not is_array or argument.dtype != type.dtype:  # It was converted.
-                return results, None, False
+        if not is_direct:
+            return results, None, False
         try:
             return results, shortcut_to(results), False
         except (AttributeError, TypeError):  # Another release of JAX describes it otherwise.
@@ -161,23 +185,30 @@ def dispatcher(
             const_args=(),
         )
 
+    def slowly(arguments: Sequence[Any]) -> tuple[Any, ...]:
+        return once_read(first_call(*arguments)[0])
+
     try:
         keys, registry = pxla.JitGlobalCppCacheKeys(), tree_util.dispatch_registry
         call = _jax.pjit("gradc", None, first_call, [], [], keys, registry, pxla.cc_shard_arg)
     except (AttributeError, TypeError):
-        return lambda arguments: tuple(first_call(*arguments)[0])
+        return slowly
     x64 = config.enable_x64
 
     def run(arguments: Sequence[Any]) -> tuple[Any, ...]:
-        for argument in arguments:  # The shortcut would ignore an array's byte order.
-            if isinstance(argument, np.ndarray) and not argument.dtype.isnative:
-                return tuple(first_call(*arguments)[0])
+        may_change = False
+        for argument in arguments:
+            if isinstance(argument, np.ndarray):
+                if not argument.dtype.isnative:  # The shortcut would ignore its byte order.
+                    return slowly(arguments)
+                may_change = True
         # What `jax.enable_x64` does for this thread, without the cost of a context manager.
         before = x64.swap_local(True)
         try:
-            return call(*arguments)  # type: ignore[no-any-return]
+            results: tuple[Any, ...] = call(*arguments)
         finally:
             x64.set_local(before)
+        return once_read(results) if may_change else results
 
     return run
 

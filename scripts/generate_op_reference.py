@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from gradc.compiler.errors import Error
-from gradc.compiler.files import write_whole
+from gradc.compiler.files import write_together
 from gradc.compiler.ir import Op, call
 from gradc.compiler.signatures import find_signature
 from gradc.lowering.builder import Builder
@@ -104,7 +104,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for path, generate in ((CONSTANT_OPERANDS, constant_operands_table), (PAGE, page)):
         contents = generate().encode()
         if not only_check:
-            write_whole(path, contents)
+            write_together({path: contents})
         elif path.read_bytes() != contents:
             print(f"{path.name} is out of date: run `make generate`")
             return 1

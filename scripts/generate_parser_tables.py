@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import json
 
-from gradc.compiler.files import write_whole
+from gradc.compiler.files import write_together
 from gradc.frontends.text.syntax import JoinBracketedLines
 from gradc.frontends.text.tables import TABLES, built_parser, tables_of
 
 if __name__ == "__main__":
     tables = tables_of(built_parser(JoinBracketedLines()))
-    write_whole(TABLES, json.dumps(tables, separators=(",", ":")).encode() + b"\n")
+    write_together({TABLES: json.dumps(tables, separators=(",", ":")).encode() + b"\n"})

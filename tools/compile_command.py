@@ -16,20 +16,20 @@ from ..passes.pipeline import TARGETS, Stage, run_pipeline
 from ..passes.rewriting import contains
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
-from .terminal import DONE, write_output
+from .terminal import DONE, output_path, write_output
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
-from .weights import add_writing_flags, save_weights, with_weights_placed
+from .weights import add_writing_flags, weights_file, with_weights_placed
 
 _BACKPROP_FORMS = ("grad",)
 _GRAPH_FORMS = ("graph", "grad", "graphdef", "dot", "svg")
 
 
 def _graph(module: Module, flags: argparse.Namespace) -> str:
-    return print_module(run_pipeline(module, until=Stage.GRAPH))
+    return print_module(run_pipeline(module, until=Stage.GRAPH), flags.elide_weights)
 
 
 def _grad(module: Module, flags: argparse.Namespace) -> str:
-    return print_module(run_pipeline(module, until=Stage.GRAD))
+    return print_module(run_pipeline(module, until=Stage.GRAD), flags.elide_weights)
 
 
 def _lowered(module: Module, flags: argparse.Namespace) -> Lowered:
@@ -134,6 +134,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--locations", action="store_true", help="say where in the source each op came from"
     )
+    parser.add_argument(
+        "--elide-weights",
+        action="store_true",
+        help="with --emit=graph or grad, print ... for the values of large constants and variables",
+    )
     parser.add_argument("-o", dest="out", metavar="OUT", help="write to a file")
 
 
@@ -142,7 +147,12 @@ def run(flags: argparse.Namespace) -> int:
         raise Error("--v1-control-flow says how to write a GraphDef, so it needs --emit=graphdef")
     if flags.stablehlo_version and flags.emit != "bytecode":
         raise Error("only bytecode has a version, so --stablehlo-version needs --emit=bytecode")
-    module = read_module(flags, read_source(flags))
+    if flags.elide_weights and flags.emit not in ("graph", "grad"):
+        raise Error(
+            "--elide-weights needs --emit=graph or --emit=grad; for StableHLO, use --weights"
+        )
+    outputs = [output_path(flags.out), *([flags.weights] if flags.weights else [])]
+    module = read_module(flags, read_source(flags, outputs))
     has_derivative = contains(module.main, *traits.DERIVATIVE_REQUEST)
     has_trainable = any(parameter.role is Role.TRAINABLE for parameter in module.parameters)
     is_backprop = flags.emit in _BACKPROP_FORMS or (flags.emit == "graphdef" and has_trainable)
@@ -158,7 +168,5 @@ def run(flags: argparse.Namespace) -> int:
     else:  # Large constants join the step's variables.
         module = transformed(with_weights_placed(module, flags, is_lowered), flags)
     output = _FORMS[flags.emit](module, flags)
-    if is_lowered:
-        save_weights(module, flags)
-    write_output(output, flags.out)
+    write_output(output, flags.out, weights_file(module, flags) if is_lowered else {})
     return DONE

@@ -7,11 +7,12 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from ..backends.stablehlo.lower import emit, without_unreturned_state
 from ..compiler.errors import Diagnostic, Error, GraphWarning
-from ..compiler.files import contents_of
+from ..compiler.files import opened, refuse_collisions
 from ..compiler.module import Module
 from ..frontends import formats
 from ..frontends.source.entries import is_typed, select_entry
@@ -29,8 +30,15 @@ from ..passes.pipeline import (
 from .expectations import mismatches
 from .plugins import add_plugin_flag, load_plugins
 from .progress import add_timing_flag, stages_shown
-from .reading import STANDARD_INPUT, add_reading_flags, read_module, read_options, read_source
-from .terminal import DONE, REFUSED, guarded, report, write_output
+from .reading import (
+    STANDARD_INPUT,
+    add_reading_flags,
+    files_named,
+    read_module,
+    read_options,
+    read_source,
+)
+from .terminal import DONE, REFUSED, guarded, output_path, report, write_output
 from .transforming import add_gradient_flags, transformed
 
 _SEPARATOR = "// -----"
@@ -103,11 +111,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(flags: argparse.Namespace) -> int:
     if not (flags.split_input_file or flags.verify_diagnostics):
-        write_output(_convert(read_source(flags), flags), flags.out)
+        write_output(_convert(read_source(flags, [output_path(flags.out)]), flags), flags.out)
         return DONE
+    refuse_collisions([output_path(flags.out)], files_named(flags))
     file = STANDARD_INPUT if flags.file == "-" else flags.file
-    data = sys.stdin.buffer.read() if flags.file == "-" else contents_of(Path(file))
-    text = formats.decoded(data)
+    with nullcontext(sys.stdin.buffer) if flags.file == "-" else opened(Path(file)) as stream:
+        text = formats.decoded(formats.read_stream(stream, file))
     if text is None:
         raise Error("--split-input-file and --verify-diagnostics need a text file")
     outputs, failed = [], False

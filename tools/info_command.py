@@ -143,6 +143,8 @@ def _command(
     flags: argparse.Namespace, whole: Source, source: Source, attempt: Attempt
 ) -> list[str]:
     words = ["gradc", flags.file]
+    for plugin in flags.plugin:
+        words += ["--plugin", plugin]
     if flags.signature or source.entry != whole.entry:
         words += ["--signature", source.entry]
     if flags.checkpoint:

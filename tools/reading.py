@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..compiler.errors import Error
+from ..compiler.files import refuse_collisions
 from ..compiler.module import Module
 from ..compiler.types import parse_type
 from ..frontends import formats
@@ -74,11 +75,21 @@ def read_options(flags: argparse.Namespace) -> ReadOptions:
     return ReadOptions(flags.signature, flags.checkpoint, flags.training)
 
 
-def read_source(flags: argparse.Namespace) -> Source:
+def read_source(flags: argparse.Namespace, outputs: Sequence[Path] = ()) -> Source:
+    """Reads the graph, and refuses outputs that would overwrite it or one another."""
     if flags.file == "-":
         data = formats.read_stream(sys.stdin.buffer, STANDARD_INPUT)
-        return formats.read_bytes(data, STANDARD_INPUT, read_options(flags))
-    return formats.read_file(Path(flags.file), read_options(flags))
+        source = formats.read_bytes(data, STANDARD_INPUT, read_options(flags))
+    else:
+        source = formats.read_file(Path(flags.file), read_options(flags))
+    if outputs:
+        refuse_collisions(outputs, [*files_named(flags), Path(source.file), *source.data_files()])
+    return source
+
+
+def files_named(flags: argparse.Namespace) -> list[Path]:
+    """The graph's file and the plug-ins."""
+    return [Path("/dev/stdin" if flags.file == "-" else flags.file), *map(Path, flags.plugin)]
 
 
 def read_module(

@@ -15,10 +15,10 @@ from ..compiler.errors import Error, Location, counted, located, printable, warn
 from ..compiler.module import Module, canonical_name
 from ..compiler.sizes import is_static
 from ..compiler.stages import stage
-from ..compiler.types import TensorType
+from ..compiler.types import UNKNOWN_SIZE, TensorType
 from ..frontends.importer.binding import find_tensor, input_names
 from ..frontends.source.graph import Source
-from ..passes.fix_sizes import with_example_sizes
+from ..passes.fix_sizes import require_fitting, with_example_sizes
 from ..runtime.data import UNNAMED, random_arrays, read_arrays, write_arrays
 from ..runtime.devices import could_not_run
 from ..runtime.executable import compile
@@ -71,7 +71,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, Array]]:
     """The module, and a value for each of its inputs."""
-    source = read_source(flags)
+    out = getattr(flags, "out", None)
+    source = read_source(flags, [out] if out else [])
     if flags.data is None:
         module = with_example_sizes(with_weights_loaded(read_module(flags, source), flags), {})
         arrays = random_arrays(module.inputs, flags.seed)
@@ -84,7 +85,11 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
             arrays = {_sole_input(flags, source): arrays[UNNAMED]}
         typed = {canonical_name(name) for name, _ in flags.input}
         untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
-        module = read_module(flags, source, _open_inputs(source, untyped))
+        try:
+            types = _open_inputs(source, untyped)
+        except Error as error:
+            raise located(error, Location(str(flags.data))) from None
+        module = read_module(flags, source, types)
         module = with_weights_loaded(module, flags)
         module = with_example_sizes(module, {name: array.shape for name, array in arrays.items()})
         arrays = _with_bf16_restored(module, arrays)
@@ -109,15 +114,19 @@ def _sole_input(flags: argparse.Namespace, source: Source) -> str:
 def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, TensorType]:
     """The types that the data gives to placeholders whose shapes the file leaves open."""
     types = {}
+    declared = {}
     for name, array in arrays.items():
         try:
             node = source.graph.nodes[find_tensor(source, name).node]
         except Error:
             continue  # It may be a variable. If not, the call reports it.
         dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
-        is_open = shape is None or -1 in shape or not is_static(shape)
+        is_open = shape is None or UNKNOWN_SIZE in shape or not is_static(shape)
         if node.op == "Placeholder" and is_open and isinstance(dtype, np.dtype):
             types[name] = TensorType(dtype, array.shape)
+            if shape is not None:
+                declared[name] = TensorType(dtype, shape)
+    require_fitting(declared, {name: type.shape for name, type in types.items()})
     return types
 
 

@@ -6,13 +6,13 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..compiler.crashes import crash_report
 from ..compiler.errors import Diagnostic, Error, GraphWarning
-from ..compiler.files import write_whole
+from ..compiler.files import STANDARD_OUTPUT, Writer, write_together
 
 DONE, REFUSED = 0, 1  # argparse exits with 2 for wrong usage.
 _COLOURS = {"error": "1;31", "warning": "1;35", "note": "1;36"}
@@ -50,8 +50,9 @@ def guarded(command: Callable[[], int]) -> int:
     except Error as error:
         for diagnostic in error.diagnostics:
             report(diagnostic)
+        _drop_unwritten_output()
     except BrokenPipeError:
-        _drop_standard_output()
+        _drop_unwritten_output()
         return DONE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -63,26 +64,21 @@ def guarded(command: Callable[[], int]) -> int:
     return REFUSED
 
 
-def write_output(contents: str | bytes, path: str | None) -> None:
+def output_path(given: str | Path | None) -> Path:
+    return STANDARD_OUTPUT if given in (None, "-") else Path(given or "")
+
+
+def write_output(
+    contents: str | bytes, path: str | None, others: Mapping[Path, Writer] | None = None
+) -> None:
+    """Writes to the path or to standard output, and the other files with it."""
     data = contents.encode("utf-8", "backslashreplace") if isinstance(contents, str) else contents
-    if path is None or path == "-":
-        _write_standard_output(data)
-    else:
-        write_whole(Path(path), data)
+    write_together({**(others or {}), output_path(path): data})
 
 
-def _write_standard_output(data: bytes) -> None:
+def _drop_unwritten_output() -> None:
+    """Keeps Python from failing to flush standard output once more as it exits."""
     try:
         sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        _drop_standard_output()
-        raise Error(f"cannot write to standard output: {error.strerror}") from None
-
-
-def _drop_standard_output() -> None:
-    # Python flushes it once more as it exits.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

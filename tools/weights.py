@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from ..compiler.errors import Error, Location, counted, located, warn
+from ..compiler.files import Writer
 from ..compiler.module import Module, Role
 from ..transforms.weights import constant_bytes, freeze, hoist_weights, with_values
 
@@ -35,18 +36,16 @@ def with_weights_placed(module: Module, flags: argparse.Namespace, is_lowered: b
     return module
 
 
-def save_weights(module: Module, flags: argparse.Namespace) -> None:
-    """Writes the values that the output leaves out, or says that they were not written."""
+def weights_file(module: Module, flags: argparse.Namespace) -> dict[Path, Writer]:
+    """The file of the values that the output leaves out. With no --weights, a note says so."""
     weights = {**module.initial, **module.variables}
     if flags.weights:
-        from ..runtime.weights import write_weights
+        from ..runtime.weights import weights_writer
 
-        write_weights(flags.weights, weights)
         if not weights:
             warn("no variable has a value and no constant is large", severity="note")
-    elif not flags.freeze and any(
-        weight.size >= _SMALLEST_MENTIONED for weight in weights.values()
-    ):
+        return {flags.weights: weights_writer(flags.weights, weights)}
+    if not flags.freeze and any(weight.size >= _SMALLEST_MENTIONED for weight in weights.values()):
         size = sum(array.nbytes for array in weights.values())
         taken = f"main takes {counted(len(weights), 'weight')} ({size:,} bytes)"
         if module.donated:
@@ -54,6 +53,7 @@ def save_weights(module: Module, flags: argparse.Namespace) -> None:
         else:
             advice = "--weights FILE writes their values, and --freeze embeds them"
             warn(f"{taken} after its inputs; {advice}", severity="note")
+    return {}
 
 
 def add_loading_flag(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...compiler.errors import Error
@@ -41,6 +41,8 @@ def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> 
     as keywords. An operand is an MLIR value, or else an array or a literal. Returns the results.
     """
     splicing.require_insertion_point()
+    if splicing.is_value(operands) or not isinstance(operands, Iterable):
+        raise Error("lower_into takes the operands in a list, as in lower_into('Relu', [x])")
     with _Fragment() as fragment:
         given = fragment.operand(list(operands))
         if isinstance(what, Module):

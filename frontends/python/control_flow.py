@@ -5,12 +5,14 @@ Wherever these take or give values, one value may stand for a sequence of one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ...compiler import dtypes
-from ...compiler.errors import Error, UnsupportedError
+from ...compiler.errors import DTypeMismatchError, Error, UnsupportedError, note
 from ...compiler.ir import ACTIVE_MAKER, Value, outermost_maker
+from ...compiler.literals import default_dtype
 from ...lowering import ops
 from ...lowering.builder import Builder
 from ...lowering.primitives import control
@@ -68,8 +70,25 @@ def _next_state(returned: Any, state: Sequence[Value]) -> list[Value]:
     following = values_of(returned, state)
     if control.types_of(following) != control.types_of(state):
         before, after = (", ".join(str(v.type) for v in values) for values in (state, following))
-        raise Error(f"a loop's state must keep its types, but ({before}) becomes ({after})")
+        pairs = zip(state, following, strict=False)
+        changed = [old.dtype for old, new in pairs if old.dtype != new.dtype]
+        message = f"a loop's state must keep its types, but ({before}) becomes ({after})"
+        raise DTypeMismatchError(message, *changed)
     return following
+
+
+@contextlib.contextmanager
+def _naming_literals(initial: Any) -> Iterator[None]:
+    """Adds a note to a clash of dtypes, for each literal of the state that has one of them."""
+    try:
+        yield
+    except DTypeMismatchError as error:
+        for literal in initial if isinstance(initial, list | tuple) else [initial]:
+            if not hasattr(literal, "dtype") and (dtype := default_dtype(literal)) in error.dtypes:
+                cause = f"the literal {literal!r:.40} starts the state as {dtypes.name_of(dtype)}"
+                advice = f"for another dtype, write ops.constant({literal!r:.40}, dtype)"
+                error.diagnostics += (note(f"{cause}; {advice}"),)
+        raise
 
 
 def while_loop(cond: Callable[..., Any], body: Callable[..., Any], initial: Any) -> Any:
@@ -87,11 +106,12 @@ def while_loop(cond: Callable[..., Any], body: Callable[..., Any], initial: Any)
         following = _next_state(body(*draws.detach(values)), state)
         return draws.attach(following)
 
-    if _is_building():
-        state = draws.detach(control.while_loop(holds, step, draws.attach(state)))
-    else:
-        while holds(*state):
-            state = step(*state)
+    with _naming_literals(initial):
+        if _is_building():
+            state = draws.detach(control.while_loop(holds, step, draws.attach(state)))
+        else:
+            while holds(*state):
+                state = step(*state)
     return shaped_like(initial, state)
 
 
@@ -134,9 +154,10 @@ def scan(step: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
         raise Error("scan needs values to scan over, all with the same first size")
 
     def iteration(carried: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
-        following, ys = step(shaped_like(initial, draws.detach(carried)), shaped_like(xs, rows))
+        with _naming_literals(initial):
+            following, ys = step(shaped_like(initial, draws.detach(carried)), shaped_like(xs, rows))
+            following = _next_state(following, state)
         emitted.append(ys)
-        following = _next_state(following, state)
         return [*draws.attach(following), *values_of(ys)]
 
     if _is_building():

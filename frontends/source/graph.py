@@ -6,7 +6,7 @@ TensorFlow 1 loops. Importing (`frontends/importer`) turns it into the typed IR.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -165,3 +165,5 @@ class Source:
     is_library: bool = False  # Whether each entry is a function, with a fixed list of arguments.
     # Opens the file that holds the variables' values, if the format keeps them apart.
     find_checkpoint: Callable[[], Path | None] | None = None
+    # The files besides `file` that the graph's values are kept in.
+    data_files: Callable[[], Sequence[Path]] = tuple

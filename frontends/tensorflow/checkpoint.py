@@ -71,6 +71,16 @@ def open_checkpoint(path: Path) -> Checkpoint:
     raise Error("the checkpoint is missing: there is no such file", Location(str(index)))
 
 
+def checkpoint_files(path: Path) -> list[Path]:
+    """The files of the checkpoint that `open_checkpoint` finds, if it finds one."""
+    try:
+        listing = open_checkpoint(path).path
+    except Error:
+        return []
+    prefix = Path(re.sub(r"\.index$|-\d+-of-\d+$", "", str(listing)))
+    return [listing, *_beside(prefix, ".data" + _SHARDS), *_beside(prefix, _SHARDS)]
+
+
 def _prefix_within(folder: Path) -> Path:
     indexes = sorted(folder.glob("*.index")) or sorted(folder.glob("variables/variables.index"))
     prefixes = {index.stem: index.with_suffix("") for index in indexes}

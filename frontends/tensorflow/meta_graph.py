@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from ...compiler.errors import Error, Location
 from ..source.entries import select_entry, with_default_entry
 from ..source.frontend import ReadOptions, no_training_function
 from ..source.graph import VARIABLE_OPS, Source
-from .checkpoint import open_checkpoint, prefix_beside
+from .checkpoint import checkpoint_files, open_checkpoint, prefix_beside
 from .gradients import with_saved_gradients
 from .graphdef import read_graph_def
 from .objects import Objects
@@ -72,6 +73,8 @@ def read_meta_graph(proto: Any, file: str, format: str, options: ReadOptions) ->
     stored = StoredValues(specs, checkpoint, absence)
     variables = stored.variables(source.graph, trainable if says_what_is_trainable else None)
     source = replace(source, variables=variables, find_checkpoint=stored.find_checkpoint)
+    if checkpoint is not None:
+        source = replace(source, data_files=functools.partial(checkpoint_files, checkpoint))
     source = replace(source, entries=signature_entries(source, proto.signature_def))
     return _with_entry(source, objects, options)
 

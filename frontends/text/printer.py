@@ -21,14 +21,17 @@ from .syntax import quote, spell_name
 _LARGEST_INLINE_CONSTANT = 16
 
 
-def print_module(module: Module) -> str:
-    definitions = _Definitions(names_in([param.shape for param in module.main.params]))
+def print_module(module: Module, elide: bool = False) -> str:
+    """With `elide`, large constants are printed without their values, and do not parse back."""
+    definitions = _Definitions(names_in([param.shape for param in module.main.params]), elide)
     body = _Body(definitions, reserved={*module.output_names, *(p.name for p in module.parameters)})
     header = []
     for parameter, param in zip(module.parameters, module.main.params, strict=True):
         body.names[param] = spell_name(parameter.name)
         line = f"{parameter.role.value} {body.names[param]}: {_type(param)}"
-        header.append(line if parameter.value is None else f"{line} = {_const(parameter.value)}")
+        header.append(
+            line if parameter.value is None else f"{line} = {_const(parameter.value, elide)}"
+        )
 
     outputs = dict(zip(module.output_names, module.main.results, strict=False))
     declared = {parameter.name for parameter in module.parameters}
@@ -56,7 +59,8 @@ def print_module(module: Module) -> str:
 class _Definitions:
     """The `def` of each nested function, inner ones first."""
 
-    def __init__(self, size_names: Sequence[str]) -> None:
+    def __init__(self, size_names: Sequence[str], elide: bool) -> None:
+        self.elide = elide
         self.size_names = size_names
         self.names: dict[Function, str] = {}
         self.texts: list[str] = []
@@ -95,7 +99,7 @@ class _Body:
     def reference(self, value: Value) -> str:
         """The value's name. A constant gets its line when it is first needed by name."""
         if (array := self.unprinted_constants.pop(value, None)) is not None:
-            self.lines.append(f"{self.name(value)} = {_const(array)}")
+            self.lines.append(f"{self.name(value)} = {_const(array, self.definitions.elide)}")
         return self.names[value]
 
     def print_ops(self, ops: Sequence[Op]) -> None:
@@ -200,10 +204,12 @@ def _literal(array: Array) -> str:
     return _listed([_literal(np.asarray(row)) for row in array])
 
 
-def _const(array: Array) -> str:
+def _const(array: Array, elide: bool) -> str:
     dtype = dtypes.name_of(array.dtype)
     if array.size == 0:
         return f"Const([], dtype={dtype}, shape={format_shape(array.shape)})"
     if is_splat(array):
         return f"Const({_number(array.flat[0])}, dtype={dtype}, shape={format_shape(array.shape)})"
+    if elide and array.size > _LARGEST_INLINE_CONSTANT:
+        return f"Const(..., dtype={dtype}, shape={format_shape(array.shape)})"
     return f"Const({_literal(array)}, dtype={dtype})"

@@ -84,6 +84,7 @@ def test_errors(action, message):
 
 def test_every_public_name_exists():
     assert all(getattr(gradc, name) for name in gradc.__all__)
+    assert set(gradc.__all__) <= set(dir(gradc))
     assert not hasattr(gradc, "no_such_name")
 
 

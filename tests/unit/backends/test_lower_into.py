@@ -62,6 +62,8 @@ def test_a_module_goes_in_twice_with_its_variables():
 def test_mistakes_are_explained():
     with pytest.raises(gradc.Error, match="InsertionPoint"):
         gradc.lower_into("Exp", [1.0])
+    with pytest.raises(gradc.Error, match="the operands in a list"):
+        spliced(lambda x, _: gradc.lower_into("Exp", x))
     with pytest.raises(gradc.Error, match="did you mean 'Exp'"):
         spliced(lambda x, _: gradc.lower_into("Expp", [x]))
     with pytest.raises(gradc.Error, match=r"fixed sizes, not tensor<\?xf32>"):

@@ -133,3 +133,14 @@ def test_load_takes_bytes_messages_and_mlir_modules():
     assert_array_equal(run(gradc.load(mlir_module), X), [X * X])
     with pytest.raises(gradc.Error, match="not int"):
         gradc.load(3)
+
+
+@pytest.mark.parametrize(
+    "body", [lambda y, x: y + x, lambda y, x: x * 2.0, lambda y, x: ops.Cast(y + 0.5, DstT="f64")]
+)
+def test_a_clash_of_dtypes_in_a_loop_names_the_literal(body):
+    def loop(x):
+        return ops.while_loop(lambda y: y < 10, lambda y: body(y, x), 0)
+
+    with pytest.raises(gradc.Error, match="note: the literal 0 starts the state as i32"):
+        gradc.trace(loop, "f64[]")

@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import jax
 import numpy as np
 import pytest
+from jax.experimental.layout import Format, Layout
 from numpy.testing import assert_allclose
 
 import gradc
+from gradc.runtime import xla
 
 
 def doubler(dtype):
@@ -56,3 +58,39 @@ def test_threads_share_modules_and_executables():
     for number, (sums, gradient) in enumerate(results):
         assert sums == {6 * number**2}
         assert_allclose(gradient, 2 * number)
+
+
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_an_array_is_read_whatever_its_layout_and_memory(device, is_sharded):
+    mesh = jax.sharding.Mesh([device], ["d"])
+    where = {"in_shardings": jax.NamedSharding(mesh, jax.P())} if is_sharded else {}
+    run = gradc.compile(gradc.parse("input x: f32[2, 3]\ny = x + x\noutput y"), **where)
+    x, sharding = (
+        np.arange(6, dtype=np.float32).reshape(2, 3),
+        jax.sharding.SingleDeviceSharding(device),
+    )
+    plain = jax.device_put(x, sharding)
+    by_columns = jax.device_put(plain, Format(Layout((1, 0)), sharding))
+    pinned = jax.device_put(x, sharding.with_memory_kind("pinned_host"))
+    for array in (plain, plain, by_columns, by_columns, pinned, pinned, plain):
+        assert_allclose(run(array)[0], 2 * x)
+
+
+def test_a_buffer_may_be_refilled_between_calls():
+    program = "input x: f32[256, 256]\ny = Sum(Tanh(x @ x) * 0 + x, [0, 1])\noutput y"
+    run = gradc.compile(gradc.parse(program))
+    room = np.empty(2**16 + 16, np.float32)
+    aligned = room[-room.ctypes.data % 64 // 4 :][: 2**16].reshape(
+        256, 256
+    )  # XLA reads it in place.
+    results = []
+    for batch in range(20):
+        aligned[...] = batch
+        results += run(aligned)
+    assert_allclose(results, np.arange(20) * 2**16)
+
+
+def test_a_call_works_without_the_fast_dispatch_of_jax(monkeypatch):
+    monkeypatch.delattr(xla.pxla, "MeshExecutableFastpathData")
+    run = doubler("f32")
+    assert [run(np.float32(2))[0] for _ in range(2)] == [4, 4]

@@ -2,11 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import jax
 import numpy as np
 import pytest
 from harness import assert_close, normal
 
 import gradc
+from gradc.compiler.types import parse_type
+from gradc.runtime import workspace
 from gradc.runtime.workspace_plan import with_workspace
 
 PROGRAM = """
@@ -53,3 +56,20 @@ def test_a_refused_call_does_not_break_the_next(step):
     with pytest.raises(gradc.Error, match="must be f64"):
         step(np.zeros(3), np.zeros(3))
     check(step, 1)()
+
+
+def test_a_call_that_fails_after_it_returns_does_not_break_the_next(monkeypatch):
+    class Failed:
+        def block_until_ready(self):
+            raise jax.errors.JaxRuntimeError("out of memory")
+
+    given = []
+
+    def run(arguments):
+        given.append(arguments[-1])
+        return "result", Failed()
+
+    monkeypatch.setattr(workspace.xla, "dispatcher", lambda *_: run)
+    call = workspace.dispatcher(None, jax.devices()[0], [], None, [parse_type("f32[2]")])
+    assert call([]) == call([]) == ("result",)
+    assert not isinstance(given[1], Failed)

@@ -11,7 +11,8 @@ import safetensors.numpy
 from harness import assert_close
 
 import gradc
-from gradc.runtime.weights import read_weights, write_weights
+from gradc.compiler.files import write_together
+from gradc.runtime.weights import read_weights, weights_writer
 from gradc.transforms.weights import freeze, hoist_weights
 
 TABLE = np.arange(1100, dtype=np.float32) % 7
@@ -29,6 +30,10 @@ output y
 def files(shell):
     Path("net.txt").write_text(MODEL)
     np.save("x.npy", X)
+
+
+def write_weights(path, arrays):
+    write_together({path: weights_writer(path, arrays)})
 
 
 def y_of(shell, line):

@@ -28,7 +28,6 @@ from .lowering.registry import LEGALIZATIONS, legalizes
 from .passes.legalize import legalize
 from .passes.pipeline import (
     IMPORT_STAGES,
-    PASSES,
     PLUGIN_PASSES,
     Options,
     Pass,
@@ -39,6 +38,12 @@ from .passes.rewriting import contains
 
 Rule: TypeAlias = Callable[..., Any]
 _PASS_BEFORE = {"graph": (), "grad": ("differentiate",), "hlo": ("legalize",)}  # By stage.
+# The passes of 0.1.0. A plug-in may take the name of a later one, and both then run.
+_RESERVED_PASSES = """
+    arrange-products batch-loops checkpoint-loops cse differentiate fast-math fold-constants
+    fold-multipliers hoist-invariants legalize lower-loops mark-stops prune-loops simplify
+    slice-loops space-to-depth tune-cpu update-in-place
+"""
 
 
 def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None = None) -> None:
@@ -101,7 +106,8 @@ def register_gradient(name: str, rule: Rule) -> None:
             raise UnsupportedError(f"{name} has no forward mode: {cause}")
         return transpose_rule(op, tangents, [dtypes.is_inexact(y.dtype) for y in op.results])
 
-    RULES[name], FORWARD_RULES[name] = Derivative(Kind.RULE, reverse), forward
+    RULES[name] = Derivative(Kind.RULE, reverse, is_custom=True)
+    FORWARD_RULES[name] = forward
 
 
 def _cotangents(giver: str, returned: Any, xs: Sequence[Value]) -> list[Value | None]:
@@ -154,7 +160,7 @@ def register_pass(name: str, run: Callable[[Function], Function], stage: str = "
     """
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9-]*", name)):
         raise Error(f"a pass's name has small letters, digits and hyphens, unlike {name!r:.60}")
-    if name in PASSES or name in PLUGIN_PASSES or name in IMPORT_STAGES:
+    if name in PLUGIN_PASSES or name in IMPORT_STAGES or name in _RESERVED_PASSES.split():
         raise Error(f"there is already a pass named {name}")
     if stage not in _PASS_BEFORE:
         raise Error(f"unknown stage {stage!r}; the stages are {', '.join(_PASS_BEFORE)}")

@@ -57,6 +57,7 @@ class Derivative:
     # Whether cotangents still have to be summed to their operands' shapes.
     broadcasts: bool = False
     reason: str = ""
+    is_custom: bool = False  # Whether a plug-in registered it.
 
 
 RULES = Registry[str, Derivative](f"{__package__}.rules")
@@ -73,6 +74,11 @@ def derivative_of(name: str) -> Derivative:
     if name in traits.EXPANDS:
         return _EXPANDS
     return _ZERO if name in traits.ZERO else UNDECLARED
+
+
+def is_customized(name: str) -> bool:
+    """Whether a plug-in has replaced the op's gradient, so that no rewrite may look through it."""
+    return derivative_of(name).is_custom
 
 
 def has_zero_derivative(op: Op) -> bool:

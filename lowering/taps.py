@@ -117,11 +117,13 @@ def _running_extreme(
     x: Value, axis: int, dim: WindowDimension, body: str
 ) -> tuple[Value, list[Value]]:
     """Each window's extreme, and for each tap but the first, where it beats all before it."""
-    beats, combine = (hlo.greater, hlo.maximum) if body == "maximum" else (hlo.less, hlo.minimum)
+    loses = hlo.less_equal if body == "maximum" else hlo.greater_equal
+    combine = hlo.maximum if body == "maximum" else hlo.minimum
     best, *others = taps_along(x, axis, dim, identity_of(body, x.dtype))
     wins = []
     for other in others:
-        wins.append(beats(other, best))
+        # A NaN wins, unless one came before it.
+        wins.append(hlo.and_(hlo.not_(loses(other, best)), hlo.not_(hlo.is_nan(best))))
         best = combine(best, other)
     if dim.low > 0 or dim.base_dilation > 1:
         # The first element beats the padding before it, even if it is infinite itself.

@@ -15,6 +15,7 @@ ELEMENTWISE: Trait = set()
 REARRANGES: Trait = set()  # Each element of its result is one of its only operand's.
 COPIES: Trait = set()  # Its result holds its first operand's elements, in their order.
 LOOKUP: Trait = set()  # It reads a part of its first operand.
+ROUNDS: Trait = set()  # Its result jumps where an operand, or their quotient, is a whole number.
 CONTRACTION: Trait = set()  # A sum of products, which has a precision.
 BIT_LEVEL: Trait = set()  # What it computes is defined by the bits of its dtype.
 

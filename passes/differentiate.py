@@ -11,13 +11,14 @@ from ..compiler.ir import Function, Op, Value
 from ..lowering import ops, traits
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
+from .align_kinks import align_kinks
 from .remat_regions import inline_remat_regions
 from .rewriting import contains, rewrite_with
 
 
 def differentiate(function: Function) -> Function:
     if contains(function, *traits.DERIVATIVE_REQUEST):
-        function = rewrite_with(function, _expander)
+        function = rewrite_with(align_kinks(function), _expander)
     return inline_remat_regions(function)
 
 

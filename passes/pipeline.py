@@ -15,10 +15,12 @@ from ..lowering.primitives.control import types_of
 from .arrange_products import arrange_products
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
+from .exact_division import exact_division, exact_division_everywhere
 from .fast_math import fast_math
 from .fix_sizes import size_names
 from .fold_constants import fold_constants
 from .fold_multipliers import fold_multipliers
+from .guard_reductions import guard_reductions
 from .legalize import legalize
 from .loops.batch_loops import batch_loops
 from .loops.hoist_invariants import hoist_invariants
@@ -27,6 +29,7 @@ from .loops.prune_loops import prune_loops
 from .loops.slice_loops import slice_loops
 from .loops.update_in_place import update_in_place
 from .mark_stops import mark_stops
+from .share_slices import share_slices
 from .simplify import simplify
 from .space_to_depth import space_to_depth
 from .tune import tune_for_cpu
@@ -87,6 +90,13 @@ _BUILT_IN = (
         needs_numbers=True,
     ),
     _on_primitives("arrange-products", arrange_products, "lay out products for a CPU"),
+    _on_primitives("exact-division", exact_division, "round a quotient that decides a jump"),
+    _on_primitives("exact-division-cpu", exact_division_everywhere, "round every quotient"),
+    _on_primitives("guard-reductions", guard_reductions, "keep NaN in a CPU's large reductions"),
+    replace(
+        _on_primitives("share-slices", share_slices, "compile many equal slices once"),
+        needs_numbers=True,
+    ),
     Pass("cse", eliminate_common_subexpressions, "merge equal ops", _DIFFERENTIATED),
 )
 PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
@@ -102,6 +112,7 @@ class Options:
     fast_math: bool = False
     precision: str = "f32"
     plugins: bool = True
+    tuned: bool = True  # Or else, of the passes for the target, only those for correctness run.
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
@@ -134,14 +145,18 @@ def _pass_names(options: Options, until: Stage) -> list[str]:
     inexact = ["fast-math"] if options.fast_math else []
     # Code for no target in particular may be read back and differentiated.
     legalizing = ["legalize"] if options.target else ["mark-stops", "legalize"]
+    guards = ["exact-division"]
+    if options.target == "cpu":
+        guards = ["exact-division-cpu", "guard-reductions"]
     if options.opt_level == 0:
-        return [*legalizing, *inexact]
-    tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(options.target or "", [])
+        return [*legalizing, *inexact, *guards]
+    tuned_for = options.target if options.tuned else None
+    tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(tuned_for or "", [])
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
-    if options.target == "cpu":
-        on_primitives.append("arrange-products")
-    return ["differentiate", *on_ops, *legalizing, *on_primitives]
+    if tuned_for == "cpu":
+        on_primitives += ["arrange-products", "share-slices"]
+    return ["differentiate", *on_ops, *legalizing, *on_primitives, *guards]
 
 
 def with_prerequisites(passes: Iterable[Pass]) -> list[Pass]:

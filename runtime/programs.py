@@ -113,7 +113,7 @@ class _Mapped(Program):
     def primitives(self, target: str | None) -> Module:
         row = self._row.primitives(target)
         function = vectorize(row.main, self._size, self._indices, self._summed)
-        return run_pipeline(anonymous_module(function, row))  # The row's forms are tuned already.
+        return run_pipeline(anonymous_module(function, row), Options(target, tuned=False))
 
     def _with_seeds(self, is_mapped: Sequence[bool]) -> Indices:
         return self._indices + _where(is_mapped, len(self.operands))

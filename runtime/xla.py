@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,22 +18,22 @@ from jax.interpreters import mlir
 from jaxlib import _jax, lapack
 from jaxlib.mlir import ir
 
-from ..compiler.errors import Error
+from ..compiler.errors import Error, warn
 from ..compiler.types import TensorType
 from .memory import Memory
 
 _CPU_OPTIONS = {
     # Each op runs as soon as it can, which is the order that `workspace_plan.py` counts on.
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_CONCURRENCY_OPTIMIZED",
-    "xla_cpu_prefer_vector_width": 512,  # A processor with narrower vectors uses its widest.
     "xla_backend_optimization_level": 1,  # The loops are simple: more only slows compilation.
 }
 _QUICK_OPTIONS = {
     "xla_backend_optimization_level": 0,
     "xla_llvm_disable_expensive_passes": True,
-    "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_parallel_codegen_split_count": 1,
 }
+if jaxlib.version.__version_info__ < (0, 11):
+    _QUICK_OPTIONS["xla_cpu_use_fusion_emitters"] = False
 
 
 def default_device() -> Any:
@@ -84,16 +85,27 @@ def with_options(
 ) -> Any:
     """What `compile` makes with those of gradc's options for a platform that XLA accepts."""
     wanted = _CPU_OPTIONS | (_QUICK_OPTIONS if quick else {}) if platform == "cpu" else {}
-    while True:
-        try:
+    try:
+        with contextlib.suppress(jax.errors.JaxRuntimeError):
             return compile(wanted)
-        except jax.errors.JaxRuntimeError as error:
-            reason = str(error).splitlines()[0]
-            # XLA's options come and go between releases. It names one that it does not know.
-            known = {name: value for name, value in wanted.items() if name not in reason}
-            if known == wanted:
-                raise Error(f"XLA could not compile the module: {reason}") from error
-            wanted = known
+        accepted = {name: value for name, value in wanted.items() if _is_accepted(name, value)}
+        for name in wanted.keys() - accepted.keys():
+            warn(f"this release of XLA rejects {name}={wanted[name]}, so gradc does without it")
+        return compile(accepted)
+    except jax.errors.JaxRuntimeError as error:
+        raise Error(f"XLA could not compile the module: {str(error).splitlines()[0]}") from error
+
+
+def _is_accepted(name: str, value: Any) -> bool:
+    """Whether XLA compiles an empty module with the option. They change between releases."""
+    device = jax.local_devices(backend="cpu")[0]
+    options = _compile_options(device)
+    options.env_option_overrides = [(name, value)]
+    try:
+        device.client.compile_and_load("func.func @main() { return }", [device], options)
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True
 
 
 def compiler_facts(device: Any) -> list[str]:

@@ -80,6 +80,11 @@ def _product_by_halves(x: Value, axes: Ints) -> Value:
     return hlo.squeeze(factors, 0)
 
 
+def _is_extreme(x: Value, extreme: Value) -> Value:
+    """Where `x` gave its maximum or minimum. A NaN always does."""
+    return hlo.or_(hlo.equal(x, extreme), hlo.is_nan(x))
+
+
 @reverse_rule("stablehlo.reduce", zeros=Zeros.KEPT)
 def reduce_grad(op: Op, dy: Value) -> Cotangents:
     (x,), axes = op.operands, op.attrs["dimensions"]
@@ -92,7 +97,7 @@ def reduce_grad(op: Op, dy: Value) -> Cotangents:
     if op.attrs["body"] == "multiply":
         return pull_back_through(lambda x: [_product_by_halves(x, axes)], [x], [dy])
     # Ties share equally.
-    is_extreme = hlo.cast(hlo.equal(x, broadcast(op.result)), dtypes.accumulator(x.dtype))
+    is_extreme = hlo.cast(_is_extreme(x, broadcast(op.result)), dtypes.accumulator(x.dtype))
     shares = hlo.divide(is_extreme, broadcast(hlo.reduce_sum(is_extreme, axes)))
     return [hlo.multiply(broadcast(dy), hlo.cast(shares, x.dtype))]
 
@@ -200,8 +205,8 @@ def scatter_grad(op: Op, dy: Value) -> Cotangents:
         )
         return [dx, None, hlo.select(broadcast(lands, values), or_zeros(d_factors, values), 0)]
     # Ties share equally.
-    x_wins = hlo.equal(x, op.result)
-    value_wins = hlo.and_(broadcast(lands, values), hlo.equal(values, read(op.result)))
+    x_wins = _is_extreme(x, op.result)
+    value_wins = hlo.and_(broadcast(lands, values), _is_extreme(values, read(op.result)))
     counts = [hlo.cast(wins, dtypes.I32) for wins in (x_wins, value_wins)]
     winners = hlo.scatter(counts[0], indices, counts[1], "add", batch_dims)
     share = hlo.divide(dy, hlo.cast(hlo.maximum(winners, 1), dy.dtype))

@@ -42,11 +42,11 @@ def mean_grad(op: Op, dy: Value) -> Cotangents:
 
 @reverse_rule("Max", "Min", zeros=Zeros.KEPT)
 def extreme_grad(op: Op, dy: Value) -> Cotangents:
-    """Ties share equally."""
+    """Shares the cotangent equally among ties. A NaN is the extreme."""
     x, axes = op.operands
     if x.size == 0:
         return [None]
-    is_extreme = ops.Equal(x, broadcast_over_reduced_axes(op, op.result))
+    is_extreme = ops.Equal(x, broadcast_over_reduced_axes(op, op.result)) | ops.IsNan(x)
     ties = ops.Cast(is_extreme, DstT=dtypes.accumulator(x.dtype))
     share = _shared_among(dy, ops.Sum(ties, axes, keep_dims=op.attrs["keep_dims"]))
     return [broadcast_over_reduced_axes(op, share) * cast(ties, x.dtype)]

@@ -71,6 +71,7 @@ def _to_winners(x: Value, filter: Value, dy: Value, window: Window) -> Value:
     require_shape(dy, "out_backprop", output_shape(window, x.shape))
     candidates, is_inside = _candidates(x, filter, window)
     is_best = hlo.equal(candidates, hlo.reduce_max(candidates, [_TAPS], keep_dims=True))
+    is_best = hlo.or_(is_best, hlo.is_nan(candidates))
     order = hlo.iota(dtypes.I32, candidates.shape, _TAPS)
     ranks = hlo.select(hlo.and_(is_best, is_inside), order, candidates.shape[_TAPS])
     is_first = hlo.equal(order, hlo.reduce_min(ranks, [_TAPS], keep_dims=True))

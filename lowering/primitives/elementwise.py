@@ -24,6 +24,7 @@ from ..traits import (
     LINEAR,
     LINEAR_IN_FIRST,
     LINEAR_IN_SECOND,
+    ROUNDS,
     ZERO,
     Trait,
     declare,
@@ -116,12 +117,12 @@ def _complex(real: Array, imaginary: Array) -> Array:
 
 abs = _define("stablehlo.abs", 1, "ifc", np.abs, dtypes.real_part)
 cbrt = _define("stablehlo.cbrt", 1, _FLOAT, np.cbrt)
-ceil = _define("stablehlo.ceil", 1, _FLOAT, np.ceil, traits=[ZERO])
+ceil = _define("stablehlo.ceil", 1, _FLOAT, np.ceil, traits=[ROUNDS, ZERO])
 cos = _define("stablehlo.cosine", 1, _INEXACT, np.cos)
 count_leading_zeros = _define("stablehlo.count_leading_zeros", 1, _INTEGER, traits=[ZERO])
 exp = _define("stablehlo.exponential", 1, _INEXACT, np.exp)
 expm1 = _define("stablehlo.exponential_minus_one", 1, _INEXACT, np.expm1)
-floor = _define("stablehlo.floor", 1, _FLOAT, np.floor, traits=[ZERO])
+floor = _define("stablehlo.floor", 1, _FLOAT, np.floor, traits=[ROUNDS, ZERO])
 imag = _define("stablehlo.imag", 1, _INEXACT, np.imag, dtypes.real_part, traits=[LINEAR])
 is_finite = _define(
     "stablehlo.is_finite", 1, _FLOAT, np.isfinite, lambda _: dtypes.BOOL, traits=[ZERO]
@@ -133,8 +134,10 @@ negate = _define("stablehlo.negate", 1, _NUMBER, np.negative, traits=[LINEAR, CH
 not_ = _define("stablehlo.not", 1, _BITS, np.invert, traits=[ZERO])
 popcnt = _define("stablehlo.popcnt", 1, _INTEGER, _count_ones, traits=[ZERO])
 real = _define("stablehlo.real", 1, _INEXACT, np.real, dtypes.real_part, traits=[LINEAR])
-round_nearest_afz = _define("stablehlo.round_nearest_afz", 1, _FLOAT, traits=[ZERO])
-round_nearest_even = _define("stablehlo.round_nearest_even", 1, _FLOAT, np.rint, traits=[ZERO])
+round_nearest_afz = _define("stablehlo.round_nearest_afz", 1, _FLOAT, traits=[ROUNDS, ZERO])
+round_nearest_even = _define(
+    "stablehlo.round_nearest_even", 1, _FLOAT, np.rint, traits=[ROUNDS, ZERO]
+)
 rsqrt = _define("stablehlo.rsqrt", 1, _INEXACT, lambda x: 1 / np.sqrt(x))
 sign = _define("stablehlo.sign", 1, "ifc", _sign)
 sin = _define("stablehlo.sine", 1, _INEXACT, np.sin)
@@ -153,7 +156,7 @@ multiply = _define(
     "stablehlo.multiply", 2, _ANY, np.multiply, traits=[LINEAR_IN_FIRST, LINEAR_IN_SECOND, CHEAP]
 )
 or_ = _define("stablehlo.or", 2, _BITS, np.bitwise_or, traits=[ZERO])
-remainder = _define("stablehlo.remainder", 2, "iuf", _remainder)
+remainder = _define("stablehlo.remainder", 2, "iuf", _remainder, traits=[ROUNDS])
 shift_left = _define("stablehlo.shift_left", 2, _INTEGER, _shift(np.left_shift, "u"), traits=[ZERO])
 shift_right_arithmetic = _define(
     "stablehlo.shift_right_arithmetic", 2, _INTEGER, _shift(np.right_shift, "i"), traits=[ZERO]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 
 import ml_dtypes
 
@@ -10,14 +11,14 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value
-from ...compiler.sizes import is_static, surely_at_most
+from ...compiler.sizes import is_static
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder
 from ..registry import MlirForm, Region
 from ..traits import LINEAR, LINEAR_IN_SECOND
 from ..windows import STILL, Window, WindowDimension, output_shape, transposed, window_of
 from .definition import mlir_attributes, primitive
-from .elementwise import compare, maximum, minimum
+from .elementwise import clamp, compare, is_nan, select
 from .layout import broadcast_to, full, pad, zeros, zeros_like
 from .reductions import COMBINERS, combiner, identity_of
 
@@ -142,14 +143,17 @@ def pool(x: Value, body: str, window: Window) -> Value:
     return reduce_window(x, body, sizes, strides, low, high, [dim.dilation for dim in window])
 
 
+def in_order_of_preference(x: Value, body: str = "maximum") -> Value:
+    """Floats in which a NaN is the extreme, and even an infinity beats a window's padding."""
+    largest = float(ml_dtypes.finfo(x.dtype).max)
+    best = math.inf if body == "maximum" else -math.inf
+    return select(is_nan(x), best, clamp(x, -largest, largest))
+
+
 def scatter_to_extremes(source: Value, x: Value, window: Window, body: str = "maximum") -> Value:
     """`select_and_scatter` on floats, for a window without dilations."""
     sizes, strides, low, high = _fields(window)
-    if not all(
-        surely_at_most(amount, 0) for amount in low
-    ):  # An infinite element must beat the padding before it.
-        largest = float(ml_dtypes.finfo(x.dtype).max)
-        x = maximum(x, -largest) if body == "maximum" else minimum(x, largest)
+    x = in_order_of_preference(x, body)
     # XLA's CPU backend breaks ties out of row-major order if the op itself pads.
     padded = pad(x, low, high, fill=identity_of(body, x.dtype))
     scattered = select_and_scatter(padded, source, body, sizes, strides)

@@ -46,7 +46,7 @@ def _first_maxima(x: Value, window: Window) -> Value:
     """The number of each window's first maximal tap, counted from 1."""
     taps = tap_views(x, window, identity_of("maximum", x.dtype))
     best = functools.reduce(hlo.maximum, taps)
-    is_best = [hlo.equal(tap, best) for tap in taps]
+    is_best = [hlo.or_(hlo.equal(tap, best), hlo.is_nan(tap)) for tap in taps]
     if any(dim.low > 0 for dim in window):  # Padding would tie with an element that is -inf.
         is_inside = tap_views(hlo.full((1, *x.shape[1:-1], 1), True, dtypes.BOOL), window)
         is_best = list(map(hlo.and_, is_best, is_inside))

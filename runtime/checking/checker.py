@@ -9,7 +9,7 @@ import numpy as np
 
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
-from ...compiler.errors import Error, Location, UnsupportedError, suggestion, warn
+from ...compiler.errors import Error, Location, UnsupportedError, note, suggestion, warn
 from ...compiler.ir import Function, Op, Value
 from ...compiler.module import Module, Role, anonymous_module, canonical_name
 from ...lowering import traits
@@ -74,6 +74,10 @@ def check_gradients(
             _raise_if_wrong(finding)
         findings = findings or [_unexplained(mismatch, module)]
         _raise_if_wrong(findings[0])
+        if mismatch.verdict is Verdict.WRONG and all(f.verdict is Verdict.KINK for f in findings):
+            kinks = [note(f"{kink.op} is at its kink", kink.location) for kink in findings]
+            cause = f"{describe(mismatch, 'the graph')}; it is smooth here, since kinks cancel"
+            raise Error(cause, findings[0].location, kinks)
     modes = ("reverse", "forward") if forward else ("reverse",)
     return GradientReport(tuple(indices), order, modes, tuple(dict.fromkeys(findings)))
 

@@ -1,4 +1,4 @@
-"""gradc compiles under a release of XLA that lacks one of the options that it sets."""
+"""XLA takes every option that gradc sets. Under a release that does not, gradc says so."""
 
 import numpy as np
 import pytest
@@ -12,5 +12,11 @@ from gradc.runtime import xla
 )
 def test_an_option_that_xla_rejects_is_left_out(monkeypatch, name, value):
     monkeypatch.setitem(xla._CPU_OPTIONS, name, value)
-    double = gradc.compile(gradc.parse("input x: f32[]\ny = x + x\noutput y"), cache=False)
+    with pytest.warns(gradc.GraphWarning, match=f"rejects {name}={value}"):
+        double = gradc.compile(gradc.parse("input x: f32[]\ny = x + x\noutput y"), cache=False)
     assert double(np.float32(2))[0] == 4
+
+
+@pytest.mark.parametrize("option", [*xla._CPU_OPTIONS.items(), *xla._QUICK_OPTIONS.items()])
+def test_xla_takes_the_option(option):
+    assert xla._is_accepted(*option)

@@ -3,7 +3,7 @@
     taskset -c 0 python benchmarks/derive_convolutions.py [ROLE ...]
 
 A row is one shape in one role, in microseconds. A star marks the form that
-`lowering/targets/cpu_convolutions.py` chooses, and `loss` is its time over the best. One core gives
+`lowering/targets/cpu/convolutions.py` chooses, and `loss` is its time over the best. One core gives
 the steadier figures, and ranks the forms as a busy model does, which has work for every core.
 """
 
@@ -25,9 +25,9 @@ from gradc.compiler.module import Module, Parameter
 from gradc.compiler.types import TensorType
 from gradc.lowering.builder import Builder
 from gradc.lowering.legalizations.convolutions import STANDARD, Convolution, Method
-from gradc.lowering.targets import dense
-from gradc.lowering.targets.cpu_convolutions import choose
-from gradc.lowering.targets.depthwise import SHIFTED
+from gradc.lowering.targets.cpu import dense
+from gradc.lowering.targets.cpu.convolutions import choose
+from gradc.lowering.targets.cpu.depthwise import SHIFTED
 from gradc.lowering.windows import padded_window
 
 Form: TypeAlias = Callable[[Convolution, Value, Value], Value]

@@ -21,7 +21,7 @@ from gradc.compiler.module import Module, Parameter
 from gradc.compiler.types import Shape, TensorType
 from gradc.lowering import hlo
 from gradc.lowering.builder import Builder
-from gradc.lowering.targets.products import Factor, direct, swapped
+from gradc.lowering.targets.cpu.products import Factor, direct, swapped
 
 Form = Callable[[Value, Value], Value]
 

@@ -13,8 +13,8 @@ V = TypeVar("V")
 
 def import_submodules(package: str) -> None:
     """Imports every module of a package, for what those modules register."""
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        importlib.import_module(f"{package}.{module.name}")
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+        importlib.import_module(module.name)
 
 
 class Registry(MutableMapping[K, V]):

@@ -40,20 +40,19 @@ class WindowDimension:
         return self.low + _dilated(length, self.base_dilation) + self.high
 
     def count(self, length: int) -> int:
-        """How many places the window positions at, along an axis of this length."""
+        """The number of the window's positions along an axis of this length."""
         if self == STILL:
             return length
         positions = (self.padded(length) - self.span) // self.stride + 1
-        return (
-            0 if surely_less(positions, 0) else positions
-        )  # A symbolic length is taken to be enough.
+        # A symbolic length is taken to be enough.
+        return 0 if surely_less(positions, 0) else positions
 
     def reach(self, length: int) -> int:
         """The distance that one tap covers, from the first position to the last."""
         return _dilated(self.count(length), self.stride)
 
     def transposed(self, length: int) -> WindowDimension:
-        """The dim over the output in which each input element meets its readers, last first."""
+        """The window over the output that gives each input element its readers, last first."""
         if self == STILL:
             return self
         low = self.span - 1 - self.low

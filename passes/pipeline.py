@@ -12,7 +12,9 @@ from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
 from ..lowering.precision import PRECISIONS
 from ..lowering.primitives.control import types_of
-from .arrange_products import arrange_products
+from .cpu.arrange_products import arrange_products
+from .cpu.guard_reductions import guard_reductions
+from .cpu.share_slices import share_slices
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
 from .exact_division import exact_division, exact_division_everywhere
@@ -20,7 +22,6 @@ from .fast_math import fast_math
 from .fix_sizes import size_names
 from .fold_constants import fold_constants
 from .fold_multipliers import fold_multipliers
-from .guard_reductions import guard_reductions
 from .legalize import legalize
 from .loops.batch_loops import batch_loops
 from .loops.hoist_invariants import hoist_invariants
@@ -29,7 +30,6 @@ from .loops.prune_loops import prune_loops
 from .loops.slice_loops import slice_loops
 from .loops.update_in_place import update_in_place
 from .mark_stops import mark_stops
-from .share_slices import share_slices
 from .simplify import simplify
 from .space_to_depth import space_to_depth
 from .tune import tune_for_cpu

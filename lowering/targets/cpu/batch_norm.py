@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import functools
 
-from .. import hlo
-from ..legalizations.batch_norm import fused_batch_norm, fused_batch_norm_grad
-from ..registry import tunes
+from ... import hlo
+from ...legalizations.batch_norm import fused_batch_norm, fused_batch_norm_grad
+from ...registry import tunes
 
 _tunes = functools.partial(tunes, "cpu", for_sums=hlo.optimization_barrier)
 

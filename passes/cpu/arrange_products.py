@@ -6,16 +6,16 @@ import functools
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from ..compiler import dtypes
-from ..compiler.block import Visitor
-from ..compiler.ir import Function, Op, Value, walk
-from ..lowering import traits
-from ..lowering.builder import current
-from ..lowering.targets.products import Factor, computed_once, fastest
-from .cse import eliminate_common_subexpressions
-from .loops.hoist_invariants import hoist_invariants
-from .matching import made_by
-from .rewriting import rewrite_with, use_counts
+from ...compiler import dtypes
+from ...compiler.block import Visitor
+from ...compiler.ir import Function, Op, Value, walk
+from ...lowering import traits
+from ...lowering.builder import current
+from ...lowering.targets.cpu.products import Factor, computed_once, fastest
+from ..cse import eliminate_common_subexpressions
+from ..loops.hoist_invariants import hoist_invariants
+from ..matching import made_by
+from ..rewriting import rewrite_with, use_counts
 
 _LEAST_WORK = 1 << 20  # Multiplications. Below this, one more kernel costs what a layout saves.
 

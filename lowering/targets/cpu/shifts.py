@@ -11,12 +11,12 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...compiler import dtypes
-from ...compiler.ir import Operand, Value
-from ...compiler.types import Ints
-from .. import hlo
-from ..taps import pad_for
-from ..windows import STILL, Window, WindowDimension, output_shape
+from ....compiler import dtypes
+from ....compiler.ir import Operand, Value
+from ....compiler.types import Ints
+from ... import hlo
+from ...taps import pad_for
+from ...windows import STILL, Window, WindowDimension, output_shape
 
 
 def offsets_of(window: Window) -> list[Ints]:

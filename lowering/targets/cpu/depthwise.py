@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 
-from ...compiler.ir import Value
-from ...compiler.types import Shape
-from .. import hlo
-from ..legalizations.convolutions import Convolution, Method
-from ..taps import pad_for
-from ..windows import STILL
+from ....compiler.ir import Value
+from ....compiler.types import Shape
+from ... import hlo
+from ...legalizations.convolutions import Convolution, Method
+from ...taps import pad_for
+from ...windows import STILL
 from .shifts import Overlap, offsets_of, tap_views, total
 
 

@@ -10,12 +10,12 @@ import functools
 import math
 from dataclasses import replace
 
-from ...compiler.ir import Value
-from ...compiler.types import Shape
-from .. import hlo
-from ..legalizations.convolutions import STANDARD, Convolution, Method, define_convolutions
-from ..registry import tunes
-from ..shapes import at_axes, inverse_permutation
+from ....compiler.ir import Value
+from ....compiler.types import Shape
+from ... import hlo
+from ...legalizations.convolutions import STANDARD, Convolution, Method, define_convolutions
+from ...registry import tunes
+from ...shapes import at_axes, inverse_permutation
 from .dense import PRODUCT, to_filter_by_columns, to_filter_by_convolving, to_filter_by_transposing
 from .depthwise import SHIFTED
 

@@ -10,10 +10,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from ...compiler.ir import Value
-from ...compiler.types import Ints, Shape
-from .. import hlo
-from ..shapes import at_axes, other_axes
+from ....compiler.ir import Value
+from ....compiler.types import Ints, Shape
+from ... import hlo
+from ...shapes import at_axes, other_axes
 
 
 def _opaque(x: Value) -> Value:

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..compiler import dtypes
-from ..compiler.block import Visitor
-from ..compiler.ir import Function, Op, Value
-from ..lowering import hlo
-from ..lowering.targets.products import computed_once
-from .rewriting import contains, rewrite_with
+from ...compiler import dtypes
+from ...compiler.block import Visitor
+from ...compiler.ir import Function, Op, Value
+from ...lowering import hlo
+from ...lowering.targets.cpu.products import computed_once
+from ..rewriting import contains, rewrite_with
 
 _FEWEST_SLICES = 64  # Fewer are likely the taps of a window, which are fused into one kernel.
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..compiler import dtypes
-from ..compiler.block import Visitor
-from ..compiler.ir import Function, Op, Value
-from ..compiler.sizes import surely_less
-from ..lowering import hlo, traits
-from ..lowering.builder import current
-from .rewriting import contains, rewrite_with
+from ...compiler import dtypes
+from ...compiler.block import Visitor
+from ...compiler.ir import Function, Op, Value
+from ...compiler.sizes import surely_less
+from ...lowering import hlo, traits
+from ...lowering.builder import current
+from ..rewriting import contains, rewrite_with
 
 _REDUCTIONS = ("stablehlo.reduce", "stablehlo.reduce_window")
 _EXTREMES = ("maximum", "minimum")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from ...compiler.ir import Value
-from .. import hlo
-from ..legalizations.convolutions import STANDARD, Convolution, Method
-from ..primitives.convolution import Plan, convolve
-from ..windows import WindowDimension
+from ....compiler.ir import Value
+from ... import hlo
+from ...legalizations.convolutions import STANDARD, Convolution, Method
+from ...primitives.convolution import Plan, convolve
+from ...windows import WindowDimension
 from .shifts import Overlap, tap_views
 
 

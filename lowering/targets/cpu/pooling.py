@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import math
 
-from ...compiler import dtypes
-from ...compiler.ir import Value, call
-from ...compiler.types import Ints
-from .. import hlo
-from ..legalizations.pooling import STANDARD, Method, define_pooling
-from ..primitives.reductions import identity_of
-from ..registry import tunes
-from ..windows import STILL, Window
+from ....compiler import dtypes
+from ....compiler.ir import Value, call
+from ....compiler.types import Ints
+from ... import hlo
+from ...legalizations.pooling import STANDARD, Method, define_pooling
+from ...primitives.reductions import identity_of
+from ...registry import tunes
+from ...windows import STILL, Window
 from .shifts import Overlap, tap_views
 
 _MOST_TAPS = 32  # Each is a few ops that have to be compiled.

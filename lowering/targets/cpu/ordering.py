@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...compiler.ir import Value
-from .. import hlo
-from ..registry import tunes
+from ....compiler.ir import Value
+from ... import hlo
+from ...registry import tunes
 
 
 @tunes("cpu", "gradc.after")

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...compiler import dtypes
-from ...compiler.ir import Value
-from .. import hlo
-from ..approximations import polynomial
-from ..registry import tunes
+from ....compiler import dtypes
+from ....compiler.ir import Value
+from ... import hlo
+from ...approximations import polynomial
+from ...registry import tunes
 
 _DEGREE = 9
 _UNDERFLOW = 10  # From here on, erfc is 0 in single precision.

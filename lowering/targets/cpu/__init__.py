@@ -1,0 +1,1 @@
+"""Forms in StableHLO that XLA's CPU backend runs faster than the standard ones."""

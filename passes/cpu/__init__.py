@@ -1,0 +1,1 @@
+"""Passes on primitives that only a CPU needs."""

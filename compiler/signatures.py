@@ -26,6 +26,13 @@ T = TypeVar("T")
 REQUIRED = object()
 # The kind of an attribute, by the annotation of a legalization's parameter.
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string", Sequence[int]: "list(int)"}
+_KINDS = {"bool": "bool", "int": "int", "float": "float", "str": "string", "Ints": "list(int)"}
+# TensorFlow requires these, and 0.1.0 did not.
+_OPTIONAL = {
+    ("CheckNumerics", "message"),
+    ("CheckNumericsV2", "message"),
+    ("ExtractImagePatches", "rates"),
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Attribute:
     minimum: int | None = None
 
     def checked(self, value: Any) -> Any:
-        """The value in its normal, hashable form."""
+        """Checks the value's kind and range, and returns it in its normal, hashable form."""
         if not self.kind.startswith("list("):
             return self._checked_item(value, self.kind)
         if not isinstance(value, list | tuple):
@@ -97,7 +104,25 @@ class Signature:
     @functools.cached_property
     def inferred(self) -> frozenset[str]:
         """The attributes that follow from the operands."""
-        named = {name for operand in self.operands for name in (operand.type, operand.count)}
+        return self._named_by(self.operands)
+
+    @functools.cached_property
+    def required(self) -> list[str]:
+        """The attributes that must be given.
+
+        Those that declare a shape or describe the results are not among them. Most ops compute
+        these, and the others ask for them.
+        """
+        implied = self.inferred | self._named_by(self.results)
+        return [
+            name
+            for name, attribute in self.attributes.items()
+            if attribute.default is REQUIRED and attribute.kind != "shape"
+            if name not in implied and (self.name, name) not in _OPTIONAL
+        ]
+
+    def _named_by(self, arguments: Sequence[Argument]) -> frozenset[str]:
+        named = {name for argument in arguments for name in (argument.type, argument.count)}
         return frozenset(named & self.attributes.keys())
 
     def arguments_of(self, total: int) -> list[Argument]:
@@ -175,11 +200,25 @@ class Signature:
                     dtype,
                 )
 
+    def require_attrs(self, given: Attrs) -> None:
+        if missing := [repr(name) for name in self.required if name not in given]:
+            *others, last = missing
+            listed = f"attributes {', '.join(others)} and {last}" if others else f"attribute {last}"
+            raise Error(f"needs the {listed}")
+
     def checked_attrs(self, given: Attrs) -> dict[str, Any]:
         """The attributes that the operands do not imply, checked and with defaults filled in."""
         for name in given:
             if name not in self.attributes:
                 raise Error(f"has no attribute {name!r}{suggestion(name, self.attributes)}")
+        self.require_attrs(given)
+        return self._with_defaults(given)
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        return self._with_defaults({})
+
+    def _with_defaults(self, given: Attrs) -> dict[str, Any]:
         attrs = {}
         for name, attribute in self.attributes.items():
             value = given.get(name, attribute.default)

@@ -39,6 +39,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests" / "unit"))
 
 
+from handler_samples import all_programs  # type: ignore[import-not-found]  # noqa: E402
 from model_files import table  # type: ignore[import-not-found]  # noqa: E402
 from sample_model import write_model  # type: ignore[import-not-found]  # noqa: E402
 from samples import all_samples  # type: ignore[import-not-found]  # noqa: E402
@@ -139,6 +140,7 @@ def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
     saved_model, checkpoint = _saved_models(folder)
     return {
         "text": texts(programs),
+        "every handler": texts([program.text for program in all_programs()]),
         "every op": texts(list(_accepted(lambda op: print_module(op.module()), all_samples()))),
         "GraphDef": list(_graph_defs(modules)),
         "text GraphDef": texts(_pieces("tests/lit/**/*.pbtxt")),

@@ -33,7 +33,7 @@ def if_else(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seq
     index = dereferenced(inputs[0])
     if not isinstance(index, Failed):
         index = hlo.cast(truth_of(index), dtypes.I32)
-    closures = [node.attrs.get("else_branch"), node.attrs.get("then_branch")]
+    closures = [node.attrs["else_branch"], node.attrs["then_branch"]]
     return _choose(specializer, node, index, closures, inputs[1:])
 
 
@@ -53,7 +53,7 @@ def merge(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seque
     if not inputs:
         return [ABSENT, ABSENT]
     value = inputs[0] if node.op == "RefMerge" else dereferenced(inputs[0])
-    return [value, hlo.constant(node.attrs.get("places", [0])[0])]
+    return [value, hlo.constant(node.attrs.get("positions", [0])[0])]
 
 
 @dataclass

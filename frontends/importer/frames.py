@@ -70,10 +70,10 @@ class _Loop:
     def __init__(self, nodes: dict[str, Node], members: Sequence[Node]) -> None:
         self.nodes = nodes
         self.members = {node.name: node for node in members}
-        self.place = members[0].location
+        self.location = members[0].location
         conditions = [node for node in members if node.op == "LoopCond"]
         if len(conditions) != 1:
-            raise Error(f"a loop needs one LoopCond, and this has {len(conditions)}", self.place)
+            raise Error(f"a loop needs one LoopCond, and this has {len(conditions)}", self.location)
         self.condition = conditions[0]
         self.variables = [
             node for node in members if node.op in MERGE_OPS and self._feeding(node, NEXT_OPS)

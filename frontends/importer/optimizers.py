@@ -9,7 +9,6 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from ...compiler.errors import Error, counted
 from ...compiler.ir import Value
 from ...lowering import ops
 from ...lowering.builder import as_value
@@ -28,11 +27,8 @@ def _optimizer(name: str, has_ref_form: bool = True) -> Callable[[Formula], Form
         keywords = [
             parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY
         ]
-        arity = len(parameters) - len(keywords)
 
         def apply(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-            if len(inputs) != arity:
-                raise Error(f"{node.op} takes {counted(arity, 'operand')}, not {len(inputs)}")
             dtype = current_value(specializer, inputs[0]).dtype
             operands = [
                 current_value(specializer, item)

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...compiler.errors import Error, Location, note
 from ...compiler.ir import Value
+from ...compiler.limits import MOST_RESULTS, past_limit
 from ...lowering import hlo, ops
 from ...lowering.folding import NotConstantError, is_elementwise, known
 from ...lowering.legalizations.scattering import as_rows
@@ -52,6 +53,8 @@ class Part(CompileTimeValue):
 
 @handles("DynamicPartition")
 def partition(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    if node.attrs.get("num_partitions", 0) > MOST_RESULTS:
+        raise Error(past_limit(f"{node.op} would give too many results", MOST_RESULTS))
     try:
         return apply_op(node, inputs)
     except NotConstantError as error:

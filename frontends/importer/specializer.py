@@ -40,6 +40,7 @@ from .compile_time import (
 )
 from .functionalize import functionalize
 from .interface import Interface, declared_type
+from .node_checks import checked_node
 from .schedule import may_write, schedule
 from .workload import Workload
 
@@ -175,7 +176,7 @@ class Specializer:
                     f"cannot read attribute {name!r} of {node.op}: {attr.reason}"
                 )
         if handling:
-            return self._handle(handling.handler, node, inputs)
+            return self._handle(handling.handler, checked_node(node), inputs)
         for item in inputs:
             if not isinstance(item, Value) and type(item) in COMPILE_TIME_HANDLERS:
                 return self._handle(COMPILE_TIME_HANDLERS[type(item)], node, inputs)

@@ -34,8 +34,6 @@ def placeholder(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
 @handles("Identity", "IdentityN", takes_failed=True)
 def identity(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     """What is not a tensor passes through as it is."""
-    if node.op == "Identity" and len(inputs) != 1:
-        raise Error(f"Identity takes 1 operand, but was given {len(inputs)}")
     items = map(dereferenced, inputs)
     return [ops.Identity(operand_of(x)) if isinstance(x, Value | Literal) else x for x in items]
 
@@ -72,7 +70,10 @@ def optional(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Se
 @handles("OptionalGetValue")
 def optional_value(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     (item,) = inputs
-    (dtype,), (shape,) = node.attrs["output_types"], node.attrs["output_shapes"]
+    types, shapes = node.attrs.get("output_types", ()), node.attrs["output_shapes"]
+    if (len(types), len(shapes)) != (1, 1):
+        raise Error(f"{node.op} needs one entry in 'output_types' and one in 'output_shapes'")
+    (dtype,), (shape,) = types, shapes
     if not isinstance(item, Optional) or isinstance(dtype, str):  # A list, or an inner optional.
         return inputs
     fitting = [value for type, value in item.choices.items() if fits(type, dtype, shape)]

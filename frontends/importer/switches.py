@@ -147,11 +147,11 @@ class _Grouper:
         live = []
         for node in group:
             if node.op in MERGE_OPS:
-                indices = node.attrs.get("places", range(len(node.inputs)))
+                indices = node.attrs.get("positions", range(len(node.inputs)))
                 pairs = zip(indices, node.inputs, strict=True)
                 kept = {i: e for i, e in pairs if self._is_live(self._guard_of_edge(e), decided)}
                 controls = [c for c in node.controls if self._is_live(self.guards[c], decided)]
-                attrs = {"places": tuple(kept)}
+                attrs = {"positions": tuple(kept)}
                 node = replace(
                     node, inputs=tuple(kept.values()), attrs=attrs, controls=tuple(controls)
                 )

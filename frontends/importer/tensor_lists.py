@@ -173,7 +173,8 @@ def length(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequ
 @handles("TensorListElementShape")
 def element_shape(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     element = list_of(inputs[0]).element
-    return [hlo.sizes(-1 if element is None else element, node.attrs["shape_type"])]
+    dtype = node.attrs.get("shape_type", dtypes.I32)
+    return [hlo.sizes(-1 if element is None else element, dtype)]
 
 
 @handles("TensorListResize")

@@ -5,7 +5,7 @@ A ref variable and a resource variable differ only in whether ordinary ops can r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
@@ -123,35 +123,38 @@ def assign_slice(specializer: Specializer, node: Node, inputs: Sequence[Item]) -
     return results_of_update(inputs)
 
 
-def _scatter_product(table: Value, indices: Value, factors: Value) -> Value:
-    return ops.UnsortedSegmentProd(factors, hlo.squeeze(indices, -1), table.shape[0])
+def _scatter_ops(form: str, kinds: Sequence[str]) -> dict[str, str]:
+    """Returns the kind of each op of one form, for refs and for resources."""
+    return {f"{prefix}{form}{kind}": kind for prefix in ("", "Resource") for kind in kinds}
 
 
-_SCATTERS: dict[str, Callable[[Value, Value, Value], Value]] = {
-    "Update": lambda *operands: ops.TensorScatterUpdate(*operands),
-    "Add": lambda *operands: ops.TensorScatterAdd(*operands),
-    "Sub": lambda *operands: ops.TensorScatterSub(*operands),
-    "Min": lambda *operands: ops.TensorScatterMin(*operands),
-    "Max": lambda *operands: ops.TensorScatterMax(*operands),
-    "Mul": lambda table, *rest: table * _scatter_product(table, *rest),
-    "Div": lambda table, *rest: table / _scatter_product(table, *rest),
-}
-_SCATTER_OPS = {
-    f"{prefix}Scatter{form}{kind}": kind
-    for prefix in ("", "Resource")
-    for form in ("", "Nd")
-    for kind in _SCATTERS
-    if not (form and kind in ("Mul", "Div"))
-}
+_KINDS = ("Update", "Add", "Sub", "Min", "Max")
+_POINT_SCATTERS = _scatter_ops("ScatterNd", _KINDS)
+_ROW_SCATTERS = _scatter_ops("Scatter", (*_KINDS, "Mul", "Div"))
 
 
-@handles(*_SCATTER_OPS)
+@handles(*_POINT_SCATTERS)
+def scatter_nd(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    operands = [current_value(specializer, inputs[0]), *map(operand_of, inputs[1:])]
+    policy = node.attrs.get("bad_indices_policy", "")
+    op = f"TensorScatter{_POINT_SCATTERS[node.op]}"
+    assign(specializer, inputs[0], call(op, *operands, bad_indices_policy=policy)[0])
+    return results_of_update(inputs)
+
+
+@handles(*_ROW_SCATTERS)
 def scatter(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     table, indices = current_value(specializer, inputs[0]), tensor_of(inputs[1])
+    if table.rank == 0:
+        raise Error(f"{node.op} needs a variable with rows, not {table.type}")
     updates = as_value(operand_of(inputs[2]), table.dtype)
-    if "ScatterNd" not in node.op:
-        rows = hlo.broadcast_to(updates, indices.shape + table.shape[1:])
-        indices = hlo.reshape(indices, (indices.size, 1))
-        updates = hlo.reshape(rows, (indices.size, *table.shape[1:]))
-    assign(specializer, inputs[0], _SCATTERS[_SCATTER_OPS[node.op]](table, indices, updates))
+    rows = ops.BroadcastTo(updates, hlo.sizes(indices.shape + table.shape[1:]))
+    rows = hlo.reshape(rows, (indices.size, *table.shape[1:]))
+    indices, kind = hlo.reshape(indices, (indices.size,)), _ROW_SCATTERS[node.op]
+    if kind in _KINDS:
+        changed = call(f"TensorScatter{kind}", table, hlo.expand_dims(indices, 1), rows)[0]
+    else:
+        factors = ops.UnsortedSegmentProd(rows, indices, hlo.sizes(table.shape[0]))
+        changed = table * factors if kind == "Mul" else table / factors
+    assign(specializer, inputs[0], changed)
     return results_of_update(inputs)

@@ -130,7 +130,7 @@ class _Body:
             operands = [
                 member if isinstance(member, str) else _listed(member) for member in grouped
             ]
-            defaults = signature.checked_attrs({})
+            defaults = signature.defaults
             attrs = {k: v for k, v in op.attrs.items() if k not in defaults or defaults[k] != v}
         return operands + [f"{key}={self._attribute(key, value)}" for key, value in attrs.items()]
 

@@ -1,11 +1,8 @@
 """The optimizer ops, against one step of TensorFlow 2.22's CPU kernels."""
 
-import numpy as np
-import pytest
-from harness import assert_close, run
-
-import gradc
 from gradc.compiler.signatures import find_signature
+
+from . import Program
 
 SETTINGS = {
     "lr": 0.1,
@@ -67,22 +64,27 @@ FROM_TENSORFLOW = [
 ]
 
 
-@pytest.mark.parametrize(("name", "flag", "expected"), FROM_TENSORFLOW)
-def test_one_step(name, flag, expected):
-    signature = find_signature(f"ResourceApply{name}")
-    lines, operands = [], []
-    for operand in signature.operands:
-        if operand.type == "resource":
-            slot = len(lines)
-            value = [0.1 + 0.2 * slot, 0.3 * slot] if slot else [0.5, -0.25]
-            lines.append(f"state {operand.name}: f64[2] = {value}")
-            operands.append(operand.name)
-        elif operand.name == "global_step":
-            operands.append("3")
-        else:
-            operands.append(str(SETTINGS.get(operand.name, [0.4, -0.7])))
-    outputs = ", ".join(operands[: len(lines)])
-    if flag:
-        operands.append(f"{flag}={not signature.attributes[flag].default}")
-    lines += [f"{signature.name}({', '.join(operands)})", f"output {outputs}"]
-    assert_close(np.array(run(gradc.parse("\n".join(lines)))), expected, 1e-6)
+def one_step(name, flag, expected):
+    """Runs the op's form for resources and its form for refs, each on variables of its own."""
+    forms = list(filter(None, map(find_signature, [f"ResourceApply{name}", f"Apply{name}"])))
+    lines, outputs = [], []
+    for signature in forms:
+        operands = []
+        for slot, operand in enumerate(signature.operands):
+            if operand.is_ref or operand.type == "resource":
+                value = [0.1 + 0.2 * slot, 0.3 * slot] if slot else [0.5, -0.25]
+                outputs.append(f"{operand.name}_{len(outputs)}")
+                lines.append(f"state {outputs[-1]}: f32[2] = {value}")
+                operands.append(outputs[-1])
+            elif operand.name == "global_step":
+                operands.append("3")
+            else:
+                operands.append(str(SETTINGS.get(operand.name, [0.4, -0.7])))
+        if flag:
+            operands.append(f"{flag}={not signature.attributes[flag].default}")
+        lines.append(f"{signature.name}({', '.join(operands)})")
+    text = "\n".join([*lines, f"output {', '.join(outputs)}"])
+    return Program(" ".join(form.name for form in forms), text, expected * len(forms))
+
+
+SAMPLES = [one_step(*case) for case in FROM_TENSORFLOW]

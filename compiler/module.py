@@ -82,7 +82,10 @@ class Module:
         }
 
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[Value, ...]:
-        """In a trace or under a tape: the outputs. The module's variables become the caller's."""
+        """Adds the module to the active trace or tape, and returns its outputs.
+
+        The module's variables become the caller's.
+        """
         caller = outermost_maker()
         if not isinstance(caller, ModuleCaller):
             raise Error(
@@ -100,7 +103,10 @@ class Module:
 
 
 def anonymous_module(function: Function, made_from: Module | None = None) -> Module:
-    """The function with numbered inputs and outputs. It has been through what its origin has."""
+    """Wraps a function in a module with numbered inputs and outputs.
+
+    The plug-in passes that have run on `made_from` count as run on it.
+    """
     parameters = tuple(Parameter(f"arg{index}") for index in range(len(function.params)))
     names = tuple(f"result{index}" for index in range(len(function.results)))
     passes = frozenset() if made_from is None else made_from.plugin_passes_run

@@ -112,7 +112,7 @@ def module_from(
 
 
 def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
-    """Once the user picks tensors, a signature's inputs are arguments only if they are needed."""
+    """Lets a signature's unneeded inputs be pruned, as they are once the user picks tensors."""
     if source.is_library and all(name in source.aliases for name in fed):
         return source
     return replace(source, graph=replace(source.graph, params=()))

@@ -164,7 +164,7 @@ class _Writer:
 
 
 def _annotations(value: Value, name: str) -> str:
-    """MLIR's `?` has no name, so an attribute tells which sizes are the same."""
+    """Returns the attributes that hold a value's name, and its sizes' names, which `?` loses."""
     shape = "" if is_static(value.shape) else mlir_string(format_shape(value.shape))
     return f"gradc.name = {mlir_string(name)}" + (shape and f", gradc.shape = {shape}")
 
@@ -178,7 +178,7 @@ def emit_function(
     locations: bool = False,
     donated: Collection[str] = (),
 ) -> str:
-    """A `donated` input gives its buffer to the output of the same name."""
+    """Writes a `func.func`. A `donated` input gives its buffer to the output of the same name."""
     aliases = {n: f", tf.aliasing_output = {output_names.index(n)} : i32" for n in donated}
 
     def annotated(

@@ -111,14 +111,14 @@ def _graph_defs(modules: list[gradc.Module]) -> Iterator[Sample]:
 
 
 def _saved_models(folder: Path) -> tuple[Sample, Sample]:
-    """One whose graph is changed, and one whose checkpoint is."""
+    """Returns two samples: one whose graph is changed, and one whose checkpoint is."""
     write_model(folder)
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     records = read_table(folder / _INDEX)
 
     def mutated_index(data: bytes, draw: random.Random) -> bytes:
-        """The checksums are right, so that the records are read."""
+        """Changes one record and mends the checksums, so that the record is read."""
         key = draw.choice(list(records))
         mutate = _as_message("BundleEntryProto" if key else "BundleHeaderProto")
         return bytes(table({**records, key: mutate(records[key], draw)}))
@@ -185,7 +185,7 @@ def _hang(*frame: object) -> None:
 
 
 def fuzz(seed: int, cases: range, only: str | None, folder: Path) -> int:
-    """The number of kinds of fault."""
+    """Runs the cases, prints each kind of fault once, and returns how many kinds there were."""
     by_reader = samples_by_reader(folder / "sample")
     counts = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
     faults = set()

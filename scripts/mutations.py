@@ -44,7 +44,7 @@ def _kind(token: str) -> str:
 
 
 def _with_token_changed(text: str, draw: random.Random) -> str:
-    """A token mostly becomes another of its kind, so that the text still parses."""
+    """Changes a token, mostly to another of its kind, so that the text still parses."""
     tokens = _TOKEN.findall(text + " x")[:-2]
     words = [index for index, token in enumerate(tokens) if re.search(r"\w", token)]
     if not words:
@@ -87,7 +87,7 @@ def mutated_message(message: Any, draw: random.Random) -> bytes:
 
 
 def _change(holder: Any, name: str, other: Any, draw: random.Random) -> None:
-    """`other` is the same field of some message."""
+    """Clears a field, or changes it at random or to `other`, the same field of some message."""
     value = getattr(holder, name)
     if draw.random() < 0.1 or hasattr(value, "ListFields"):
         holder.ClearField(name)

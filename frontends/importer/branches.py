@@ -21,7 +21,7 @@ from .switches import BRANCH, MERGE_OPS
 
 
 def truth_of(item: Item) -> Value:
-    """As in TensorFlow, a scalar is true unless it is 0, and other tensors unless empty."""
+    """Converts a condition to a bool: a scalar is true unless 0, another tensor unless empty."""
     value = tensor_of(item)
     if value.rank:
         return hlo.constant(value.size != 0)
@@ -49,7 +49,7 @@ def case(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequen
 
 @handles(*MERGE_OPS, takes_failed=True)
 def merge(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """Inside a branch, a Merge is left with the input that arrives there."""
+    """Returns the first input and its position. In a branch, only the live inputs are left."""
     if not inputs:
         return [ABSENT, ABSENT]
     value = inputs[0] if node.op == "RefMerge" else dereferenced(inputs[0])

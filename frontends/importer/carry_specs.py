@@ -176,7 +176,7 @@ def leaves(item: Item, spec: CarrySpec) -> list[Value]:
 
 
 def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
-    """The item, from the next of `values`."""
+    """Builds the item that a spec describes, taking its tensors from `values`."""
     if isinstance(spec, TensorType | Tensor | Value):
         return _tensor(spec, values)
     if isinstance(spec, OptionalSpec):
@@ -195,7 +195,7 @@ def _tensor(spec: Value | Tensor | TensorType, values: Iterator[Value]) -> Value
 
 
 def typed_like(item: Item, other: CarrySpec | None) -> Item:
-    """A literal takes the dtype of what the other path gives."""
+    """Converts a literal to a tensor of the dtype that the other path gives."""
     if not isinstance(item, Literal):
         return item
     type = None if other is None else _type(other)

@@ -17,7 +17,10 @@ OPERAND_COUNTS = {
 
 
 def functionalize(graph: Graph, functions: dict[str, Graph]) -> Graph:
-    """New functions are added to `functions`. Their own switches are left for their turn."""
+    """Replaces frames and switches by nodes that call functions, which it adds to `functions`.
+
+    Switches inside the new functions are left until those are prepared.
+    """
     ops = {node.core_op for node in graph.nodes.values()}
     if not ops.isdisjoint(OPERAND_COUNTS):
         _check_operands(graph)

@@ -86,7 +86,7 @@ def _report(failure: Failed, file: Location) -> Error:
 
 
 def _name_values(source: Source, results: Mapping[str, Results]) -> None:
-    """Names let `wrt` choose any value, and keep the printed graph readable."""
+    """Names each value after its node, so that `wrt` can choose it and printing can show it."""
     named = dict(source.aliases)
     valid = {node: items for node, items in results.items() if not isinstance(items, Failed)}
     if not source.is_program:

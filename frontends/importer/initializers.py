@@ -32,7 +32,7 @@ def initial_value(interface: Interface, value: Value) -> Array:
 
 
 def _run(function: Function, arguments: Sequence[Array], iterations: Iterator[int]) -> list[Array]:
-    """All loops draw on `iterations`, so that nested ones do not multiply the limit."""
+    """Runs a function on NumPy. All loops share `iterations`, so nesting adds no allowance."""
     arrays = dict(zip(function.params, arguments, strict=True))
     last_reader = {operand: op for op in function.ops for operand in op.operands}
     for op in function.ops:

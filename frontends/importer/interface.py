@@ -22,7 +22,10 @@ from .compile_time import Literal, Resource, Store
 
 
 def declared_type(node: Node, name: str, leading: str = "batch") -> TensorType:
-    """An unknown size is named: the first by `leading`, and any other after the input and axis."""
+    """Returns the type that a node declares, with a name for each unknown size.
+
+    The first size is named `leading`, and any other after the input and the axis.
+    """
     dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
     if dtype is None:
         raise Error("this needs a type, such as f32[8,3]", node.location)
@@ -111,7 +114,7 @@ class Interface:
         ]
 
     def finish(self, outputs: Sequence[Value], new_values: Sequence[Value]) -> Module:
-        """`new_values` are those of the variables that were assigned."""
+        """Builds the module. `new_values` are those of the variables that were assigned."""
         assigned = zip(self.assigned(), new_values, strict=True)
         updates = {
             variable.initial: value

@@ -266,7 +266,7 @@ class _Loop:
         return [spec for spec in self.specs.values() if isinstance(spec, Failed)]
 
     def _needs_unrolling(self) -> bool:
-        """Shapes change, or some op needs the counter to be a constant."""
+        """Whether a shape changes, or some op needs the counter to be a constant."""
         causes = (origin for failure in self._failures() for origin in origins(failure))
         return self.changes_shape or any(origin.lacks_constant for origin in causes)
 

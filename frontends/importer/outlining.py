@@ -11,7 +11,7 @@ ALIAS = "alias"  # A node whose results are its inputs, whatever they are.
 
 
 def as_alias(node: Node, inputs: Sequence[Edge]) -> Node:
-    """A node of the same name, so that those who read it need not change."""
+    """Returns an alias of `inputs` under the node's name, so that its readers need not change."""
     return replace(node, op=ALIAS, inputs=tuple(inputs), attrs={})
 
 

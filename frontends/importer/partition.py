@@ -112,7 +112,10 @@ def _apply_to_all_rows(node: Node, inputs: Sequence[Item], part: Part) -> list[P
 
 
 def _stitch(inputs: Sequence[Item], first: Part) -> list[Value] | None:
-    """Needs every part, and a constant place of its own for each row."""
+    """Merges the parts by selecting rows.
+
+    Returns None unless every part is there, and each row has a constant index of its own.
+    """
     parts = [item for item in inputs if isinstance(item, Part) and _are_split_alike(item, first)]
     indices, data = parts[: len(inputs) // 2], parts[len(inputs) // 2 :]
     numbers = [part.number for part in data]

@@ -18,7 +18,7 @@ def may_write(op: str) -> bool:
 
 
 def schedule(graph: Graph) -> list[Node]:
-    """Each node after those that it depends on, and otherwise in the file's order.
+    """Sorts the nodes topologically, and otherwise in the file's order.
 
     TensorFlow lets a read race with a write that it does not wait for. Here such writes come
     last, so every gradient of a training step sees the weights from before the step.

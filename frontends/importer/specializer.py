@@ -60,7 +60,10 @@ COMPILE_TIME_HANDLERS = Registry[type, Handler](__package__)
 
 
 def handles(*ops: str, dialect: str = CORE, takes_failed: bool = False) -> Callable[[H], H]:
-    """With `takes_failed`, the handler runs even if an input failed, since it may not need it."""
+    """Registers the handler of some ops.
+
+    With `takes_failed`, it runs even if an input failed, since it may not need that input.
+    """
 
     def register(handler: H) -> H:
         for op in ops:
@@ -116,7 +119,7 @@ class Specializer:
     def run(
         self, graph: Graph, nodes: Sequence[Node], arguments: Mapping[str, Item]
     ) -> tuple[list[Item], dict[str, Results]]:
-        """The graph's results, and those of each node."""
+        """Evaluates the nodes in order. Returns the graph's results, and those of each node."""
         builder = current()
         self.workload.add_graph(nodes, builder.location)
         outer = self._frame, builder.location
@@ -192,7 +195,7 @@ class Specializer:
             raise crash_report(crash, node.op) from crash
 
     def _typed_functions(self, attr: Any) -> Function | Any:
-        """A primitive takes functions that declare their types and capture nothing."""
+        """Builds an attribute's closures as functions of their declared types, for a primitive."""
         if not isinstance(attr, Closure):
             return tuple(map(self._typed_functions, attr)) if isinstance(attr, tuple) else attr
         graph, _ = self.function(attr)

@@ -33,7 +33,7 @@ def placeholder(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
 
 @handles("Identity", "IdentityN", takes_failed=True)
 def identity(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """What is not a tensor passes through as it is."""
+    """Copies each tensor, and passes anything else on as it is."""
     items = map(dereferenced, inputs)
     return [ops.Identity(operand_of(x)) if isinstance(x, Value | Literal) else x for x in items]
 
@@ -50,7 +50,7 @@ def function_call(specializer: Specializer, node: Node, inputs: Sequence[Item]) 
 
 @handles("NoOp", "ControlTrigger", "Assert", "PrintV2", "DisableCopyOnRead", takes_failed=True)
 def no_effect(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """A compiled module is a pure function: it neither prints nor raises."""
+    """Drops the op, since a compiled module is a pure function: it neither prints nor raises."""
     return []
 
 

@@ -85,7 +85,7 @@ class _Grouper:
         return guard
 
     def _origin(self, predicate: Edge) -> Edge:
-        """The same predicate is often read through copies and through other switches."""
+        """Follows a predicate back through copies and other switches, to where it is computed."""
         predicate = through_identities(self.by_name, predicate)
         while self.by_name[predicate.node].op in SWITCH_OPS:
             predicate = through_identities(self.by_name, self.by_name[predicate.node].inputs[0])

@@ -41,7 +41,7 @@ def _most_of(specializer: Specializer, value: Value) -> int | None:
 
 
 def empty_list(specializer: Specializer, dtype: DType, limit: Item | None) -> TensorList:
-    """A negative limit means none."""
+    """Returns an empty list that may grow to `limit` elements, or freely if that is negative."""
     most = None if limit is None else _most_of(specializer, tensor_of(limit))
     return TensorList(dtype, 0, 0, 0, limit=None if most is None or surely_less(most, 0) else most)
 
@@ -71,7 +71,7 @@ def element_of(item: Item, target: TensorList) -> Value:
 
 
 def _shape(item: Item) -> Shape | None:
-    """An element_shape operand. The scalar -1 means an unknown rank."""
+    """Reads an element_shape operand. Returns None if it is not constant, or is the scalar -1."""
     shape = tensor_of(item)
     array = known_sizes(shape) if shape.rank == 1 else None
     return None if array is None else tuple(array.tolist())
@@ -191,7 +191,7 @@ def resize(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequ
 
 
 def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """The gradient of a list is a list, which TensorFlow makes and sums with ordinary ops."""
+    """Applies ZerosLike or a sum to lists, as TensorFlow does for the gradient of a list."""
     if node.op == "ZerosLike":
         return [replace(list_of(inputs[0]), buffer=None, constant=None)]
     if node.op not in ("Add", "AddV2", "AddN"):

@@ -34,19 +34,19 @@ def assign(specializer: Specializer, handle: Item, value: Value) -> None:
 
 
 def results_of_update(inputs: Sequence[Item]) -> Sequence[Item]:
-    """An op on a ref variable returns the variable, and one on a resource nothing."""
+    """Returns an assignment's results: the variable if it is a ref, and none for a resource."""
     return inputs[:1] if isinstance(inputs[0], Reference) else []
 
 
 def _like(item: Item, variable: Value) -> Value:
-    """An operand that has the variable's dtype. A lone number fills the variable."""
+    """Converts an operand to a tensor of the variable's dtype. A lone number fills its shape."""
     value = as_value(operand_of(item), variable.dtype)
     is_number = isinstance(item, Literal) and value.rank == 0
     return hlo.broadcast_to(value, variable.shape) if is_number else value
 
 
 def program_variable(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Reference:
-    """A `param` or `state` of the text language. Its initializer is computed now."""
+    """Declares a `param` or `state` of the text language, and computes its initializer."""
     interface, initial = specializer.interface, None
     if inputs:
         type = declared_type(node, specializer.source.variables[node.name].name)
@@ -76,7 +76,7 @@ def shape(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seque
 
 @handles("VarIsInitializedOp", "IsVariableInitialized")
 def is_initialized(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """A variable always has a value: the stored one, or the caller's."""
+    """Returns true, since a variable always has a value: the stored one, or the caller's."""
     return [hlo.constant(True)]
 
 
@@ -99,7 +99,7 @@ def increment(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> S
 
 @handles("CountUpTo", "ResourceCountUpTo")
 def count_up(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    """At the limit TensorFlow raises, and the count stays where it is."""
+    """Adds 1 and returns the old count. At the limit, where TensorFlow raises, it adds nothing."""
     old = current_value(specializer, inputs[0])
     assign(specializer, inputs[0], ops.SelectV2(old < node.attrs["limit"], old + 1, old))
     return [old]

@@ -35,12 +35,12 @@ class Workload:
         self._require_room(0, location)
 
     def foresee_call(self, closure: Closure, location: Location) -> None:
-        """Calls that double at each level are refused before any of them is inlined."""
+        """Refuses a call that would be too large once inlined, before any of it is evaluated."""
         self._require_room(self._inlined_size(closure, 0), location)
 
     @contextlib.contextmanager
     def loop(self, location: Location) -> Iterator[None]:
-        """A body is evaluated several times, so the work is exponential in the depth."""
+        """Counts one more level of loops. Typing them takes work exponential in their depth."""
         if len(self._loops) >= limits.DEEPEST_LOOP:
             raise TooMuchWorkError("loops are nested too deeply", limits.DEEPEST_LOOP, location)
         self._loops.append(location)

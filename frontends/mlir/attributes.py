@@ -122,7 +122,7 @@ class AttributeParser(Scanner):
 
 
 def _number(text: str, element: DType | str) -> int | float | bool:
-    """In hexadecimal, a float is written as its bits."""
+    """Converts a number's text to its dtype. In hexadecimal, a float is written as its bits."""
     if "x" in text:
         number = int(text, 16)
         if isinstance(element, str) or not dtypes.is_float(element):

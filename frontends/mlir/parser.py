@@ -145,7 +145,7 @@ class _Parser(AttributeParser):
         return {"operands": operands, "attrs": attrs, "regions": regions, "types": types}
 
     def _custom(self, operation: Operation) -> dict[str, Any]:
-        """The parts of an op that has a syntax of its own."""
+        """Parses the parts of an op that has a syntax of its own."""
         match operation.name:
             case "builtin.module":
                 self.match(SYMBOL)
@@ -197,7 +197,7 @@ class _Parser(AttributeParser):
         return {"operands": controls, "regions": [region], "attrs": self.dictionary()}
 
     def _plain(self) -> dict[str, Any]:
-        """Operands, perhaps some keywords, then types. Attributes come before or after those."""
+        """Parses operands, perhaps keywords, then types, with attributes before or after those."""
         operands = self.listed("[]", self._use) if self.at("[") else []
         # With no operands, the next value is the result of the next op.
         if not self._at_results():

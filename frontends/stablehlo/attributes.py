@@ -47,7 +47,7 @@ def _convolution_axes(text: str) -> dict[str, tuple[int, ...]]:
 
 @functools.lru_cache(maxsize=4096)
 def _parsed(name: str, text: str) -> dict[str, Any]:
-    """An attribute by its name. Dimension numbers give an attribute for each of their fields."""
+    """Parses an attribute's text. Dimension numbers give an attribute for each of their fields."""
     if enum := _ENUM.fullmatch(text):
         return {name: enum[1]}
     if text.startswith("#stablehlo.conv<"):

@@ -49,7 +49,10 @@ def _location_of(match: re.Match[str], file: str) -> Location:
 
 
 def _require_safe(text: str, file: str) -> None:
-    """MLIR's parser recurses without a limit, and makes a list as long as an axis's number."""
+    """Refuses text that would crash MLIR's parser.
+
+    The parser recurses without a limit, and makes a list as long as an axis's number.
+    """
     for match in _CONVOLUTION_AXES.finditer(text):
         if re.search(r"\d{3}|0x", match[0]):
             raise Error(

@@ -22,7 +22,7 @@ def _message_in(text: str) -> str | None:
 
 
 def _is_message(contents: Contents) -> bool:
-    """The wire format has no mark, so any binary file may be one."""
+    """Whether the file may be a message. The wire format has no mark, so any binary file may."""
     return contents.text is None or _message_in(contents.text) is not None
 
 

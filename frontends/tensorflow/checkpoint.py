@@ -57,7 +57,7 @@ def prefix_beside(meta_graph: Path) -> Path | None:
 
 
 def open_checkpoint(path: Path) -> Checkpoint:
-    """`path` is a checkpoint's prefix, one of its files, or a folder that holds it."""
+    """Opens a checkpoint, given its prefix, one of its files, or a folder that holds it."""
     prefix = path if Path(f"{path}.index").exists() else Path(_SUFFIX.sub("", str(path)))
     if prefix.name in _FOLDER_MARKS and prefix.is_file() and not Path(f"{prefix}.index").exists():
         prefix = prefix.parent
@@ -117,7 +117,7 @@ def _stored_type(key: str, number: int, shape_proto: Any, path: Path) -> TensorT
 
 
 def _region(proto: Any) -> Region:
-    """An extent with no length covers its axis."""
+    """Converts a TensorSliceProto to slices. An extent with no length covers its axis."""
     return tuple(
         slice(extent.start, extent.start + extent.length)
         if extent.HasField("length")
@@ -129,7 +129,7 @@ def _region(proto: Any) -> Region:
 def _assembled(
     key: str, type: TensorType, parts: Sequence[tuple[Region, Array]], path: Path
 ) -> Array:
-    """A tensor that was saved in slices."""
+    """Joins the slices that a tensor was saved in."""
     if sum(part.size for _, part in parts) != type.size:
         raise damaged(path, f"some slices of {key!r} are missing")
     whole, filled = np.empty(type.shape, type.dtype), np.zeros(type.shape, bool)
@@ -144,7 +144,7 @@ def _assembled(
 
 
 def _ordered_code(number: int) -> bytes:
-    """A signed number whose first bits tell its length, so that the bytes sort as numbers do."""
+    """Encodes a signed number so that the bytes sort as numbers do. The first bits are a length."""
     length = (~number if number < 0 else number).bit_length() // 7 + 1
     header = ((1 << length) - 1) << (7 * length)
     return (number % (1 << 8 * length) ^ header).to_bytes(length)

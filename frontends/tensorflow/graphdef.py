@@ -126,7 +126,7 @@ class Library(Mapping[str, Graph]):
         return Graph(nodes, tuple(params.values()), results, effects)
 
     def _first_port(self, node: Any, result_name: str) -> int:
-        """In a function, an edge names a result, which may be a list, instead of a port."""
+        """Returns the port at which a named result starts. In a function, edges use such names."""
         if node.op in self:
             names = [arg.name for arg in self._protos[node.op].signature.output_arg]
             return names.index(result_name) if result_name in names else len(names)

@@ -46,7 +46,7 @@ def _absence(file: str) -> str:
 
 
 def _with_separate_variables(source: Source) -> Source:
-    """In TensorFlow 2 each node is a variable of its own, whatever name it gives for sharing."""
+    """Clears each variable's `shared_name`: in TensorFlow 2 each node is a variable of its own."""
     nodes = dict(source.graph.nodes)
     for name, node in nodes.items():
         if node.op in VARIABLE_OPS:

@@ -51,7 +51,7 @@ class Objects:
 
     @functools.cached_property
     def _keys(self) -> dict[int, str]:
-        """A variable's key in the checkpoint is its shortest path from the root."""
+        """The checkpoint key of each object, which is its shortest path from the root."""
         paths = {0: ""} if self.nodes else {}
         queue = list(paths)
         for number in queue:
@@ -94,7 +94,7 @@ class Objects:
         return {name: SaveSpec(keys[n]) for n, name in self._variables().items() if n in keys}
 
     def traces(self) -> list[Trace]:
-        """Those of the functions of the object that was saved, `__call__` first."""
+        """Returns the traces of the saved object's functions, those of `__call__` first."""
         children = self.nodes[0].children if self.nodes else ()
         traces = []
         for child in sorted(children, key=lambda child: child.local_name != "__call__"):

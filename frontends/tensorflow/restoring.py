@@ -67,7 +67,7 @@ def _strings(nodes: Mapping[str, Any], edges: Sequence[str]) -> list[str]:
 
 
 def _region(spec: str) -> Region:
-    """`6 4 0,3:-` is the first 3 rows of a 6 by 4 tensor."""
+    """Parses a slice's spec. `6 4 0,3:-` is the first 3 rows of a 6 by 4 tensor."""
     extents = [word.partition(",") for word in spec.split()[-1].split(":")] if spec.strip() else []
     return tuple(
         slice(int(start), int(start) + int(length))

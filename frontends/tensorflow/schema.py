@@ -35,7 +35,7 @@ def new_message(name: str, /, **fields: Any) -> Any:
 
 
 def parse_message(name: str, data: bytes) -> Any | None:
-    """None if the bytes are not such a message."""
+    """Parses a message of the named type. Returns None if the bytes are not one."""
     message = new_message(name)
     try:
         message.ParseFromString(data)

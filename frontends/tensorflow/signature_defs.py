@@ -20,7 +20,7 @@ DEFAULT_SIGNATURE = "serving_default"
 
 
 def _in_natural_order(infos: Mapping[str, Any]) -> dict[str, Any]:
-    """A protobuf map has no order. Sparse and ragged tensors have no name, and are left out."""
+    """Sorts a signature's tensors by key. Sparse and ragged ones have no name, and are left out."""
 
     def order(key: str) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), key)

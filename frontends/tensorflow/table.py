@@ -50,7 +50,7 @@ def read_table(path: Path) -> dict[bytes, bytes]:
 
 
 def _varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
-    """The numbers, and the position after them."""
+    """Decodes `count` varints. Returns them, and the position after them."""
     numbers: list[int] = []
     number = shift = 0
     while len(numbers) < count:

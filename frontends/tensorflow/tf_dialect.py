@@ -90,7 +90,7 @@ class _Function:
     def _block(
         self, region: Region, location: Location, controls: tuple[str, ...], hint: str = ""
     ) -> list[_Value]:
-        """The values that the region returns. Each of its ops waits for `controls`."""
+        """Converts a region's ops, which each wait for `controls`, and returns its results."""
         for operation in region.operations:
             operands = [self._lookup(use) for use in operation.operands]
             if operation.name in _TERMINATORS:
@@ -226,7 +226,7 @@ def _within_modules(operations: Iterable[Operation]) -> Iterator[Operation]:
 
 
 def _entry(graph: Graph, arguments: Sequence[Argument], stored: Mapping[Any, Operation]) -> Entry:
-    """As the top-level graph, a function has typed inputs, and variables in place of resources."""
+    """Makes a function the top-level graph, with typed inputs and variables for its resources."""
     nodes = {
         name: replace(node, location=node.location._replace(function=""))
         for name, node in graph.nodes.items()

@@ -32,7 +32,7 @@ def graph_attributes(op: str, attrs: Mapping[str, Any], types: Sequence[Type]) -
 
 
 def _with_dtypes(attr: Any) -> Any:
-    """Older files write a dtype as a string, such as "tfdtype$DT_FLOAT"."""
+    """Converts the strings that older files write for dtypes, such as "tfdtype$DT_FLOAT"."""
     if type(attr) is tuple:
         return tuple(map(_with_dtypes, attr))
     name = attr.partition("tfdtype$")[2] if isinstance(attr, str) else ""

@@ -25,7 +25,7 @@ class StoredValues:
         self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
 
     def variables(self, graph: Graph, trainable: Collection[str] | None) -> dict[str, Variable]:
-        """With no list of the `trainable` ones, all are."""
+        """Describes each variable of the graph. With no list of the `trainable` ones, all are."""
         return {
             name: Variable(
                 name,

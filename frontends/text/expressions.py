@@ -174,7 +174,7 @@ class Expressions:
         return self.scope.lookup(name)
 
     def _spells_size(self, name: str) -> bool:
-        """A size that divides is written in backquotes, since `//` would start a comment."""
+        """Whether a name is arithmetic on named sizes. One that divides stands in backquotes."""
         words = re.findall(r"[^\W\d]\w*", name)
         return bool(words) and self.scope.size_names.issuperset(words)
 
@@ -245,7 +245,7 @@ class Expressions:
     def _with_gradient(
         self, ys: Results, backward: Definition, location: Location
     ) -> Edge | Results:
-        """`backward` takes the cotangents, then the call's operands, then its results."""
+        """Attaches `backward`, which takes the cotangents, the call's operands and its results."""
         operands = self.scope.nodes[ys.node].inputs
         readable = [*operands, *ys]
         if not len(ys) <= backward.arity <= len(ys) + len(readable):

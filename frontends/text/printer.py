@@ -143,7 +143,7 @@ class _Body:
         return arguments
 
     def _operands(self, op: Op, signature: Signature) -> list[str]:
-        """Small constants are written in place wherever they would get their dtype back."""
+        """Spells the operands, with small constants in place if they would get their dtype back."""
         inlined = {}
         for operand in op.operands:
             array = self.unprinted_constants.get(operand)

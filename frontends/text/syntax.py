@@ -151,7 +151,7 @@ class Document:
             raise Error(message, location, [note("this bracket is still open", bracket)]) from None
 
     def refuse_floor_divisions(self, names: Container[str]) -> None:
-        """`//` starts a comment, so Python's `x // 2` must not quietly mean `x`."""
+        """Refuses a `//` comment that reads as a division, so that `x // 2` never means `x`."""
         for number, line in enumerate(self._lines, 1):
             for match in _BRACKETS.finditer(line) if "//" in line else ():
                 code, comment = line[: match.start()], match[0][2:].partition("#")[0].strip()

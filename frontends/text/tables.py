@@ -34,7 +34,7 @@ def tables_of(parser: lark.Lark) -> dict[str, Any]:
 
 
 def load_parser(postlex: Any) -> lark.Lark:
-    """From the stored tables, unless another grammar or another release of lark made them."""
+    """Loads the parser from the stored tables, or builds it if they are out of date."""
     tables = json.loads(TABLES.read_bytes(), object_hook=_with_integer_keys)
     if (tables["lark"], tables["grammar"]) != (lark.__version__, grammar_checksum()):
         return built_parser(postlex)

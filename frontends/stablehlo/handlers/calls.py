@@ -48,7 +48,7 @@ def _letters(op: Read) -> dict[str, str]:
 
 
 def _cholesky(op: Read, a: Value) -> Sequence[Value]:
-    """The other triangle stays as it was, and the status is not 0 where there is no factor."""
+    """Computes LAPACK's potrf: the factor over one triangle, and a status that is 0 on success."""
     is_lower = _letters(op)["uplo"] == "L"
     factor = cholesky(_with(op, lower=is_lower), a)
     rest = (upper_triangle if is_lower else lower_triangle)(a, strict=True)
@@ -76,7 +76,7 @@ def top_k(op: Read, x: Value, k: Value | None = None) -> Sequence[Value]:
 
 
 def _exact_top_k(op: Read, operands: Sequence[Value]) -> Sequence[Value]:
-    """XLA does the same on a CPU."""
+    """Computes ApproxTopK by sorting, as XLA does on a CPU."""
     axis = int(re.findall(r"reduction_dim = (\d+)", op["text"])[0])
     ordered = sort_together(_with(op, dimension=axis, regions=op["called_computations"]), *operands)
     return [hlo.slice_axis(operand, axis, 0, op.shape[axis]) for operand in ordered]
@@ -84,7 +84,10 @@ def _exact_top_k(op: Read, operands: Sequence[Value]) -> Sequence[Value]:
 
 @converts("composite")
 def composite(op: Read, *operands: Value) -> Value | Sequence[Value]:
-    """One of CHLO's ops has its own derivative. Its decomposition's is only an approximation."""
+    """Inlines the decomposition, or for one of CHLO's ops builds that op.
+
+    Such an op has an exact derivative, and its decomposition's is only an approximation.
+    """
     name = op["name"]
     if name.startswith("chlo.") and name in CONVERTERS:
         return _as_op(name, op, operands)

@@ -69,7 +69,7 @@ def pad(op: Read, x: Value, fill: Value, *amounts: Value) -> Value:
 
 
 def _is_row(sizes: Ints, x: Value) -> bool:
-    """A loop that reads or writes rows at its counter is differentiated a row at a time."""
+    """Whether a slice is one whole row. A loop over rows is differentiated a row at a time."""
     return x.rank > 0 and tuple(sizes) == (1, *x.shape[1:])
 
 

@@ -26,7 +26,7 @@ def padding_of(op: Read, given: Value | None = None) -> tuple[Ints, Ints]:
 
 
 def _product_dtype(*candidates: DType) -> DType:
-    """The result's dtype, which comes first, unless an operand's is wider."""
+    """Returns the dtype to multiply in: the first, which is the result's, or a wider operand's."""
     widest = max(candidates, key=lambda dtype: (dtypes.is_inexact(dtype), dtype.itemsize))
     are_mixed_halves = {dtypes.F16, dtypes.BF16} <= set(candidates) and widest.itemsize == 2
     return dtypes.F32 if are_mixed_halves else widest

@@ -71,7 +71,7 @@ def _on_tensors(op: Read) -> Combine:
 
 
 def _inputs_and_inits(op: Read, operands: Sequence[Value]) -> tuple[list[Value], list[Value]]:
-    """In the dtypes of the results, which may be wider."""
+    """Splits the operands in halves, and casts both to the results' dtypes, which may be wider."""
     count = len(operands) // 2
     cast = [hlo.cast(x, dtype) for x, dtype in zip(operands, 2 * op.dtypes, strict=True)]
     return cast[:count], cast[count:]

@@ -21,12 +21,12 @@ from . import dtypes, literals
 from .dtypes import DType
 from .errors import DTypeMismatchError, Error, counted, suggestion
 from .ir import Attrs
+from .sizes import is_symbolic
 
 T = TypeVar("T")
 REQUIRED = object()
 # The kind of an attribute, by the annotation of a legalization's parameter.
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string", Sequence[int]: "list(int)"}
-_KINDS = {"bool": "bool", "int": "int", "float": "float", "str": "string", "Ints": "list(int)"}
 # TensorFlow requires these, and 0.1.0 did not.
 _OPTIONAL = {
     ("CheckNumerics", "message"),
@@ -80,7 +80,9 @@ class Attribute:
                 dtype = dtypes.parse(value) if isinstance(value, str) else np.dtype(value)
                 return self._one_of_allowed(dtype, dtypes.name_of(dtype))
             case "shape" if value is None or isinstance(value, list | tuple):
-                return value and tuple(self._checked_item(size, "int") for size in value)
+                return value and tuple(
+                    size if is_symbolic(size) else self._checked_item(size, "int") for size in value
+                )
             case "tensor" | "func":
                 return value
         raise Error(f"needs a value of kind {kind} for attribute {self.name!r}, not {value!r}")

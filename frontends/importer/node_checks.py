@@ -11,6 +11,7 @@ from typing import Any
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.signatures import Attribute, find_signature
+from ...compiler.sizes import is_symbolic
 from ..source.graph import Node
 
 
@@ -37,6 +38,8 @@ def checked_node(node: Node) -> Node:
 def _checked(attribute: Attribute, value: Any) -> Any:
     if attribute.kind == "bool" and type(value) is int and value in (0, 1):
         return bool(value)  # As 0.1.0 read it.
+    if attribute.kind == "int" and is_symbolic(value):
+        return value
     if attribute.kind == "list(type)" and type(value) is tuple:
         return tuple(_checked(replace(attribute, kind="type"), item) for item in value)
     # A handler may take types that no tensor has, such as "resource" and "variant".

@@ -32,7 +32,8 @@ SAMPLES = [
         grown = TensorListSetItem(written, 4, x[0], resize_if_index_out_of_bounds=true)
         stacked = TensorListStack(grown, [2], element_dtype=f32)
         shape = TensorListElementShape(written, shape_type=i64)
-        unknown = TensorListElementShape(TensorListReserve(-1, 1, element_dtype=f32), shape_type=i32)
+        unshaped = TensorListReserve(-1, 1, element_dtype=f32)
+        unknown = TensorListElementShape(unshaped, shape_type=i32)
         output item, gathered, stacked, shape, unknown
         """,
         [X[2], [ZEROS, X[2], X[2]], [ZEROS, X[2], ZEROS, ZEROS, X[0]], [2], -1],

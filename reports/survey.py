@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..compiler.dtypes import DType
 from ..compiler.types import Shape
 from ..frontends.importer.binding import sinks
-from ..frontends.importer.functionalize import OPERAND_COUNTS
+from ..frontends.importer.dataflow.functionalize import OPERAND_COUNTS
 from ..frontends.importer.specializer import is_defined
 from ..frontends.source.calls import inline_calls
 from ..frontends.source.graph import Edge, Graph, Node, Source

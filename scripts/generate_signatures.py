@@ -15,8 +15,8 @@ from tensorflow.python.framework import op_def_registry
 
 from gradc.compiler import dtypes
 from gradc.frontends.importer import supported_ops
-from gradc.frontends.importer.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
-from gradc.frontends.importer.switches import SWITCH_OPS
+from gradc.frontends.importer.dataflow.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.frontends.importer.dataflow.switches import SWITCH_OPS
 from gradc.frontends.tensorflow.data_types import dtype_from_enum
 
 TABLE = Path(__file__).parents[1] / "compiler" / "signatures.json"

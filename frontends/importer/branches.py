@@ -16,8 +16,8 @@ from ...lowering.primitives.control import case_op, share_captures
 from ..source.graph import Node
 from .carry_specs import CarrySpec, TypesDifferError, join, leaves, rebuilt, spec_of, typed_like
 from .compile_time import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
+from .dataflow.switches import BRANCH, MERGE_OPS
 from .specializer import Specializer, handles
-from .switches import BRANCH, MERGE_OPS
 
 
 def truth_of(item: Item) -> Value:

@@ -38,10 +38,10 @@ from .compile_time import (
     resource_of,
     tensor_of,
 )
-from .functionalize import functionalize
+from .dataflow.functionalize import functionalize
+from .dataflow.schedule import may_write, schedule
 from .interface import Interface, declared_type
 from .node_checks import checked_node
-from .schedule import may_write, schedule
 from .workload import Workload
 
 Results: TypeAlias = Sequence[Item] | Failed

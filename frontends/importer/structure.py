@@ -10,9 +10,9 @@ from ...compiler.types import fits
 from ...lowering import ops
 from ..source.graph import CALL, LITERAL, Node
 from .compile_time import ABSENT, Item, Literal, Optional, dereferenced, operand_of
-from .outlining import ALIAS
+from .dataflow.outlining import ALIAS
+from .dataflow.switches import ABSENT_OP
 from .specializer import Specializer, handles
-from .switches import ABSENT_OP
 from .variables import program_variable
 
 

@@ -10,8 +10,8 @@ from samples import all_samples
 from gradc.autodiff.derivatives import RULES
 from gradc.compiler.signatures import find_signature, signature_names
 from gradc.frontends.importer import supported_ops
-from gradc.frontends.importer.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
-from gradc.frontends.importer.switches import SWITCH_OPS
+from gradc.frontends.importer.dataflow.frames import ENTER_OPS, EXIT_OPS, NEXT_OPS
+from gradc.frontends.importer.dataflow.switches import SWITCH_OPS
 from gradc.lowering import traits
 from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES
 

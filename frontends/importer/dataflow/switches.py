@@ -11,8 +11,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ...compiler.errors import Error
-from ..source.graph import Edge, Graph, Node
+from ....compiler.errors import Error
+from ...source.graph import Edge, Graph, Node
 from .outlining import ALIAS, as_alias, outline, through_identities
 from .schedule import schedule
 

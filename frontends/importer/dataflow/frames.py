@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ...compiler.errors import Error
-from ..source.graph import Edge, Graph, Node
+from ....compiler.errors import Error
+from ...source.graph import Edge, Graph, Node
 from .outlining import ALIAS, as_alias, outline, through_identities
 from .switches import MERGE_OPS, SWITCH_OPS
 

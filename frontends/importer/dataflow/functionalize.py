@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...compiler.errors import Error, counted
-from ..source.graph import Graph
+from ....compiler.errors import Error, counted
+from ...source.graph import Graph
 from .frames import ENTER_OPS, EXIT_OPS, NEXT_OPS, collapse_frames
 from .switches import SWITCH_OPS, collapse_switches
 

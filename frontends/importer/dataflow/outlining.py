@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..source.graph import Closure, Edge, Graph, Node
+from ...source.graph import Closure, Edge, Graph, Node
 
 ALIAS = "alias"  # A node whose results are its inputs, whatever they are.
 

@@ -6,8 +6,8 @@ import heapq
 import re
 from collections import defaultdict
 
-from ...compiler.errors import Error
-from ..source.graph import Graph, Node
+from ....compiler.errors import Error
+from ...source.graph import Graph, Node
 
 _WRITERS = re.compile(r"Assign|Apply|CountUpTo|Scatter|TensorArray(Write|Split)|Stack(Push|Pop)")
 

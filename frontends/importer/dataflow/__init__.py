@@ -1,0 +1,1 @@
+"""Rewrites an untyped dataflow graph until its nodes can be evaluated in one sweep, in order."""

@@ -182,6 +182,7 @@ class Signature:
         return natural
 
     def check_dtypes(self, given: Sequence[DType], attrs: Attrs) -> None:
+        self._refuse_empty_lists(len(given))
         first_with: dict[str, tuple[Argument, str]] = {}
         for argument, dtype in zip(self.arguments_of(len(given)), given, strict=True):
             name = dtypes.name_of(dtype)
@@ -201,6 +202,11 @@ class Signature:
                     dtypes.parse(first_name),
                     dtype,
                 )
+
+    def _refuse_empty_lists(self, total: int) -> None:
+        lists = [operand for operand in self.operands if operand.count]
+        if lists and total == len(self.operands) - len(lists) and lists[0].count != lists[0].type:
+            raise Error(f"needs at least one tensor in {lists[0].name!r}")
 
     def require_attrs(self, given: Attrs) -> None:
         if missing := [repr(name) for name in self.required if name not in given]:

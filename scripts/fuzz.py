@@ -13,6 +13,7 @@ import ast
 import collections
 import contextlib
 import faulthandler
+import io
 import os
 import random
 import re
@@ -27,7 +28,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mutations import mutated_bytes, mutated_message, mutated_text
+from mutations import mutated_byte, mutated_bytes, mutated_message, mutated_text
 
 import gradc
 from gradc.backends.graphdef.export import to_graph_def
@@ -46,6 +47,7 @@ from samples import all_samples  # type: ignore[import-not-found]  # noqa: E402
 
 _MEMORY = 2**31  # Bytes.
 _PATIENCE = 10  # Seconds of CPU for one case.
+_BYTECODE = "bytecode"  # Each of its cases starts a process, so it gets few of them.
 _INDEX = "variables/variables.index"
 _FUNCTION = re.compile(rb"func\.func @(\w+)")
 _CONTROL_FLOW = """
@@ -110,6 +112,15 @@ def _graph_defs(modules: list[gradc.Module]) -> Iterator[Sample]:
                 yield _single(data, _as_message("GraphDef"), module.output_names)
 
 
+def _bytecodes(modules: Iterable[Any]) -> Iterator[bytes]:
+    """Yields each lowered module as a portable artifact, and as plain bytecode."""
+    for module in modules:
+        yield module.as_bytecode()
+        plain = io.BytesIO()
+        module.mlir_module.operation.write_bytecode(plain)
+        yield plain.getvalue()
+
+
 def _saved_models(folder: Path) -> tuple[Sample, Sample]:
     """Returns two samples: one whose graph is changed, and one whose checkpoint is."""
     write_model(folder)
@@ -137,6 +148,7 @@ def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
     programs = [*_pieces("examples/*.txt", "tests/lit/**/*.txt"), *[_CONTROL_FLOW] * 8]
     programs += [*_quoted("loops", "output "), *_quoted("state", "output ")]
     modules = list(_accepted(gradc.parse, programs))
+    lowered = list(_accepted(gradc.lower, modules[::2]))
     saved_model, checkpoint = _saved_models(folder)
     return {
         "text": texts(programs),
@@ -147,7 +159,8 @@ def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
         "SavedModel": [saved_model],
         "checkpoint": [checkpoint],
         "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
-        "StableHLO": texts([lowered.as_text() for lowered in _accepted(gradc.lower, modules[::2])]),
+        "StableHLO": texts([module.as_text() for module in lowered]),
+        _BYTECODE: [_single(data, mutated_byte) for data in _bytecodes(lowered[::4])],
     }
 
 
@@ -188,10 +201,11 @@ def fuzz(seed: int, cases: range, only: str | None, folder: Path) -> int:
     """Runs the cases, prints each kind of fault once, and returns how many kinds there were."""
     by_reader = samples_by_reader(folder / "sample")
     counts = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
+    weights = [1 if reader == _BYTECODE else 5 for reader in by_reader]
     faults = set()
     for case in cases:
         draw = random.Random(f"{seed}/{case}")
-        reader = only or draw.choice(list(by_reader))
+        reader = only or draw.choices(list(by_reader), weights)[0]
         sample = draw.choice(by_reader[reader])
         path = write_case(sample, draw, folder)
         signal.setitimer(signal.ITIMER_PROF, _PATIENCE)

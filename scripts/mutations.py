@@ -24,6 +24,13 @@ def mutated_bytes(data: bytes, draw: random.Random) -> bytes:
     return data[:start] + draw.choice((b"", piece * 2, draw.randbytes(len(piece)))) + data[end:]
 
 
+def mutated_byte(data: bytes, draw: random.Random) -> bytes:
+    """Changes one byte and moves none, so that a binary file's sections are still found."""
+    index = draw.randrange(len(data))
+    byte = draw.choice((255, draw.randrange(256), data[index] ^ 1 << draw.randrange(8)))
+    return data[:index] + bytes([byte]) + data[index + 1 :]
+
+
 def mutated_text(data: bytes, draw: random.Random) -> bytes:
     text = _COMMENT.sub("", data.decode())
     for _ in range(draw.choice((1, 1, 1, 2, 3))):

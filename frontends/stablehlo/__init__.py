@@ -10,16 +10,15 @@ from ..source.frontend import Contents, Frontend, ReadOptions
 from ..source.graph import Source
 
 DIALECT = "stablehlo"  # With CHLO, and whatever else such a module may hold.
-_OWN_OP = re.compile(r'= "?(stable|[cmv])hlo\.|\{gradc\.name|jax\.result_info')
+_OWN_OP = re.compile(r'= "?(stable|[cmv])hlo\.|vhlo\.func_v|\{gradc\.name|jax\.result_info')
 _TENSORFLOW_OP = re.compile(r'= "?tf(_executor)?\.[A-Za-z]')
 
 
 def _detects(contents: Contents) -> bool:
     if (text := contents.text) is None:
         return contents.data.startswith(mlir.BYTECODE_MAGIC)
-    return bool(mlir.OPENING.match(text) and _OWN_OP.search(text)) and not _TENSORFLOW_OP.search(
-        text
-    )
+    is_mlir = mlir.OPENING.match(text) is not None
+    return is_mlir and _OWN_OP.search(text) is not None and not _TENSORFLOW_OP.search(text)
 
 
 def _read(contents: Contents, options: ReadOptions) -> Source:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...compiler.errors import Error, Location, UnsupportedError
+from ...compiler.errors import Error, Location, UnsupportedError, located
 from ...compiler.mlir_context import ir
 from ...compiler.module import unique_name
 from ...compiler.op_names import STOP_MARK
@@ -155,11 +155,18 @@ def _op_and_attributes(
     return name, {**attrs, "regions": regions}
 
 
+def _text_of(attribute: Any) -> str:
+    try:
+        return str(attribute.value_bytes.decode())
+    except UnicodeDecodeError:
+        raise Error(f"the module is damaged: the name {attribute!s:.60} is not UTF-8") from None
+
+
 def _notes(function: Any, key: str, types: Sequence[Any], note: str) -> list[str]:
     """For each tensor among the arguments or results, what gradc noted about it, or nothing."""
     notes = list(function.attributes[key]) if key in function.attributes else [{}] * len(types)
     return [
-        notes_of_one[note].value
+        _text_of(notes_of_one[note])
         if note in notes_of_one and isinstance(notes_of_one[note], ir.StringAttr)
         else ""
         for notes_of_one, type in zip(notes, types, strict=True)
@@ -206,18 +213,24 @@ def _defined_functions(module: Any) -> list[Any]:
 
 def read_stablehlo(contents: str | bytes, file: str, signature: str | None) -> Source:
     locator = Locator(contents, file)
-    module = parse_module(contents, locator)
+    try:
+        return _read_module(parse_module(contents, locator), locator, signature)
+    except Error as error:
+        raise located(error, Location(file)) from None
+
+
+def _read_module(module: Any, locator: Locator, signature: str | None) -> Source:
     functions: dict[str, Graph] = {}
     entries, public = {}, []
     for function in _defined_functions(module.operation):
         notes = function.attributes
-        name = notes["sym_name"].value
+        name = _text_of(notes["sym_name"])
         location = locator.of(function.location, function=name)
         if name in functions:
             raise Error(f"two functions are named {name!r}", location)
         converter = _Function(name, functions, locator, ir.AsmState(function, True))
         functions[name] = converter.convert(function.regions[0], location)
         entries[name] = _entry(function, functions[name])
-        if "sym_visibility" not in notes or notes["sym_visibility"].value == "public":
+        if "sym_visibility" not in notes or _text_of(notes["sym_visibility"]) == "public":
             public.append(name)
-    return mlir_source(file, functions, entries, public, signature)
+    return mlir_source(locator.file, functions, entries, public, signature)

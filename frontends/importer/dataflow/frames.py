@@ -17,8 +17,15 @@ NEXT_OPS = ("NextIteration", "RefNextIteration")
 Frame = tuple[str, ...]  # The names of the loops around a node, the outermost first.
 
 
+class _Nodes(dict[str, Node]):
+    """The nodes by name. One that is missing has gone into a loop's function."""
+
+    def __missing__(self, name: str) -> Node:
+        raise Error(f"{name!r} is read outside its loop, and no Exit passes it on")
+
+
 def collapse_frames(graph: Graph, functions: dict[str, Graph]) -> dict[str, Node]:
-    nodes = dict(graph.nodes)
+    nodes = _Nodes(graph.nodes)
     frames = _frames(nodes)
     members: dict[Frame, list[str]] = defaultdict(list)
     for name in nodes:

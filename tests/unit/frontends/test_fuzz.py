@@ -16,7 +16,7 @@ def test_no_mutation_crashes_or_hangs():
     done = subprocess.run([sys.executable, script, "--cases=2000"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     # Each reader's mutations get all the way through at times, and are refused at others.
-    assert done.stdout.count(" lowered") == done.stdout.count(" refused") == 9
+    assert done.stdout.count(" lowered") == done.stdout.count(" refused") == 10
 
 
 X = declaration("x", "Placeholder", 2)
@@ -48,6 +48,7 @@ DAMAGED = {
     "node 'x': error: two nodes have this name": graph_def(X),
     "node 'inner' in function 'again': error: .* calls itself": graph_def(call("y", "again", "x")),
     "node 'y': error: Exit takes 1 operand, but was given 0": graph_def(node("y", "Exit")),
+    "node 'y': error: Pack needs at least one tensor in 'values'": graph_def(node("y", "Pack")),
     "'y' is node 'z', which does not exist": with_signature({"x": "x:0"}, {"y": "z:0"}),
     ":2:5: error: Const needs a dtype": program('Const(1, dtype="string")'),
     ":2:5: .* kind list.int. for attribute 'dimensions'": program(
@@ -63,6 +64,7 @@ DAMAGED = {
         'strides=[1, 1, 1, 1], padding="SAME")[0]'
     ),
     ":3:38: error: a convolution has no axis": CONVOLUTION.encode(),
+    ":1:30: error: no op has a result": b"func.func @main() { return %y#2147483647 } {gradc.name}",
     "line 102 holds the control character": b"\n" * 100 + program("x\0"),
 }
 

@@ -103,7 +103,7 @@ def test_damaged_and_newer_artifacts(shell):
     artifact = gradc.lower(gradc.parse(NAMED)).as_bytecode("1.0.0")
     Path("short").write_bytes(artifact[:-20])
     Path("newer").write_bytes(artifact[:-20].replace(b"v1.0.0", b"v9.0.0"))
-    assert shell("gradc short").err.startswith("short: error: cannot read the StableHLO artifact")
+    assert shell("gradc short").err.startswith("short: error: the MLIR artifact is damaged")
     assert "is StableHLO 9.0.0, and the installed jaxlib reads up to" in shell("gradc newer").err
 
 

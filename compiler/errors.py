@@ -32,6 +32,7 @@ class Location(NamedTuple):
 
 NOWHERE = Location()
 _LONGEST_EXCERPT = 200
+_WORD = re.compile(r"[A-Z][a-z]*")  # Of a name in camel case.
 
 
 @dataclass(frozen=True)
@@ -147,8 +148,17 @@ def combined(errors: Sequence[Error]) -> Error:
 def suggestion(name: str, candidates: Iterable[str]) -> str:
     """A clause that proposes the closest candidate, or nothing if none is close."""
     by_lowercase = {candidate.lower(): candidate for candidate in candidates}
-    close = difflib.get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.65)
-    return f"; did you mean {by_lowercase[close[0]]!r}?" if close else ""
+    matches = difflib.get_close_matches(name.lower(), by_lowercase, n=10, cutoff=0.65)
+    close = [by_lowercase[match] for match in matches]
+    # A word left out, as in RandomNormal, is likelier than a word mistaken for another.
+    first_word, *other_words = _WORD.findall(name) or [""]
+    fuller = [
+        candidate
+        for candidate in close
+        if other_words and candidate.startswith(first_word)
+        if {*other_words} <= {*_WORD.findall(candidate)}
+    ]
+    return f"; did you mean {(fuller or close)[0]!r}?" if close else ""
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,7 @@ from .types import Shape, format_shape
 LARGEST_FILE = 2**31 - 1  # Bytes, as for any protocol buffer.
 LARGEST_PROGRAM = 2**26  # Characters of the text language.
 DEEPEST_BRACKETS = 200  # In MLIR.
+DEEPEST_EXPRESSION = 1000  # In the text language.
 DEEPEST_CALL = 60  # A branch or a loop's body is a call too.
 DEEPEST_LOOP = 8
 MOST_OPS = 1_000_000  # With every call inlined.

@@ -12,10 +12,10 @@ import lark
 import numpy as np
 
 from ...compiler import dtypes, literals
-from ...compiler.errors import Error, Location, counted, located, suggestion
+from ...compiler.errors import Error, Location, counted, located, suggestion, warn
 from ...compiler.limits import MOST_RESULTS
 from ...compiler.op_names import CUSTOM_GRADIENT
-from ...compiler.signatures import Argument, Signature, find_signature
+from ...compiler.signatures import Argument, Attribute, Signature, find_signature
 from ...compiler.sizes import Size, is_symbolic
 from ...compiler.subscripts import encode_subscript
 from ...compiler.types import parse_size
@@ -124,6 +124,14 @@ class Expressions:
         self.scope.nodes[node.name] = replace(node, results_read=count)
         return Results(node.name, count)
 
+    def effect(self, call: Tree) -> str:
+        """Adds a call whose results are dropped, and returns its node."""
+        location = self.document.locate(call)
+        try:
+            return self._call(location, *call.children, drops_results=True).node
+        except Error as error:
+            raise located(error, location) from None
+
     def edge(self, meaning: Any, location: Location) -> Edge:
         """The meaning as a tensor. A list that holds tensors is packed."""
         if isinstance(meaning, Edge):
@@ -231,10 +239,18 @@ class Expressions:
         return self._node("StridedSlice", [whole, *bounds], masks, location)
 
     def _call(
-        self, location: Location, token: lark.Token, *arguments: Tree, targets: int = 1
+        self,
+        location: Location,
+        token: lark.Token,
+        *arguments: Tree,
+        targets: int = 1,
+        drops_results: bool = False,
     ) -> Edge | Results:
         name = read_name(token)
-        operands, attrs = self._arguments(arguments)
+        signature = None if self.scope.defines(name) else find_signature(name)
+        operands, attrs = self._arguments(arguments, signature)
+        if signature and not drops_results:
+            _warn_of_unbound_results(signature, operands, attrs, targets, location)
         if not isinstance(attrs.get("gradient"), Definition):
             return self._plain_call(location, name, operands, attrs, targets)
         backward = attrs.pop("gradient")
@@ -296,7 +312,9 @@ class Expressions:
             raise Error(f"{name} cannot give more than {MOST_RESULTS:,} results")
         return _results(self._node(name, operands, attrs, location), count)
 
-    def _arguments(self, arguments: Sequence[Tree]) -> tuple[list[Any], dict[str, Any]]:
+    def _arguments(
+        self, arguments: Sequence[Tree], signature: Signature | None
+    ) -> tuple[list[Any], dict[str, Any]]:
         operands: list[Any] = []
         attrs: dict[str, Any] = {}
         for argument in arguments:
@@ -308,8 +326,17 @@ class Expressions:
             key = read_name(argument.children[0])
             if key in attrs:
                 raise Error(f"attribute {key!r} is given twice", self.document.locate(argument))
+            if signature and key in signature.attributes:
+                self._refuse_bare_string(signature.attributes[key], argument.children[1])
             attrs[key] = self.evaluate(argument.children[1])
         return operands, attrs
+
+    def _refuse_bare_string(self, attribute: Attribute, tree: Tree) -> None:
+        if attribute.kind == "string" and tree.data == "name":
+            name = read_name(tree.children[0])
+            if name not in self.scope:
+                advice = f'a string goes in quotes, as in {attribute.name}="{name}"'
+                raise Error(f"{name!r} is not defined; {advice}", self.document.locate(tree))
 
     def _attribute(self, key: str, meaning: Any) -> Any:
         if isinstance(meaning, list):
@@ -337,6 +364,27 @@ class Expressions:
         counts = {"ys": len(ys), "xs": len(xs)}
         first = self._node(name, [*ys, *xs, *_as_list(seeds)], counts, location)
         return _results(first, len(xs) if name == "grad" else len(ys))
+
+
+def _warn_of_unbound_results(
+    signature: Signature,
+    operands: list[Any],
+    attrs: dict[str, Any],
+    targets: int,
+    location: Location,
+) -> None:
+    """Warns if a loop, a branch or another op that gives a list has more results than names."""
+    if len(signature.results) != 1 or not signature.results[0].count or not operands:
+        return
+    if signature.results[0].count in signature.inferred:
+        count = len(_as_list(operands[-1]))
+    else:
+        values = (item for value in attrs.values() for item in _as_list(value))
+        count = next((value.result_count for value in values if isinstance(value, Definition)), 0)
+    if count > targets:
+        taken = "the first is" if targets == 1 else f"the first {targets} are"
+        advice = "bind a name to each, or _ to drop one"
+        warn(f"{signature.name} gives {count} results, and only {taken} taken; {advice}", location)
 
 
 def _length_attribute(signature: Signature) -> str | None:

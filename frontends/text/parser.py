@@ -9,22 +9,19 @@ from typing import Any
 import lark
 
 from ...compiler import dtypes
-from ...compiler.errors import Error, Location, combined, located, note
+from ...compiler.errors import Error, combined, located, note, warn
 from ...compiler.module import unique_name
+from ...compiler.signatures import find_signature
 from ...compiler.sizes import names_in
 from ...compiler.types import parse_size
-from ..source.graph import Closure, Edge, Graph, Source, Variable
+from ..source.graph import Closure, Edge, Graph, Node, Source, Variable
 from .expressions import Expressions
 from .scope import Definition, Scope
 from .syntax import CONSTANTS, Document, Tree, read_name
 
 
 def parse_program(text: str, file: str) -> Source:
-    document = Document(text, file)
-    try:
-        return _Program(document).read()
-    except RecursionError:
-        raise Error("an expression is nested too deeply", Location(file)) from None
+    return _Program(Document(text, file)).read()
 
 
 class _Program:
@@ -34,6 +31,8 @@ class _Program:
         self.declared: dict[str, Edge] = {}
         self.variables: dict[str, Variable] = {}
         self.functions: dict[str, Graph] = {}
+        self.assigned: set[Edge] = set()
+        self.function_names: set[str] = set()
         self.outputs: list[tuple[str, Edge]] = []
         self.errors: list[Error] = []
         self.bound_names: set[str] = set()
@@ -59,7 +58,7 @@ class _Program:
     def _statements(self, statements: Sequence[Tree], scope: Scope) -> None:
         for statement in statements:
             try:
-                getattr(self, f"_{statement.data}")(scope, *statement.children)
+                self._statement(statement, scope)
             except Error as error:
                 location = self.document.locate(statement)
                 self.errors.append(located(error, location))
@@ -69,6 +68,12 @@ class _Program:
                         scope.bindings[read_name(token)] = scope.add(
                             "Placeholder", (), {}, location
                         )
+
+    def _statement(self, statement: Tree, scope: Scope) -> None:
+        try:
+            getattr(self, f"_{statement.data}")(scope, *statement.children)
+        except RecursionError:
+            raise Error("an expression is nested too deeply") from None
 
     def _bind(self, scope: Scope, token: lark.Token, meaning: Any) -> None:
         if token in CONSTANTS:
@@ -113,10 +118,29 @@ class _Program:
         reader = Expressions(self.document, scope)
         meanings = reader.unpack(tree, len(targets)) if targets[1:] else [reader.evaluate(tree)]
         for target, meaning in zip(targets, meanings, strict=True):
+            self._warn_of_hidden_variable(scope, target, meaning)
             self._bind(scope, target, meaning)
 
+    def _warn_of_hidden_variable(self, scope: Scope, token: lark.Token, meaning: Any) -> None:
+        """Warns that `name = value` does not assign the variable of that name."""
+        name = read_name(token)
+        declared = self.declared.get(name)
+        variable = declared and self.variables.get(declared.node)
+        if not variable or self.top.bindings.get(name) != declared or declared in self.assigned:
+            return
+        if scope is not self.top and (name in scope.bindings or variable.trainable):
+            return  # A function's own names often repeat those of the weights.
+        if isinstance(meaning, Edge) and _is_update(scope.nodes[meaning.node]):
+            return
+        role = "param" if variable.trainable else "state"
+        cause = f"this binds the name {name} to a new value, and the {role} {name} keeps its own"
+        warn(f"{cause}; to update it, write Assign({name}, ...)", self.document.locate(token))
+
     def _effect(self, scope: Scope, call: Tree) -> None:
-        scope.effects.append(Expressions(self.document, scope).evaluate(call).node)
+        node = scope.nodes[Expressions(self.document, scope).effect(call)]
+        scope.effects.append(node.name)
+        if scope is self.top and _is_update(node):
+            self.assigned.update(node.inputs[:1])
 
     def _tensors(self, scope: Scope, trees: Sequence[Tree]) -> list[Edge]:
         reader = Expressions(self.document, scope)
@@ -142,10 +166,16 @@ class _Program:
         *statements, returned = children[len(parameters) :]
         self._statements(statements, scope)
         results = self._tensors(scope, returned.children)
-        name = unique_name(read_name(token), set(self.functions))
+        name = unique_name(read_name(token), self.function_names)
         self.functions[name] = replace(_graph(scope, results), is_remat=mark is not None)
         closure = Closure(name, tuple(scope.captures))
         self._bind(outer, token, Definition(closure, len(parameters), len(results)))
+
+
+def _is_update(node: Node) -> bool:
+    """Whether the node changes a variable and gives it back, as Assign does."""
+    signature = find_signature(node.op)
+    return signature is not None and any(result.is_ref for result in signature.results)
 
 
 def _graph(scope: Scope, results: Sequence[Edge]) -> Graph:

@@ -49,6 +49,12 @@ class Scope:
     def __contains__(self, name: str) -> bool:
         return name in self.bindings or (self.outer is not None and name in self.outer)
 
+    def defines(self, name: str) -> bool:
+        """Whether the name means a `def`."""
+        if name in self.bindings or self.outer is None:
+            return isinstance(self.bindings.get(name), Definition)
+        return self.outer.defines(name)
+
     def names(self) -> Iterator[str]:
         yield from self.bindings
         if self.outer is not None:

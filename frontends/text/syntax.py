@@ -12,6 +12,7 @@ import lark
 
 from ...compiler import dtypes
 from ...compiler.errors import Error, Location, note
+from ...compiler.limits import DEEPEST_EXPRESSION, past_limit
 from .tables import load_parser
 
 
@@ -41,6 +42,7 @@ _ESCAPE = re.compile(r"\\(U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|.)")
 _BRACKETS = re.compile(r"""[][()]|(#|//).*|(["'`])(\\.|.)*?\2""")
 _TWO_WORDS = re.compile(r"[\w)\]]\s+\w|[^-+*/%<>=&|\w\s.,()[\]]")  # Or other signs of prose.
 _VARIABLE = re.compile(r"\b[^\W\d]\w*\b(?![(=])")
+_OPERAND_ENDS = frozenset({"NAME", "NUMBER", "STRING", "RPAR", "RSQB"})
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -92,7 +94,7 @@ class JoinBracketedLines:
 
     def process(self, stream: Iterator[lark.Token]) -> Iterator[lark.Token]:
         opened: list[lark.Token] = []
-        for token in stream:
+        for token in _within_nesting_limit(stream):
             if token.type in ("LPAR", "LSQB"):
                 opened.append(token)
             elif token.type in ("RPAR", "RSQB") and opened:
@@ -100,11 +102,38 @@ class JoinBracketedLines:
             if token.type != "_NEWLINE" or not opened:
                 yield token
         if opened:
-            raise _UnclosedError(opened[-1])
+            raise _TokenError(f"this '{opened[-1]}' is never closed", opened[-1])
 
 
-class _UnclosedError(Exception):
-    def __init__(self, token: lark.Token) -> None:
+def _within_nesting_limit(stream: Iterator[lark.Token]) -> Iterator[lark.Token]:
+    """Passes the tokens on, and refuses deep nesting before the parser has spent time on it.
+
+    A bracket, a sign and `**` each add a level, until the next comma or other operator. A
+    parenthesis right after another adds none: `((a + b) + c) + d` is evaluated with a loop.
+    """
+    floors, depth, previous = [0], 0, ""
+    for token in stream:
+        kind = token.type
+        is_sign = kind in ("PLUS", "MINUS", "NOT") and previous not in _OPERAND_ENDS
+        if kind in ("LPAR", "LSQB"):
+            depth += 0 if kind == previous == "LPAR" else 1
+            floors.append(depth)
+        elif kind in ("RPAR", "RSQB") and len(floors) > 1:
+            floors.pop()
+        elif is_sign or kind == "POWER":
+            depth += 1
+        elif kind not in _OPERAND_ENDS:
+            depth = floors[-1]
+        if depth > DEEPEST_EXPRESSION:
+            cause = "an expression is nested too deeply"
+            raise _TokenError(past_limit(cause, DEEPEST_EXPRESSION), token)
+        previous = previous if kind == "_NEWLINE" and len(floors) > 1 else kind
+        yield token
+
+
+class _TokenError(Exception):
+    def __init__(self, message: str, token: lark.Token) -> None:
+        self.message = message
         self.token = token
 
 
@@ -132,8 +161,8 @@ class Document:
     def parse(self) -> Tree:
         try:
             return _parser().parse(self.text + "\n")
-        except _UnclosedError as error:
-            raise Error(f"this '{error.token}' is never closed", self.locate(error.token)) from None
+        except _TokenError as error:
+            raise Error(error.message, self.locate(error.token)) from None
         except lark.UnexpectedCharacters as error:
             is_quote = error.char in "\"'`"
             cause = "this quote is never closed" if is_quote else f"unexpected {error.char!r}"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import math
 import operator
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -20,6 +21,7 @@ Ints: TypeAlias = Sequence[int]
 
 UNKNOWN_SIZE = -1
 _LARGEST_SIZE = 10**18
+_PIECE = 2**18  # Elements.
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -114,13 +116,21 @@ class Tensor:
         self.array = array
         self.type = TensorType(array.dtype if dtype is None else dtype, array.shape)
 
-    def _contents(self) -> Hashable:
+    def _pieces(self) -> Iterator[Hashable]:
+        """Yields the contents a piece at a time, so that a large array is never copied whole."""
         stored = self.array.flat[:1] if is_splat(self.array) else self.array
-        return tuple(stored.flat) if stored.dtype.hasobject else stored.tobytes()
+        if stored.dtype.hasobject:
+            yield tuple(stored.flat)
+        elif stored.size <= _PIECE:
+            yield stored.tobytes()
+        else:
+            flat = stored.reshape(-1) if stored.flags.c_contiguous else stored.flat
+            for start in range(0, stored.size, _PIECE):
+                yield flat[start : start + _PIECE].tobytes()
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.type, self._contents()))
+        return hash((self.type, *map(hash, self._pieces())))
 
     def __hash__(self) -> int:
         return self._hash
@@ -128,4 +138,5 @@ class Tensor:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor) or self.type != other.type:
             return False
-        return self.array is other.array or self._contents() == other._contents()
+        pairs = itertools.zip_longest(self._pieces(), other._pieces())
+        return self.array is other.array or all(mine == theirs for mine, theirs in pairs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -11,10 +12,11 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array, DType
 from ...compiler.errors import Error
 from ...compiler.limits import LARGEST_COMPUTED, past_limit
-from ...compiler.types import Shape, Tensor, format_shape
+from ...compiler.types import Shape, Tensor, TensorType, format_shape
 from ..source.graph import Closure, Unreadable
 from .data_types import dtype_from_enum
 
+_LARGEST_READ_AT_ONCE = 1024  # Elements.
 # The repeated field that holds each dtype's values, and the dtype that they are stored as.
 _STORAGE: dict[DType, tuple[str, DType]] = {
     dtypes.F32: ("float_val", dtypes.F32),
@@ -36,10 +38,9 @@ def read_shape(proto: Any) -> Shape | None:
 
 def listed_values(proto: Any, dtype: DType) -> Array:
     field, storage = _STORAGE.get(dtype, ("int_val", dtype))
-    listed = list(getattr(proto, field))
-    if field in ("int_val", "half_val"):
-        return np.array(listed, np.int32).astype(storage).view(dtype)
-    return np.array(listed, storage).view(dtype)
+    listed = getattr(proto, field)
+    on_the_wire = dtypes.I32 if field in ("int_val", "half_val") else storage
+    return np.fromiter(listed, on_the_wire, len(listed)).astype(storage, copy=False).view(dtype)
 
 
 def listed_field(values: Array) -> dict[str, Any]:
@@ -69,18 +70,42 @@ def _read_array(proto: Any, dtype: DType, shape: Shape) -> Array:
     return values.reshape(shape)
 
 
+class _StoredTensor(Tensor):
+    """A tensor that is copied out of its message when it is first used.
+
+    By then the file's bytes have been freed, so the values are in memory twice and never thrice.
+    """
+
+    def __init__(self, proto: Any, type: TensorType) -> None:
+        self._proto = proto
+        self.type = type
+
+    def decoded(self) -> Array:
+        try:
+            return _read_array(self._proto, *self.type)
+        except ValueError:
+            shape = format_shape(self.type.shape)
+            raise Error(f"the stored values do not fit the shape {shape}") from None
+
+    @functools.cached_property
+    def array(self) -> Array:  # type: ignore[override]
+        try:
+            return self.decoded()
+        except Error as error:
+            raise Error(f"has a value that cannot be read: {error.message}") from None
+
+
 def read_tensor(proto: Any) -> Tensor | Unreadable:
     dtype, shape = dtype_from_enum(proto.dtype), read_shape(proto.tensor_shape)
     if isinstance(dtype, str):
         return Unreadable(f"tensors of type {dtype} are not supported")
     if shape is None or any(size < 0 for size in shape):
         return Unreadable("the tensor's shape is not fully known")
+    tensor = _StoredTensor(proto, TensorType(dtype, shape))
     try:
-        return Tensor(_read_array(proto, dtype, shape))
+        return tensor if tensor.type.size > _LARGEST_READ_AT_ONCE else Tensor(tensor.decoded())
     except Error as error:
         return Unreadable(error.message)
-    except (ValueError, MemoryError):
-        return Unreadable(f"the stored values do not fit the shape {format_shape(shape)}")
 
 
 def _read_item(kind: str, item: Any) -> Any:

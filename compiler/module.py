@@ -31,6 +31,9 @@ class Parameter:
     value: Array | None = None
     location: Location = NOWHERE
     is_seed: bool = False  # Whether it is the seed of the stateful random ops.
+    is_optional_input: bool = (
+        False  # Whether a call may also give it by position, after the others.
+    )
 
 
 class ModuleCaller(ABC):

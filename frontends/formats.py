@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import os
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,9 +23,9 @@ _PIECE = 2**24  # Bytes.
 
 
 def read_file(path: Path, options: ReadOptions) -> Source:
-    if path.is_dir():
+    if os.path.isdir(path):
         names = [name for frontend in FRONTENDS for name in frontend.folder_files]
-        held = [path / name for name in names if (path / name).is_file()]
+        held = [path / name for name in names if os.path.isfile(path / name)]
         if not held:
             raise Error(f"this folder is no SavedModel: it has no {names[0]}", Location(str(path)))
         path = held[0]

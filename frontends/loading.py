@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,7 @@ import numpy as np
 
 from ..autodiff.zero_gradients import warn_of_zero_gradients_in
 from ..compiler import dtypes, literals
-from ..compiler.errors import Error, Location, UnsupportedError, counted, warn
-from ..compiler.ir import walk
+from ..compiler.errors import Error, Location
 from ..compiler.module import Module
 from ..compiler.stages import stage
 from ..compiler.types import TensorType, parse_type
@@ -45,15 +45,24 @@ def load(
     SavedModel's signature or an MLIR function, and `training` a Keras model's `training=True`
     function. `checkpoint` is where the variables' values are, if not beside the file.
 
-    `strict` refuses a custom gradient that the file names but does not hold. With `state`, the
-    module also returns the new value of each variable that it assigns.
+    `strict` refuses what gradc would otherwise assume with a warning, such as that an unknown
+    attribute has no effect. With `state`, the module also returns the new value of each variable
+    that it assigns.
     """
     options = ReadOptions(signature, None if checkpoint is None else Path(checkpoint), training)
     if isinstance(path, str | os.PathLike):
+        _refuse_contents(path)
         source = formats.read_file(Path(path), options)
     else:
         source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", options)
     return module_from(source, inputs, outputs, state=state, strict=strict)
+
+
+def _refuse_contents(path: str | os.PathLike[str]) -> None:
+    """Refuses a text that was given in place of a path."""
+    if isinstance(path, str) and re.search(r"[\n\0]|\s\{|\{\s", path) and not os.path.exists(path):
+        cause = f"gradc.load takes a path, but {path[:40]!r} looks like a file's contents"
+        raise Error(f"{cause}; gradc.parse takes those")
 
 
 def _serialized(graph: Any) -> bytes:
@@ -77,6 +86,9 @@ def parse(
     state: bool = False,
 ) -> Module:
     """Like `load`, for the contents of a text file."""
+    if not isinstance(text, str):
+        kind = type(text).__name__
+        raise Error(f"gradc.parse takes a str, not {kind}; gradc.load takes a path or bytes")
     source = formats.read_text(text, "<text>", ReadOptions(signature))
     return module_from(source, inputs, outputs, state=state, strict=strict)
 
@@ -101,12 +113,11 @@ def module_from(
         source = _without_unneeded_inputs(source, types)
     source = with_paths(source, [*types, *(names or ())])
     with stage("specialize"):
-        module = import_source(source, types, names)
+        module = import_source(source, types, names, strict)
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)
     module = replace(module, is_for_serving=entry is not None and entry.is_for_serving)
-    _report_named_gradients(source, module, strict)
     warn_of_zero_gradients_in(module.main)
     return module
 
@@ -116,28 +127,6 @@ def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
     if source.is_library and all(name in source.aliases for name in fed):
         return source
     return replace(source, graph=replace(source.graph, params=()))
-
-
-def _report_named_gradients(source: Source, module: Module, strict: bool) -> None:
-    locations = {op.location for op in walk(module.main)}
-    functions = sorted({where.function for where in locations} & source.functions.keys())
-    graphs = [source.graph, *(source.functions[name] for name in functions)]
-    named = {
-        node.location: node.named_gradient
-        for graph in graphs
-        for node in graph.nodes.values()
-        if node.named_gradient and node.location in locations
-    }
-    if not named:
-        return
-    location, name = next(iter(named.items()))
-    others = f" (and {counted(len(named) - 1, 'other')})" if len(named) > 1 else ""
-    cause = f"the custom gradient {name!r}{others} was Python code, and is not in the file"
-    if strict:
-        raise UnsupportedError(
-            f"{cause}; without --strict the ops are differentiated as written", location
-        )
-    warn(f"{cause}; the ops are differentiated as written", location)
 
 
 def type_of(name: str, given: Any) -> TensorType:

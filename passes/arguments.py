@@ -15,11 +15,19 @@ from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
 
 class Arguments:
-    """Orders a call's arguments. Inputs go by position or by name, and variables by name only."""
+    """Orders a call's arguments. Inputs go by position or by name, and variables by name only.
+
+    The optional inputs follow the required ones.
+    """
 
     def __init__(self, module: Module) -> None:
         self.names = [parameter.name for parameter in module.parameters]
         self.input_count = len(module.inputs)
+        self._positional = [
+            index
+            for index, parameter in enumerate(module.parameters)
+            if index < self.input_count or parameter.is_optional_input
+        ]
         self._indices = {canonical_name(name): index for index, name in enumerate(self.names)}
         self._synonyms = module.synonyms
 
@@ -29,10 +37,10 @@ class Arguments:
         """One value for each parameter. A variable that is not named takes its `stored` one."""
         if not named and len(inputs) == self.input_count:
             return [*inputs, *stored]
-        if len(inputs) > self.input_count:
-            expected = f"{counted(self.input_count, 'input')} ({self._listed_inputs()})"
+        if len(inputs) > len(self._positional):
+            expected = f"{counted(len(self._positional), 'input')} ({self._listed_inputs()})"
             raise Error(f"the module takes {expected}, but was given {len(inputs)}")
-        given = dict(enumerate(inputs))
+        given = dict(zip(self._positional, inputs, strict=False))
         for name, value in named.items():
             position = self._indices.get(canonical_name(self._synonyms.get(name, name)))
             if position is None:
@@ -47,7 +55,7 @@ class Arguments:
         return [given[index] for index in range(len(self.names))]
 
     def _listed_inputs(self) -> str:
-        return ", ".join(self.names[: self.input_count])
+        return ", ".join(self.names[index] for index in self._positional)
 
 
 def sized_for(module: Module, inputs: Sequence[Any], named: Mapping[str, Any]) -> Module:

@@ -67,7 +67,9 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         "--state", action="store_true", help="also return the variables that the graph assigns"
     )
     parser.add_argument(
-        "--strict", action="store_true", help="refuse a custom gradient that is not in the file"
+        "--strict",
+        action="store_true",
+        help="refuse an unknown attribute, a custom gradient that is not in the file, and the like",
     )
 
 

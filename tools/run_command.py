@@ -122,7 +122,7 @@ def _open_inputs(source: Source, arrays: Mapping[str, Array]) -> dict[str, Tenso
             continue  # It may be a variable. If not, the call reports it.
         dtype, shape = node.attrs.get("dtype"), node.attrs.get("shape")
         is_open = shape is None or UNKNOWN_SIZE in shape or not is_static(shape)
-        if node.op == "Placeholder" and is_open and isinstance(dtype, np.dtype):
+        if node.op.startswith("Placeholder") and is_open and isinstance(dtype, np.dtype):
             types[name] = TensorType(dtype, array.shape)
             if shape is not None:
                 declared[name] = TensorType(dtype, shape)

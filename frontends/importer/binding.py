@@ -27,6 +27,7 @@ class Bound:
     graph: Graph
     fed: Mapping[str, str]  # The name that the user gave, by placeholder node.
     output_names: tuple[str, ...]
+    optional: Mapping[str, str]  # The name of each input that has a default, by node.
 
 
 def _existing(source: Source, name: str, edge: Edge) -> Edge:
@@ -122,20 +123,31 @@ def bind(source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str
     results = tuple(moved.get(edge, edge) for _, edge in named)
     effects = (*source.graph.effects, *steps)
     graph = replace(source.graph, nodes=nodes, params=params, results=results, effects=effects)
-    return Bound(graph, fed, tuple(name for name, _ in named))
+    return Bound(graph, fed, tuple(name for name, _ in named), _optional_inputs(source, nodes))
+
+
+def _optional_inputs(source: Source, nodes: Mapping[str, Node]) -> dict[str, str]:
+    """Returns the names of the chosen signature's inputs that have a default, by node."""
+    entry = source.entries.get(source.entry)
+    return {
+        edge.node: name
+        for name, edge in (entry.inputs.items() if entry else ())
+        if edge.node in nodes and nodes[edge.node].core_op == "PlaceholderWithDefault"
+    }
 
 
 def input_names(source: Source, outputs: Sequence[str] | None) -> list[str]:
-    """The placeholders that the outputs need and that have no value, before any has a type."""
+    """Names the inputs that the outputs need: the required ones, or with none the optional ones."""
     graph = source.graph
     if outputs or source.output_names:
         graph = pruned(bind(source, {}, outputs).graph)
     alias_of = {edge.node: name for name, edge in reversed(list(source.aliases.items()))}
-    return [
+    required = [
         alias_of.get(name, name)
         for name, node in graph.nodes.items()
         if node.op in ("Placeholder", "PlaceholderV2") and not node.inputs
     ]
+    return required or list(_optional_inputs(source, graph.nodes).values())
 
 
 def pruned(graph: Graph) -> Graph:

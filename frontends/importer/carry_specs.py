@@ -20,6 +20,7 @@ from ...lowering.builder import as_value
 from ...lowering.folding import small_integers
 from .compile_time import ABSENT, CompileTimeValue, Failed, Item, Literal, Optional, operand_of
 from .lists import TensorList
+from .overflow import OverflowList
 
 _LARGEST_CONSTANT = 1024
 
@@ -34,6 +35,7 @@ class ListSpec:
     element: Shape | None
     buffer: Value | TensorType | None
     length: Value | Tensor | TensorType
+    has_stale_rows: bool
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def spec_of(item: Item, outer: Block) -> CarrySpec:
         return item
     buffer = None if item.buffer is None else _outer_value(item.buffer, outer)
     static = item.dtype, item.most, item.capacity, item.limit, item.constant, item.element
-    return ListSpec(*static, buffer, _tensor_spec(item.size, outer))
+    return ListSpec(*static, buffer, _tensor_spec(item.size, outer), item.has_stale_rows)
 
 
 def _type(spec: CarrySpec) -> TensorType | None:
@@ -138,7 +140,8 @@ def _join_lists(first: ListSpec, second: ListSpec) -> ListSpec:
     assert isinstance(length, Value | Tensor | TensorType)
     constant = constants.pop() if len(constants) == 1 else None
     most = max(first.most, second.most)
-    return ListSpec(first.dtype, most, capacity, first.limit, constant, element, buffer, length)
+    static = first.dtype, most, capacity, first.limit, constant, element
+    return ListSpec(*static, buffer, length, first.has_stale_rows or second.has_stale_rows)
 
 
 def resized(spec: ListSpec, most: int, capacity: int) -> ListSpec:
@@ -185,7 +188,8 @@ def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
         return spec
     buffer = None if spec.buffer is None else _tensor(spec.buffer, values)
     sizes = _tensor(spec.length, values), spec.most, spec.capacity
-    return TensorList(spec.dtype, *sizes, spec.element, buffer, spec.limit, spec.constant)
+    facts = spec.limit, spec.constant, spec.has_stale_rows
+    return TensorList(spec.dtype, *sizes, spec.element, buffer, *facts)
 
 
 def _tensor(spec: Value | Tensor | TensorType, values: Iterator[Value]) -> Value:
@@ -195,7 +199,9 @@ def _tensor(spec: Value | Tensor | TensorType, values: Iterator[Value]) -> Value
 
 
 def typed_like(item: Item, other: CarrySpec | None) -> Item:
-    """Converts a literal to a tensor of the dtype that the other path gives."""
+    """Returns the item in a form that can travel. A literal takes the other path's dtype."""
+    if isinstance(item, OverflowList):
+        return item.settled()
     if not isinstance(item, Literal):
         return item
     type = None if other is None else _type(other)

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...compiler.errors import (
     Error,
     Location,
     UnsupportedError,
     combined,
+    counted,
     located,
     suggestion,
+    warn,
 )
-from ...compiler.ir import Value
+from ...compiler.ir import Value, walk
 from ...compiler.module import Module
 from ...compiler.stages import collector_paused
 from ...compiler.types import TensorType
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from ..source.graph import CORE, Edge, Source
-from .binding import bind
+from .binding import Bound, bind
 from .compile_time import Failed, dereferenced, failure_among, origins, tensor_of
+from .doubts import Doubts
 from .fed_sizes import with_fed_sizes
+from .gradient_overrides import is_built_in
 from .interface import Interface
 from .specializer import HANDLERS, Results, Specializer
 from .workload import TooMuchWorkError
@@ -36,15 +41,63 @@ def supported_ops() -> set[str]:
 
 @collector_paused()
 def import_source(
-    source: Source, inputs: Mapping[str, TensorType], outputs: Sequence[str] | None
+    source: Source,
+    inputs: Mapping[str, TensorType],
+    outputs: Sequence[str] | None,
+    strict: bool = False,
 ) -> Module:
     source = with_fed_sizes(source, inputs)
     bound = bind(source, inputs, outputs)
+    try:
+        module, doubts = _specialized(source, bound)
+    except Error:
+        if not bound.optional:
+            raise
+        module, doubts = _with_fewer_optional_inputs(source, bound)
+    _add_named_gradients(source, module, doubts)
+    doubts.report(strict)
+    return module
+
+
+def _with_fewer_optional_inputs(source: Source, bound: Bound) -> tuple[Module, Doubts]:
+    """Imports the graph with each input that cannot vary fixed at its default, and warns of it."""
+    optional: dict[str, str] = {}
+    imported = _specialized(source, replace(bound, optional={}))
+    for node, name in bound.optional.items():
+        try:
+            imported = _specialized(source, replace(bound, optional={**optional, node: name}))
+            optional[node] = name
+        except Error as error:
+            message = f"input {name!r} is fixed at its default, and is no argument: {error.message}"
+            warn(message, source.graph.nodes[node].location)
+    return imported
+
+
+def _add_named_gradients(source: Source, module: Module, doubts: Doubts) -> None:
+    """Notes the custom gradients that the module's ops name, but whose code is not in the file."""
+    locations = {op.location for op in walk(module.main)}
+    functions = sorted({where.function for where in locations} & source.functions.keys())
+    graphs = [source.graph, *(source.functions[name] for name in functions)]
+    named = {
+        node.location: node.named_gradient
+        for graph in graphs
+        for node in graph.nodes.values()
+        if node.named_gradient and node.location in locations
+        if not is_built_in(node.named_gradient)
+    }
+    if named:
+        location, name = next(iter(named.items()))
+        others = f" (and {counted(len(named) - 1, 'other')})" if len(named) > 1 else ""
+        cause = f"the custom gradient {name!r}{others} was Python code, and is not in the file"
+        doubts.add(cause, "the ops are differentiated as written", location)
+
+
+def _specialized(source: Source, bound: Bound) -> tuple[Module, Doubts]:
     interface = Interface(source, bound)
     specializer = Specializer(source, interface)
     with interface.builder:
         try:
-            items, results = specializer.run(*specializer.prepared(bound.graph), {})
+            items, results = specializer.run(*specializer.functions.prepared(bound.graph), {})
         except TooMuchWorkError as excess:
             raise located(excess.error, Location(source.file)) from None
         except Error as error:
@@ -62,7 +115,7 @@ def import_source(
         except Error as error:
             raise located(error, Location(source.file)) from None
         count = len(bound.output_names)
-        return interface.finish(values[:count], values[count:])
+        return interface.finish(values[:count], values[count:]), specializer.doubts
 
 
 def _report(failure: Failed, file: Location) -> Error:

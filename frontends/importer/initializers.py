@@ -2,33 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error, UnsupportedError
-from ...compiler.ir import Function, Op, Value, needed_ops, values_read
+from ...compiler.ir import Function, Op, Value, values_read
 from ...compiler.limits import LARGEST_COMPUTED, MOST_INITIALIZER_ITERATIONS, past_limit
 from ...compiler.sizes import surely_less
 from ...compiler.types import is_splat
 from ...lowering import traits
-from ...lowering.folding import evaluate, flattened
+from ...lowering.folding import evaluate, flattened, known
 from .interface import Interface
 
 
 def initial_value(interface: Interface, value: Value) -> Array:
-    stored = {
-        p: parameter.value
-        for p, parameter in interface.parameters.items()
-        if parameter.value is not None
-    }
-    steps = needed_ops(interface.builder.ops, [value])
-    read = values_read(steps, [value])
-    if missing := [p.name for p in interface.parameters if p in read and p not in stored]:
-        raise Error(f"an initializer cannot read {missing[0]}, which has no value yet")
-    function = flattened(Function(tuple(stored), steps, (value,)))
-    return _run(function, list(stored.values()), iter(range(MOST_INITIALIZER_ITERATIONS)))[0]
+    """Computes a variable's initializer, which may read the variables that have values."""
+    steps, arrays = _dependencies(interface, value)
+    for read in values_read(steps, [value]):
+        if parameter := interface.parameters.get(read):
+            if parameter.value is None:
+                raise Error(f"an initializer cannot read {parameter.name}, which has no value yet")
+            arrays[read] = parameter.value
+    interface.initial_values[value] = _computed(steps, arrays, value)
+    return interface.initial_values[value]
+
+
+def constant_default(interface: Interface, value: Value) -> Array:
+    """Computes an optional input's default, which may read no parameter."""
+    steps, arrays = _dependencies(interface, value)
+    if not interface.parameters.keys().isdisjoint(values_read(steps, [value])):
+        raise Error("that default is not a constant; name the input with --input to feed it")
+    return _computed(steps, arrays, value)
+
+
+def _dependencies(interface: Interface, value: Value) -> tuple[list[Op], dict[Value, Array]]:
+    """Returns the ops that compute the value, in order, and the known arrays that they start from.
+
+    The walk stops at what is known, so its cost does not grow with the earlier initializers. The
+    count of random draws, for one, is a chain through all of them.
+    """
+    steps: dict[Op, None] = {}
+    arrays: dict[Value, Array] = {}
+    pending = [(value, False)]
+    while pending:
+        reached, has_operands = pending.pop()
+        if reached.op is None or reached.op in steps:
+            continue
+        if has_operands:
+            steps[reached.op] = None
+        elif (array := _known_array(interface, reached)) is not None:
+            arrays[reached] = array
+        else:
+            pending += [(reached, True), *((operand, False) for operand in reached.op.operands)]
+    return list(steps), arrays
+
+
+def _known_array(interface: Interface, value: Value) -> Array | None:
+    is_count = value.rank == 0 and dtypes.is_integer(value.dtype)
+    return known(value) if is_count else interface.initial_values.get(value)
+
+
+def _computed(steps: Sequence[Op], arrays: Mapping[Value, Array], value: Value) -> Array:
+    function = flattened(Function(tuple(arrays), tuple(steps), (value,)))
+    return _run(function, list(arrays.values()), iter(range(MOST_INITIALIZER_ITERATIONS)))[0]
 
 
 def _run(function: Function, arguments: Sequence[Array], iterations: Iterator[int]) -> list[Array]:

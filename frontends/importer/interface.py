@@ -62,6 +62,7 @@ class Interface:
         self.parameters: dict[Value, Parameter] = {}
         self.variables: dict[str, Resource] = {}
         self.draws = Resource("draws", Literal(0))  # How many random ops have run.
+        self.initial_values: dict[Value, Array] = {}  # What initializers have computed.
         self._by_node: dict[str, Value] = {}
         self._seed: Value | None = None
         self._aliases = {e.node: name for name, e in reversed(list(source.aliases.items()))}
@@ -76,6 +77,11 @@ class Interface:
         name = self.bound.fed.get(node.name) or self._aliases.get(node.name, node.name)
         parameter = Parameter(name, location=node.location)
         return self._declare(parameter, declared_type(node, name), node.name)
+
+    def optional_input(self, node: Node, default: Array) -> Value:
+        name = self.bound.optional[node.name]
+        parameter = Parameter(name, Role.STATE, default, node.location, is_optional_input=True)
+        return self._declare(parameter, TensorType(default.dtype, default.shape), node.name)
 
     def variable(self, node: Node, computed: Array | None = None) -> Resource:
         """The variable that a node declares. Nodes with one `shared_name` declare the same."""
@@ -125,7 +131,10 @@ class Interface:
         used = values_read(needed_ops(self.builder.ops, returned), returned) | updates.keys()
         if self._seed is not None and self._seed in used:
             updates[self._seed] = self._seed + 1
-        declared = [self._by_node[node] for node in self.bound.graph.params]
+        # An input that is fixed at its default has no parameter.
+        declared = [
+            self._by_node[node] for node in self.bound.graph.params if node in self._by_node
+        ]
         params = dict.fromkeys(
             [*declared, *(parameter for parameter in self.parameters if parameter in used)]
         )

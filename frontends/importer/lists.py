@@ -20,6 +20,7 @@ from ...passes.loops.bounds import counts_from_zero, known_int
 from .compile_time import CompileTimeValue
 
 _LARGEST_REMEMBERED_CONSTANT = 64
+IGNORE_BAD_INDICES = {"bad_indices_policy": "IGNORE"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class TensorList(CompileTimeValue):
     limit: int | None = None  # The most elements that the file allows.
     # The integer constant that every push has added, such as a shape that a gradient needs.
     constant: Tensor | None = None
+    has_stale_rows: bool = False  # Whether rows past the length may hold popped elements.
 
     description = "a list of tensors"
 
@@ -90,6 +92,14 @@ class TensorList(CompileTimeValue):
         buffer = None if self.buffer is None else self.rows(most)
         return replace(self, length=length, most=most, capacity=most, buffer=buffer)
 
+    def cleared(self) -> TensorList:
+        """The list with zeros in the rows past its length, which growing would bring back."""
+        if self.buffer is None or not self.has_stale_rows:
+            return self
+        is_element = hlo.less(hlo.iota(dtypes.I32, self.buffer.shape), self.size)
+        buffer = hlo.select(is_element, self.buffer, hlo.zeros_like(self.buffer))
+        return replace(self, buffer=buffer, constant=None, has_stale_rows=False)
+
     def check_indices(self, indices: Value) -> None:
         array = known(indices)
         if array is None or array.size == 0:
@@ -118,13 +128,18 @@ class TensorList(CompileTimeValue):
 
     def scatter(self, indices: Value, items: Value, adds: bool = False) -> TensorList:
         self.check_indices(indices)
+        return self.scatter_within(indices, items, adds)
+
+    def scatter_within(self, indices: Value, items: Value, adds: bool = False) -> TensorList:
+        """Scatters the items whose indices are within the capacity, and drops the others."""
         if indices.rank != 1 or items.shape[:1] != indices.shape:
             raise Error(f"cannot write {items.type} to a list at {indices.type}")
         target = self.holding(TensorType(items.dtype, items.shape[1:]))
         if self.buffer is None and _is_prefix(indices):
             return replace(target, buffer=hlo.pad_axis(items, 0, 0, self.capacity - indices.size))
         write = ops.TensorScatterAdd if adds else ops.TensorScatterUpdate
-        return replace(target, buffer=write(target.rows(), hlo.expand_dims(indices, 1), items))
+        points = hlo.expand_dims(indices, 1)
+        return replace(target, buffer=write(target.rows(), points, items, **IGNORE_BAD_INDICES))
 
     def push(self, item: Value) -> TensorList:
         most = self.most + 1 if self.limit is None else min(self.most + 1, self.limit)
@@ -139,7 +154,7 @@ class TensorList(CompileTimeValue):
         last = self.size - 1
         if known(last) == -1 and self.element is None:
             raise Error("an element is taken from a list that is empty")
-        return replace(self, length=last), self.get(last)
+        return replace(self, length=last, has_stale_rows=True), self.get(last)
 
     def stacked(self) -> Value:
         return self.rows(self.static_length())
@@ -160,6 +175,13 @@ def _is_prefix(indices: Value) -> bool:
         return counts_from_zero(indices)
     array = known(indices)
     return array is not None and np.array_equal(array, np.arange(indices.size))
+
+
+def length_to_hold(indices: Value) -> Value:
+    """Returns the highest of the indices plus 1."""
+    if indices.rank == 1 and _is_prefix(indices):
+        return hlo.sizes(indices.size)
+    return hlo.cast(hlo.reduce_max(indices, range(indices.rank)), dtypes.I32) + 1
 
 
 def split_rows(tensor: Value, lengths: Sequence[int]) -> Value:

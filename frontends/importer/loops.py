@@ -43,7 +43,7 @@ Slot = int | Resource  # A loop variable by its position, or a resource.
 
 @handles("While", "StatelessWhile", takes_failed=True)
 def while_loop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    body, _ = specializer.function(node.attrs["body"])
+    body, _ = specializer.functions[node.attrs["body"]]
     pairs = zip(body.params, map(dereferenced, inputs), strict=False)
     initial = [typed_like(as_declared(body.nodes[param], item), None) for param, item in pairs]
     if len(initial) != len(inputs):

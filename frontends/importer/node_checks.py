@@ -9,10 +9,32 @@ from dataclasses import replace
 from typing import Any
 
 from ...compiler import dtypes
-from ...compiler.errors import Error
+from ...compiler.errors import Error, suggestion
 from ...compiler.signatures import Attribute, find_signature
 from ...compiler.sizes import is_symbolic
-from ..source.graph import Node
+from ..source.graph import Graph, Node
+from .doubts import Doubts
+
+
+def without_unknown_attributes(graph: Graph, doubts: Doubts) -> Graph:
+    """Drops the attributes that signatures lack, as TensorFlow does so that newer files load.
+
+    In a program they are mistakes, so they stay, and every op but a handler's refuses them.
+    """
+    cleaned = {}
+    for name, node in graph.nodes.items():
+        signature = find_signature(node.core_op) if node.attrs else None
+        if signature is None or node.attrs.keys() <= signature.attributes.keys():
+            continue
+        if graph.is_sequential and node.op == "Const":  # The language gives it a shape.
+            continue
+        known = {key: value for key, value in node.attrs.items() if key in signature.attributes}
+        for key in sorted(node.attrs.keys() - known.keys()):
+            hint = suggestion(key, signature.attributes) if graph.is_sequential else ""
+            cause = f"gradc knows no attribute {key!r} of {node.op}"
+            doubts.add(cause, f"it is ignored{hint}", node.location)
+        cleaned[name] = node if graph.is_sequential else replace(node, attrs=known)
+    return replace(graph, nodes={**graph.nodes, **cleaned}) if cleaned else graph
 
 
 def checked_node(node: Node) -> Node:

@@ -6,7 +6,6 @@ assignment, has a handler instead, and its results may be symbols.
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -23,7 +22,6 @@ from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from ...passes.remat_regions import call_in_remat
 from ..source.graph import CORE, Closure, Edge, Graph, Node, Source, Unreadable
-from .binding import pruned
 from .compile_time import (
     Failed,
     FailureError,
@@ -38,8 +36,10 @@ from .compile_time import (
     resource_of,
     tensor_of,
 )
-from .dataflow.functionalize import functionalize
-from .dataflow.schedule import may_write, schedule
+from .dataflow.functions import Functions
+from .dataflow.schedule import may_write
+from .doubts import Doubts
+from .gradient_overrides import overrides_gradient, with_overridden_gradient
 from .interface import Interface, declared_type
 from .node_checks import checked_node
 from .workload import Workload
@@ -94,27 +94,11 @@ class Specializer:
         self.counter_limits: dict[Value, int] = {}
         # Failed statements of a program. Unlike a failed value, each counts although unused.
         self.failed_statements: list[Failed] = []
-        self.workload = Workload(lambda closure: self.function(closure)[1])
-        self._outlined: dict[str, Graph] = {}
-        self._functions = ChainMap[str, Graph](self._outlined, source.functions)  # type: ignore[arg-type]
-        self._schedules: dict[str, tuple[Graph, list[Node]]] = {}
+        self.doubts = Doubts()
+        self.functions = Functions(source, self.doubts)
+        self.workload = Workload(lambda closure: self.functions[closure][1])
         self._callers: list[str] = []
         self._frame: dict[str, Results] = {}
-
-    def prepared(self, graph: Graph) -> tuple[Graph, list[Node]]:
-        """The graph with functional control flow, and its nodes in order."""
-        graph = functionalize(pruned(graph), self._outlined)
-        return graph, schedule(graph)
-
-    def function(self, closure: object) -> tuple[Graph, list[Node]]:
-        if not isinstance(closure, Closure):
-            raise Error(f"an attribute must name a function, not {closure!r}")
-        name = closure.function
-        if name not in self._schedules:
-            if name not in self._functions:
-                raise Error(f"there is no function named {name!r}")
-            self._schedules[name] = self.prepared(self._functions[name])
-        return self._schedules[name]
 
     def run(
         self, graph: Graph, nodes: Sequence[Node], arguments: Mapping[str, Item]
@@ -150,6 +134,8 @@ class Specializer:
         inputs = [self.read(edge) for edge in node.inputs]
         try:
             results = self._dispatch(node, inputs)
+            if overrides_gradient(node):
+                results = with_overridden_gradient(node, inputs, results)
             if node.results_read > len(results):
                 raise Error(f"this call has only {counted(len(results), 'result')}")
             return results
@@ -160,7 +146,7 @@ class Specializer:
             placed = located(error, node.location, notes)
             failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
         if may_write(node.core_op):
-            for item in inputs[:1]:
+            for item in inputs if "Apply" in node.op else inputs[:1]:  # An optimizer has slots.
                 if isinstance(item, Resource | Reference):
                     self.store[resource_of(item)] = failure
         return failure
@@ -198,7 +184,7 @@ class Specializer:
         """Builds an attribute's closures as functions of their declared types, for a primitive."""
         if not isinstance(attr, Closure):
             return tuple(map(self._typed_functions, attr)) if isinstance(attr, tuple) else attr
-        graph, _ = self.function(attr)
+        graph, _ = self.functions[attr]
         own = graph.params[: len(graph.params) - len(attr.captures)]
         with Builder() as builder:
             params = [builder.parameter(declared_type(graph.nodes[param], param)) for param in own]
@@ -206,7 +192,7 @@ class Specializer:
 
     def call(self, closure: Any, arguments: Sequence[Item]) -> list[Item]:
         """Inlines a function that an attribute of the current node names."""
-        graph, nodes = self.function(closure)
+        graph, nodes = self.functions[closure]
         name = closure.function
         if name in self._callers:
             raise UnsupportedError(f"function {name!r} calls itself")

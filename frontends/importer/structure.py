@@ -9,10 +9,11 @@ from ...compiler.ir import Value
 from ...compiler.types import fits
 from ...lowering import ops
 from ..source.graph import CALL, LITERAL, Node
-from .compile_time import ABSENT, Item, Literal, Optional, dereferenced, operand_of
+from .compile_time import ABSENT, Item, Literal, Optional, dereferenced, operand_of, tensor_of
 from .dataflow.outlining import ALIAS
 from .dataflow.switches import ABSENT_OP
-from .specializer import Specializer, handles
+from .initializers import constant_default
+from .specializer import Specializer, apply_op, handles
 from .variables import program_variable
 
 
@@ -23,12 +24,25 @@ def literal(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seq
 
 @handles("Placeholder", "PlaceholderV2")
 def placeholder(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    top_level = specializer.interface.bound.graph.nodes.get(node.name)
-    if top_level is None or top_level.location != node.location:
+    if not _is_top_level(specializer, node):
         raise Error("a placeholder inside a function cannot be fed")
     if node.name in specializer.source.variables:
         return [program_variable(specializer, node, inputs)]
     return [specializer.interface.input(node)]
+
+
+@handles("PlaceholderWithDefault")
+def default(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    """Declares an optional input if a signature lists the node, and otherwise gives the default."""
+    interface = specializer.interface
+    if node.name not in interface.bound.optional or not _is_top_level(specializer, node):
+        return apply_op(node, inputs)
+    return [interface.optional_input(node, constant_default(interface, tensor_of(inputs[0])))]
+
+
+def _is_top_level(specializer: Specializer, node: Node) -> bool:
+    top_level = specializer.interface.bound.graph.nodes.get(node.name)
+    return top_level is not None and top_level.location == node.location
 
 
 @handles("Identity", "IdentityN", takes_failed=True)

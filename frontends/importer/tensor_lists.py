@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,17 +14,20 @@ from ...compiler.sizes import surely_less
 from ...compiler.types import Shape
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
-from ...lowering.folding import known, known_sizes, static_ints
+from ...lowering.folding import known_sizes, static_ints
 from ...passes.loops.bounds import known_int, upper_bound
 from ..source.graph import Node
 from .compile_time import Failed, FailureError, Item, operand_of, tensor_of
-from .lists import TensorList, split_rows
+from .lists import TensorList, length_to_hold, split_rows
+from .overflow import OverflowList
 from .specializer import COMPILE_TIME_HANDLERS, Specializer, handles
 
 
 def list_of(item: Item) -> TensorList:
     if isinstance(item, Failed):
         raise FailureError(item)
+    if isinstance(item, OverflowList):
+        return item.settled()
     if not isinstance(item, TensorList):
         raise Error("a list of tensors is needed here")
     return item
@@ -60,12 +64,30 @@ def grown_to_hold(specializer: Specializer, target: TensorList, indices: Value) 
     last = _most_of(specializer, indices)
     if last is None:
         raise UnsupportedError("this list grows to a run-time index that has no bound")
-    needed = hlo.cast(hlo.reduce_max(indices, range(indices.rank)), dtypes.I32) + 1
-    return target.reaching(ops.Maximum(target.size, needed), max(target.most, last + 1))
+    length = known_int(target.size)
+    if length is not None and surely_less(last, length):
+        return target
+    longer = ops.Maximum(target.size, length_to_hold(indices))
+    return target.cleared().reaching(longer, max(target.most, last + 1))
+
+
+def _scattered_growing(
+    specializer: Specializer, node: Node, target: Item, indices: Value, items: Value
+) -> Item:
+    """Scatters into a list that grows to hold the indices."""
+    if isinstance(target, OverflowList):
+        return target.scatter(indices, items)
+    target, last = list_of(target), _most_of(specializer, indices)
+    if last is not None and (surely_less(last, target.most) or surely_less(target.most, last + 2)):
+        return grown_to_hold(specializer, target, indices).scatter(indices, items)
+    cause = "this scatter may lengthen its list, since its indices have no bound such as a Minimum"
+    assumption = "the list keeps its length from here on, and its floats are NaN if it should not"
+    report = functools.partial(specializer.doubts.add, cause, assumption, node.location)
+    return OverflowList(target.cleared(), target.size, report).scatter(indices, items)
 
 
 def element_of(item: Item, target: TensorList) -> Value:
-    if isinstance(item, TensorList):
+    if isinstance(item, TensorList | OverflowList):
         raise UnsupportedError("lists of lists are not supported")
     return as_value(operand_of(item), target.dtype)
 
@@ -107,19 +129,21 @@ def scatter(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seq
         target = grown_to_hold(specializer, TensorList(items.dtype, 0, 0, 0), indices)
     else:
         target = reserved(specializer, items.dtype, size)
+        if known_int(size) is None:  # It may be -1 at run time.
+            return [_scattered_growing(specializer, node, target, indices, items)]
     return [target.scatter(indices, items)]
 
 
 @handles("TensorListScatterIntoExistingList")
 def scatter_into(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    target, items, indices = list_of(inputs[0]), tensor_of(inputs[1]), tensor_of(inputs[2])
-    if known(indices) is not None:
-        target = grown_to_hold(specializer, target, indices)
-    return [target.scatter(indices, items)]
+    items, indices = map(tensor_of, inputs[1:])
+    return [_scattered_growing(specializer, node, inputs[0], indices, items)]
 
 
 @handles("TensorListGetItem")
 def get_item(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    if isinstance(inputs[0], OverflowList):
+        return [inputs[0].gather(tensor_of(inputs[1]))]
     source, index = list_of(inputs[0]).shaped(_shape(inputs[2])), tensor_of(inputs[1])
     source.check_indices(index)
     return [source.get(index)]
@@ -136,12 +160,17 @@ def set_item(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Se
 
 @handles("TensorListGather")
 def gather(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
+    if isinstance(inputs[0], OverflowList):
+        return [inputs[0].gather(tensor_of(inputs[1]))]
     return [list_of(inputs[0]).shaped(_shape(inputs[2])).gather(tensor_of(inputs[1]))]
 
 
 @handles("TensorListStack")
 def stack(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    source, count = list_of(inputs[0]).shaped(_shape(inputs[1])), node.attrs.get("num_elements", -1)
+    count = node.attrs.get("num_elements", -1)
+    if isinstance(inputs[0], OverflowList) and count >= 0:
+        return [inputs[0].rows(count)]
+    source = list_of(inputs[0]).shaped(_shape(inputs[1]))
     length = known_int(source.size)
     if count >= 0 and length not in (None, count):
         raise Error(f"the list has {length} elements, not {count}")
@@ -167,7 +196,8 @@ def pop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequenc
 
 @handles("TensorListLength")
 def length(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    return [list_of(inputs[0]).size]
+    (source,) = inputs
+    return [(source if isinstance(source, OverflowList) else list_of(source)).size]
 
 
 @handles("TensorListElementShape")
@@ -179,15 +209,14 @@ def element_shape(specializer: Specializer, node: Node, inputs: Sequence[Item]) 
 
 @handles("TensorListResize")
 def resize(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    source = list_of(inputs[0])
+    source = list_of(inputs[0]).cleared()
     resized = replace(
         reserved(specializer, source.dtype, tensor_of(inputs[1])), element=source.element
     )
     if source.buffer is None:
         return [resized]
-    rows = source.rows(resized.capacity)
-    was_there = hlo.less(hlo.iota(dtypes.I32, rows.shape), source.size)
-    return [replace(resized, buffer=hlo.select(was_there, rows, 0))]
+    may_shrink = known_int(resized.size) is None  # Or else the buffer is cut to the length.
+    return [replace(resized, buffer=source.rows(resized.capacity), has_stale_rows=may_shrink)]
 
 
 def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
@@ -196,7 +225,7 @@ def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
         return [replace(list_of(inputs[0]), buffer=None, constant=None)]
     if node.op not in ("Add", "AddV2", "AddN"):
         raise Error(f"{node.op} needs tensors, not a list of tensors")
-    terms = [list_of(item) for item in inputs]
+    terms = [list_of(item).cleared() for item in inputs]
     longest = max(terms, key=lambda term: term.capacity)
     written = [term for term in terms if term.buffer is not None]
     if not written:
@@ -206,3 +235,4 @@ def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
 
 
 COMPILE_TIME_HANDLERS.add(TensorList, _arithmetic)
+COMPILE_TIME_HANDLERS.add(OverflowList, _arithmetic)

@@ -58,6 +58,13 @@ def prefix_beside(meta_graph: Path) -> Path | None:
 
 def open_checkpoint(path: Path) -> Checkpoint:
     """Opens a checkpoint, given its prefix, one of its files, or a folder that holds it."""
+    try:
+        return _opened(path)
+    except OSError as error:
+        raise Error(f"cannot read the checkpoint: {error.strerror}", Location(str(path))) from None
+
+
+def _opened(path: Path) -> Checkpoint:
     prefix = path if Path(f"{path}.index").exists() else Path(_SUFFIX.sub("", str(path)))
     if prefix.name in _FOLDER_MARKS and prefix.is_file() and not Path(f"{prefix}.index").exists():
         prefix = prefix.parent

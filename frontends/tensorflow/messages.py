@@ -20,8 +20,8 @@ def _read_message(kind: str, message: Any, file: str, options: ReadOptions) -> S
     if kind == "SavedModel":
         return read_saved_model(message, file, options)
     if kind == "GraphDef":
-        message = new_message("MetaGraphDef", graph_def=message)
-    return read_meta_graph(message, file, kind, options)
+        return read_meta_graph(new_message("MetaGraphDef"), message, file, kind, options)
+    return read_meta_graph(message, message.graph_def, file, kind, options)
 
 
 def _nodes(kind: str, message: Any) -> Any:
@@ -30,12 +30,16 @@ def _nodes(kind: str, message: Any) -> Any:
     return message.node if kind == "GraphDef" else message.graph_def.node
 
 
+def _parsed_as(kind: str, data: bytes) -> Any | None:
+    """Returns the message if its nodes come out with op names. The wire format carries no type."""
+    message = parse_message(kind, data)
+    nodes = () if message is None else _nodes(kind, message)
+    return message if nodes and _OP_NAME.fullmatch(nodes[0].op) else None
+
+
 def read_binary(data: bytes, file: str, options: ReadOptions) -> Source:
-    # The wire format carries no type, so the test is whether the nodes come out with op names.
     for kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
-        message = parse_message(kind, data)
-        nodes = () if message is None else _nodes(kind, message)
-        if nodes and _OP_NAME.fullmatch(nodes[0].op):
+        if (message := _parsed_as(kind, data)) is not None:
             return _read_message(kind, message, file, options)
     if data.endswith(MAGIC):
         advice = "give its graph as the file, and this with --checkpoint"

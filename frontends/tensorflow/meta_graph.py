@@ -28,7 +28,8 @@ def read_saved_model(proto: Any, file: str, options: ReadOptions) -> Source:
 
     if not proto.meta_graphs:
         raise Error("this SavedModel holds no graph", Location(file))
-    return read_meta_graph(min(proto.meta_graphs, key=preference), file, "SavedModel", options)
+    chosen = min(proto.meta_graphs, key=preference)
+    return read_meta_graph(chosen, chosen.graph_def, file, "SavedModel", options)
 
 
 def _usual_checkpoint(file: str, format: str) -> Path | None:
@@ -54,19 +55,24 @@ def _with_separate_variables(source: Source) -> Source:
     return replace(source, graph=replace(source.graph, nodes=nodes))
 
 
-def read_meta_graph(proto: Any, file: str, format: str, options: ReadOptions) -> Source:
-    source = read_graph_def(proto.graph_def, file, format)
+def read_meta_graph(
+    proto: Any, graph_def: Any, file: str, format: str, options: ReadOptions
+) -> Source:
+    """Reads a graph with what a MetaGraphDef says of it. Putting it in one would copy it."""
+    source = read_graph_def(graph_def, file, format)
     if proto.object_graph_def.nodes:
         source = _with_separate_variables(source)
     has_variables = any(node.op in VARIABLE_OPS for node in source.graph.nodes.values())
-    restored = restored_specs(proto.graph_def) if has_variables else {}
+    restore_op = proto.saver_def.restore_op_name
+    restored = restored_specs(graph_def, restore_op) if has_variables else {}
     objects = Objects(proto.object_graph_def, source.graph, restored)
-    source = with_saved_gradients(source, proto.graph_def.library, objects)
+    source = with_saved_gradients(source, graph_def.library, objects)
 
     if options.checkpoint is not None:
         open_checkpoint(options.checkpoint)  # One that is named must be sound, needed or not.
     checkpoint = options.checkpoint or (_usual_checkpoint(file, format) if has_variables else None)
-    specs = {**objects.specs(), **restored} or collected(proto, "variables")
+    usual = objects.specs() or ({} if restored else collected(proto, "variables"))
+    specs = {name: [spec] for name, spec in usual.items()} | restored
     trainable = {*objects.trainable(), *collected(proto, "trainable_variables")}
     says_what_is_trainable = objects.nodes or "variables" in proto.collection_def or trainable
     absence = "" if format == "GraphDef" else _absence(file)

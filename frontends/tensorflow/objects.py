@@ -10,6 +10,8 @@ from ..source.calls import CALL_OPS
 from ..source.graph import Edge, Graph
 from .restoring import SaveSpec
 
+_TRAINABLE = "trainable_variables"
+
 
 class Trace(NamedTuple):
     """One traced form of a Python function."""
@@ -43,7 +45,7 @@ def tensor_specs(structure: Any) -> list[tuple[str, Any]]:
 class Objects:
     """Relates the objects, which go by number, to the nodes of the top-level graph."""
 
-    def __init__(self, proto: Any, graph: Graph, restored: Mapping[str, SaveSpec]) -> None:
+    def __init__(self, proto: Any, graph: Graph, restored: Mapping[str, list[SaveSpec]]) -> None:
         self.nodes = dict(enumerate(proto.nodes))
         self.concrete_functions = proto.concrete_functions
         self._graph = graph
@@ -65,7 +67,7 @@ class Objects:
     @functools.cached_property
     def edges(self) -> dict[int, Edge]:
         """The tensor that stands for each object that has one."""
-        restoring = {spec.key: name for name, spec in self._restored.items()}
+        restoring = {spec.key: name for name, specs in self._restored.items() for spec in specs}
         edges = {n: Edge(restoring[key]) for n, key in self._keys.items() if key in restoring}
         for number, saved in self.nodes.items():
             if saved.HasField("constant"):
@@ -87,7 +89,39 @@ class Objects:
         return {n: self.edges[n].node for n in numbers if self.nodes[n].HasField("variable")}
 
     def trainable(self) -> list[str]:
-        return [name for n, name in self._variables().items() if self.nodes[n].variable.trainable]
+        """Names the variables that the root lists as trainable.
+
+        A variable's own flag stays set when Keras freezes its layer. So without such a list, the
+        flag counts unless a model or a layer within the root leaves the variable out of its own.
+        """
+        variables, listed = self._variables(), self._listed(0, _TRAINABLE)
+        if listed is None:
+            listed = {n for n in variables if self.nodes[n].variable.trainable} - self._frozen()
+        return [name for number, name in variables.items() if number in listed]
+
+    def _listed(self, number: int, attribute: str) -> set[int] | None:
+        """Returns the objects in a list that is an attribute of an object, if it has that."""
+        for child in self.nodes[number].children if number in self.nodes else ():
+            if child.local_name == attribute and child.node_id in self.nodes:
+                return {member.node_id for member in self.nodes[child.node_id].children}
+        return None
+
+    def _frozen(self) -> set[int]:
+        held: set[int] = set()
+        trained: set[int] = set()
+        reached = {0} & self.nodes.keys()
+        pending = list(reached)
+        while pending:
+            number = pending.pop()
+            if (listed := self._listed(number, _TRAINABLE)) is not None:
+                trained |= listed
+                held |= self._listed(number, "variables") or set()
+                continue  # Its list holds for the layers within it too.
+            children = {child.node_id for child in self.nodes[number].children}
+            unseen = [child for child in children if child in self.nodes and child not in reached]
+            pending += unseen
+            reached.update(unseen)
+        return held - trained
 
     def specs(self) -> dict[str, SaveSpec]:
         keys = self._keys

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...compiler import dtypes
 from ...compiler.errors import Location
 from ...compiler.module import unique_name
 from ...compiler.signatures import find_signature
@@ -47,7 +48,11 @@ def _signature_entry(source: Source, key: str, signature: Any) -> Entry:
     for key, info in _in_natural_order(signature.inputs).items():
         edge = inputs[key] = parse_edge(info.name)
         node = nodes.get(edge.node)
-        if node is None or node.op in ("Placeholder", "PlaceholderWithDefault"):
+        if node is None or node.op == "Placeholder":
+            continue
+        if node.op == "PlaceholderWithDefault":
+            if dtypes.is_supported(dtype := dtype_from_enum(info.dtype)):
+                nodes[node.name] = replace(node, attrs={**node.attrs, "dtype": dtype})
             continue
         # A signature may start in the middle of the graph, after the ops that parse a request.
         name = f"{edge.node}:{edge.port}:input" if _has_other_results(node, edge) else edge.node
@@ -58,8 +63,15 @@ def _signature_entry(source: Source, key: str, signature: Any) -> Entry:
     edges = {key: parse_edge(i.name) for key, i in _in_natural_order(signature.outputs).items()}
     outputs = {key: moved.get(edge, edge) for key, edge in edges.items()}
     fed = dict.fromkeys(edge.node for edge in inputs.values() if edge.node in nodes)
-    params = tuple(name for name in fed if nodes[name].op == "Placeholder")
+    params = tuple(name for name in fed if _is_argument(nodes[name]))
     return Entry(Graph(nodes, params), inputs, outputs, source.variables, {}, is_for_serving)
+
+
+def _is_argument(node: Node) -> bool:
+    """Whether a signature's input is an argument even if no output needs it."""
+    if node.op == "PlaceholderWithDefault":
+        return "dtype" in node.attrs
+    return node.op == "Placeholder"
 
 
 def _has_other_results(node: Node, edge: Edge) -> bool:

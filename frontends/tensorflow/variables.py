@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ from .schema import parse_message
 class StoredValues:
     """Reads the values of a graph's variables from its checkpoint, which is opened on first use."""
 
-    def __init__(self, specs: Mapping[str, SaveSpec], path: Path | None, absence: str) -> None:
+    def __init__(
+        self, specs: Mapping[str, Sequence[SaveSpec]], path: Path | None, absence: str
+    ) -> None:
         self._specs = specs
         self._path = path
         self._absence = absence  # What to say, once, if a variable is used with no checkpoint.
@@ -49,7 +51,8 @@ class StoredValues:
                 warn(self._absence, Location(node.location.file))
                 self._absence = ""
             return None
-        key, region = self._specs.get(node.name) or SaveSpec(node.name)
+        specs = self._specs.get(node.name) or [SaveSpec(node.name)]
+        key, region = next((spec for spec in specs if spec.key in self.checkpoint), specs[0])
         where = Location(str(self.checkpoint.path))
         declared_here = [note("the variable is declared here", node.location)]
         if key not in self.checkpoint:

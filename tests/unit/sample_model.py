@@ -42,7 +42,7 @@ def layer(name, *last_nodes):
     return function(name, ["x", "w_handle", "shift"], nodes, ["y:output:0"])
 
 
-def write_model(folder, registered=True, key="serving_default"):
+def write_model(folder, registered=True, key="serving_default", change_objects=None):
     """`relu(x * w + shift)`. Training has no Relu, and its gradient for x is `dy * w * x`."""
     total = "dense/Add:z:0"
     relu = node("relu", "Relu", total), node("y", "Identity", "relu:activations:0")
@@ -71,6 +71,8 @@ def write_model(folder, registered=True, key="serving_default"):
         {"function": {"concrete_functions": ["infer", "train"], "function_spec": method}},
         {"captured_tensor": {"name": "x:0", "concrete_function": "train"}},
     ]
+    if change_objects:
+        change_objects(objects)
     backward = {"bound_inputs": [4, 1], "output_signature": listed({"none_value": {}}, SPEC)}
     traces = {"infer": trace(False), "train": trace(True), "backward": backward}
     nodes = [

@@ -52,7 +52,7 @@ class _Translator:
         if node.name in self.source.variables and operands:
             return [self._variable(node, *operands)]
         results = self._op(node, operands)
-        if node.op.startswith("Placeholder"):
+        if node.op in ("Placeholder", "PlaceholderV2"):
             tf.compat.v1.add_to_collection("feeds", (results[0], self.inputs.pop(0)))
         return results
 
@@ -75,7 +75,8 @@ class _Translator:
         signature = find_signature(node.op)
         grouped = signature.group(operands)
         named = dict(zip([operand.name for operand in signature.operands], grouped, strict=True))
-        attrs = {key: self._attribute(value, grouped) for key, value in node.attrs.items()}
+        attrs = dict.fromkeys(signature.defaults)
+        attrs |= {key: self._attribute(value, grouped) for key, value in node.attrs.items()}
         with tf.control_dependencies(self.last_effect):
             results = tf.nest.flatten(apply_op(node.op, **named, **attrs))
         first = results[0]

@@ -40,7 +40,7 @@ _MIRRORED = {"GE": "LE", "LE": "GE", "GT": "LT", "LT": "GT"}
 
 def _sole_op(op: Read, region: Closure) -> tuple[Node, bool] | None:
     """The region's op if it only combines its first two parameters, and whether in that order."""
-    graph, _ = op.specializer.function(region)
+    graph, _ = op.specializer.functions[region]
     if len(graph.results) != 1:
         return None
     node, params = graph.nodes[graph.results[0].node], tuple(map(Edge, graph.params[:2]))
@@ -180,7 +180,7 @@ def scatter(op: Read, *operands: Value) -> Sequence[Value]:
         op["index_vector_dim"] or 0,
     )
     (region,), indices = op["regions"], operands[count]
-    graph, _ = op.specializer.function(region)
+    graph, _ = op.specializer.functions[region]
     if graph.results == tuple(map(Edge, graph.params[count : 2 * count])):
         pairs = zip(xs, updates, strict=True)
         return [general_indexing.scatter([x], indices, [y], layout, "replace")[0] for x, y in pairs]

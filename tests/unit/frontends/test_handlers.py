@@ -52,6 +52,7 @@ def handled(monkeypatch):
 
 
 @cases(PROGRAMS)
+@pytest.mark.filterwarnings("error::gradc.GraphWarning")
 def test_values(program, handled):
     module = gradc.parse(program.text)
     # A variable that an op declares is an argument too, but these programs assign it first.
@@ -173,3 +174,18 @@ def test_attributes_that_the_first_release_did_without_stay_optional():
     output y
     """
     assert run(program) == [0]
+
+
+def test_a_list_whose_length_has_to_be_assumed_is_nan_if_it_grew():
+    program = """
+    input at: i32[1]
+    list = TensorListScatterIntoExistingList(TensorListFromTensor([1.0, 2.0], -1), [5.0], at)
+    y = TensorListStack(list, -1)
+    output y
+    """
+    with pytest.warns(gradc.GraphWarning, match=":3:12: .* may lengthen its list"):
+        module = gradc.parse(program)
+    assert_close(run(module, [1])[0], [1.0, 5.0])
+    assert np.isnan(run(module, [2])[0]).all()
+    with pytest.raises(gradc.UnsupportedError, match="may lengthen its list"):
+        gradc.parse(program, strict=True)

@@ -155,3 +155,101 @@ def test_printed_constants_keep_their_bits(dtype):
 @pytest.mark.parametrize("text", re.findall(r"```gradc\n(.*?)```", MANUAL.read_text(), re.S))
 def test_the_manual_s_programs_lower(text):
     assert "func.func @main" in gradc.lower(gradc.parse(text)).as_text()
+
+
+STEP = """
+input x: f32[]
+param w: f32[] = 1
+state mean: f32[] = 0
+def more(i, y) { return i < 3 }
+def step(i, y) { return i + 1, y * w }
+"""
+
+
+@pytest.mark.parametrize(
+    ("statements", "message"),
+    [
+        ("y = While([0, x], cond=more, body=step)", "While gives 2 results, and only the first is"),
+        ("y = -While([0, x], cond=more, body=step)", "While gives 2 results"),
+        ("y = If(x, [0, x], then_branch=step, else_branch=step)", "If gives 2 results"),
+        ("y = Case(0, [0, x], branches=[step])", "Case gives 2 results"),
+        ("_, y = IdentityN([x, x, x])", "3 results, and only the first 2 are taken"),
+        ("mean = x\nmean = mean + 1\ny = mean", r"state mean keeps its own; .* Assign\(mean"),
+        ("y, w = step(0, x)", "binds the name w to a new value, and the param w keeps its own"),
+        ("def f(a) { mean = mean + a\nreturn a }\ny = f(x)", "the state mean keeps its own"),
+        ("y = Assign(mean, x, locking=true)", "no attribute 'locking' .* mean 'use_locking'"),
+    ],
+)
+def test_a_likely_mistake_is_warned_of_once_and_still_compiles(statements, message):
+    with pytest.warns(gradc.GraphWarning, match=f":7:.*{message}") as caught:
+        assert list(gradc.parse(f"{STEP}{statements}\noutput y").outputs) == ["y"]
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_deliberate_bindings_are_not_warned_of():
+    statements = """
+    While([0, x], cond=more, body=step)
+    _, y = While([0, x], cond=more, body=step)
+    mean = Assign(mean, y)
+    def f(mean) {
+        mean = mean + 1
+        w = mean * 2
+        return w
+    }
+    y = f(TopKV2([x, y], 1))
+    """
+    assert run(f"{STEP}{statements}\noutput y, mean", 3.0) == [[8], 3]
+
+
+@pytest.mark.parametrize(
+    ("expression", "hint"),
+    [
+        ("RandomNormal([2])", "did you mean 'RandomStandardNormal'"),
+        ("MaxPool(x, padding=SAME)", 'a string goes in quotes, as in padding="SAME"'),
+        ("MirrorPad(x, [[1, 1]], mode=REFLECT)", 'as in mode="REFLECT"'),
+    ],
+)
+def test_a_refusal_suggests_what_was_meant(expression, hint):
+    with pytest.raises(gradc.Error, match=hint):
+        gradc.parse(f"input x: f32[2]\ny = {expression}\noutput y")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("Exp(", ")"), ("[", "]"), ("-", ""), ("x ** ", ""), ("x + (", ")"), ("", "[0]"), ("(-", ")")],
+)
+def test_deep_nesting_is_refused_where_it_passes_the_limit(before, after):
+    def program(depth):
+        return f"input x: f32[]\ny = {before * depth}x{after * depth}\noutput y"
+
+    with pytest.raises(gradc.Error, match="nested too deeply") as raised:
+        gradc.parse(program(100_000))
+    assert raised.value.location.line == 2
+    assert 1000 < raised.value.location.column < 6000
+    with pytest.raises(gradc.Error, match=r":2:.* nested too deeply"):
+        gradc.parse(program(999))
+
+
+def test_subscripts_count_as_nesting_through_parentheses():
+    with pytest.raises(gradc.Error, match="nested too deeply, and gradc's limit is 1,000"):
+        gradc.parse(f"input x: f32[]\ny = {'(' * 1001}x{')[0]' * 1001}")
+
+
+def test_a_long_sum_may_have_all_its_parentheses():
+    assert run(f"y = {'(' * 1500}0{' + 1)' * 1500}\noutput y") == [1500]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("module {\n" + "  // More than a file's name can hold.\n" * 20 + "}", "gradc.parse takes"),
+        ("module { }", "gradc.parse takes"),
+        ("input x: f32[]\noutput x", "gradc.parse takes"),
+        ("x" * 5000, "cannot read the file"),
+    ],
+    ids=["long", "one line", "program", "long name"],
+)
+def test_load_refuses_a_text_in_place_of_a_path(given, message):
+    with pytest.raises(gradc.Error, match=message):
+        gradc.load(given)

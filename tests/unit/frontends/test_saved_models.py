@@ -1,10 +1,15 @@
 """SavedModels: signatures, captured values, training functions, paths and saved gradients."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
 from google.protobuf import text_format
 from harness import assert_close, run
 from model_files import (
+    const,
     declaration,
+    encoded,
     function,
     graph,
     node,
@@ -13,6 +18,7 @@ from model_files import (
 from sample_model import SHIFT, W, X, write_model
 
 import gradc
+from gradc.compiler.module import Role
 from gradc.frontends.tensorflow.schema import new_message
 from gradc.tools.gradc import main
 
@@ -120,3 +126,79 @@ def test_choices_that_the_file_does_not_have(text_model, options, message):
 def test_another_folder_is_refused(tmp_path):
     with pytest.raises(gradc.Error, match="this folder is no SavedModel"):
         gradc.load(tmp_path)
+
+
+@pytest.mark.parametrize("is_root", [True, False])
+@pytest.mark.parametrize("trainable", [[], [1]])
+def test_a_models_own_list_says_what_is_trainable(tmp_path, is_root, trainable):
+    """The variable is object 1, and its flag is set either way."""
+
+    def members(**numbers):
+        return [{"local_name": name, "node_id": number} for name, number in numbers.items()]
+
+    def add_lists(objects):
+        lists = members(variables=5, trainable_variables=6)
+        objects[0]["children"] += lists if is_root else members(layer=7)
+        listed = [{"node_id": number} for number in trainable]
+        objects += [{"children": members(first=1)}, {"children": listed}, {"children": lists}]
+
+    module = gradc.load(write_model(tmp_path, change_objects=add_lists))
+    assert [p.name for p in module.parameters if p.role is Role.TRAINABLE] == ["kernel"] * len(
+        trainable
+    )
+    assert_close(run(gradc.grad(module, "kernel"), X)[1], [0.0, 2.0])
+
+
+def with_default(*nodes):
+    """A MetaGraph whose signature takes `a`, which has a default, and `x`, and gives `y`."""
+    declared = [
+        declaration("x", "Placeholder", 2),
+        declaration("a", "PlaceholderWithDefault", -1) | {"input": ["default"]},
+    ]
+    signatures = {"serving_default": signature({"a": "a:0", "x": "x:0"}, {"y": "y:0"})}
+    return encoded("MetaGraphDef", graph_def=graph([*declared, *nodes]), signature_def=signatures)
+
+
+SCALED = with_default(const("default", W), node("y", "Mul", "a", "x"))
+
+
+@pytest.mark.parametrize("outputs", [None, ["y"]])
+def test_an_input_with_a_default_is_optional(outputs):
+    module = gradc.load(SCALED, outputs=outputs)
+    compiled = gradc.compile(module)
+    assert_close(compiled(X)[0], W * X)
+    assert_close(compiled(X, a=SHIFT)[0], SHIFT * X)
+    assert_close(compiled(X, SHIFT)[0], SHIFT * X)
+    assert_close(run(gradc.vjp(module, ["a", "x"]), X, SHIFT)[1:], [SHIFT * X, SHIFT * W])
+
+
+def test_an_input_with_a_default_takes_the_shape_of_its_data(shell):
+    Path("model.meta").write_bytes(SCALED)
+    np.savez("in.npz", x=X, a=np.float32([10]))
+    assert shell("gradc run model.meta --data in.npz").out == "y: f32[2] = [10. 20.]\n"
+
+
+def test_an_input_with_a_default_that_nothing_reads_is_still_accepted():
+    module = gradc.load(with_default(const("default", W), node("y", "Neg", "x")))
+    assert_close(run(module, X, a=W)[0], -X)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause", "expected"),
+    [
+        ([node("default", "Neg", "x"), node("y", "Mul", "a", "x")], "not a constant", -X * X),
+        (
+            [
+                const("default", [2, 1]),
+                node("shape", "Cast", "a", DstT=np.dtype(np.int32)),
+                node("y", "Reshape", "x", "shape"),
+            ],
+            "Reshape needs its operand 'shape' to be a constant",
+            X[:, None],
+        ),
+    ],
+)
+def test_an_input_that_cannot_be_optional_keeps_its_default(nodes, cause, expected):
+    with pytest.warns(gradc.GraphWarning, match=f"'a' is fixed at its default.*{cause}"):
+        module = gradc.load(with_default(*nodes))
+    assert_close(run(module, X)[0], expected)

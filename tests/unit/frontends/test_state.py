@@ -5,6 +5,7 @@ import pytest
 from harness import assert_close, run
 
 import gradc
+from gradc.frontends.importer import initializers
 from gradc.frontends.text.printer import print_module
 
 COUNTER = """
@@ -150,3 +151,17 @@ def test_the_old_value_of_a_variable_survives_printing():
     program = "state a: f32[] = 1\nstate b: f32[] = 2\nAssign(b, a)\nAssign(a, 5)\noutput b"
     printed = print_module(gradc.parse(program))
     assert run(gradc.parse(printed, state=True)) == [1, 5, 1]
+
+
+@pytest.mark.parametrize("initializer", ["0.5", "RandomUniform([2])", "sum"])
+def test_an_initializer_runs_none_of_the_ops_of_earlier_ones(initializer, monkeypatch):
+    sizes, computed = [], initializers._computed
+
+    def counting(steps, arrays, value):
+        sizes.append(len(steps) + len(arrays))
+        return computed(steps, arrays, value)
+
+    monkeypatch.setattr(initializers, "_computed", counting)
+    declarations = "".join(f"sum = sum + 1\nparam w{i}: f32[2] = {initializer}\n" for i in range(6))
+    gradc.parse(f"sum = Fill([2], 0.0)\n{declarations}output w0")
+    assert sizes[-1] == sizes[1]

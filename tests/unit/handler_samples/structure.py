@@ -10,11 +10,12 @@ X = [1.0, -3.0]
 
 SAMPLES = [
     Program(
-        "Placeholder PlaceholderV2 Identity IdentityN literal call",
+        "Placeholder PlaceholderV2 PlaceholderWithDefault Identity IdentityN literal call",
         """
         input x: f32[2]
         def halve(a) { return a * 0.5 }
-        a, b = IdentityN([Identity(x), halve(PlaceholderV2(dtype=f32, shape=[]))])
+        same = Identity(PlaceholderWithDefault(x, shape=[2]))
+        a, b = IdentityN([same, halve(PlaceholderV2(dtype=f32, shape=[]))])
         output a, b
         """,
         [X, 3.5],

@@ -79,4 +79,59 @@ SAMPLES = [
         [[X[1], ZEROS, X[0]], [X[1], X[0], ZEROS], [X[1], X[2], ZEROS, X[1]]],
         (X, [1, 0]),
     ),
+    *(
+        Program(
+            "TensorListScatterIntoExistingList",
+            f"""
+            input x: f32[3, 2]
+            input at: i32[3]
+            start = TensorListFromTensor(-x[:2], [2])
+            grown = TensorListScatterIntoExistingList(start, x, {indices})
+            length = TensorListLength(grown)
+            item = TensorListGetItem(grown, at[2], [2], element_dtype=f32)
+            gathered = TensorListGather(grown, [3, 0, 2], [2], element_dtype=f32)
+            stacked = TensorListStack(grown, [2], element_dtype=f32, num_elements=4)
+            output length, item, gathered, stacked
+            """,
+            [4, X[2], [X[2], [-1, -2], X[1]], [[-1, -2], [-3, -4], X[1], X[2]]],
+            (X, [3, 2, 3]),
+        )
+        for indices in ("at", "Minimum(at, 9)")
+    ),
+    Program(
+        "TensorListScatterV2",
+        """
+        input x: f32[3, 2]
+        input at: i32[3]
+        input size: i32[]
+        length = TensorListLength(TensorListScatterV2(x, at, [2], Minimum(size, 8)))
+        output length
+        """,
+        [6],
+        (X, [0, 5, 1], -1),
+    ),
+    Program(
+        "TensorListPopBack TensorListResize TensorListSetItem",
+        """
+        input x: f32[3, 2]
+        input n: i32[]
+        def stacked(list) {
+            grown = TensorListSetItem(list, 3, [7.0, 8.0], resize_if_index_out_of_bounds=true)
+            return TensorListStack(grown, [2], element_dtype=f32, num_elements=4)
+        }
+        def more(i, n, list) { return i < n }
+        def pop(i, n, list) {
+            shorter, _ = TensorListPopBack(list, [2], element_dtype=f32)
+            return i + 1, n, shorter
+        }
+        whole = TensorListFromTensor(x, [2])
+        _, _, two = pop(n, n, whole)
+        _, _, one = While([Const(0, dtype=i32), n, whole], cond=more, body=pop)
+        popped, looped = [stacked(two), stacked(one)]
+        resized = stacked(TensorListResize(whole, Minimum(n, 3)))
+        output popped, looped, resized
+        """,
+        [[*X[:2], ZEROS, [7, 8]], [X[0], ZEROS, ZEROS, [7, 8]], [*X[:2], ZEROS, [7, 8]]],
+        (X, 2),
+    ),
 ]

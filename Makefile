@@ -5,8 +5,10 @@ BIN := $(abspath $(VENV))/bin
 BENCH_VENV ?= .venv-bench
 TPU_VENV ?= .venv-tpu
 ENVIRONMENT := $(if $(filter .venv,$(VENV)),.venv/installed)
+unexport PYTHONSAFEPATH  # The benchmarks are run as modules of this folder.
+KERNELS := $(wildcard kernels/*.h kernels/*.cc) kernels/flags
 
-.PHONY: generate run test test-peers test-slow lint types bench bench-docs tpu-check clean
+.PHONY: generate run test test-peers test-slow lint types bench bench-docs sweep tpu-check clean
 
 run: $(ENVIRONMENT)
 	$(BIN)/gradc examples/classifier.txt --emit=hlo
@@ -48,6 +50,9 @@ types: $(ENVIRONMENT)
 bench: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
 	$(BENCH_VENV)/bin/python -m benchmarks.compare $(BENCH)
 
+sweep: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
+	$(BENCH_VENV)/bin/python -m benchmarks.sweep $(BENCH)
+
 bench-docs: override BENCH += --page docs/performance.md
 bench-docs: bench
 
@@ -58,9 +63,9 @@ tpu-check: $(if $(filter .venv-tpu,$(TPU_VENV)),.venv-tpu/installed) $(if $(WORK
 		$(TPU_VENV)/bin/python -m benchmarks.compile_for_tpu $(or $(WORKLOADS),build/models) \
 		--precision $(or $(PRECISION),f32)
 
-build/models: benchmarks/models.py $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
+build/models: benchmarks/models.py benchmarks/graphs.py $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
 	rm -rf $@ $@.partial && mkdir -p $@.partial
-	$(BENCH_VENV)/bin/python -m benchmarks.models $@.partial mlp lstm unet resnet50 mobilenet_v2 bert
+	$(BENCH_VENV)/bin/python -m benchmarks.graphs $@.partial mlp lstm unet resnet50 mobilenet_v2 bert
 	rm $@.partial/*.npz && mv $@.partial $@
 
 .venv-tpu/installed: pyproject.toml
@@ -68,15 +73,15 @@ build/models: benchmarks/models.py $(if $(filter .venv-bench,$(BENCH_VENV)),.ven
 	.venv-tpu/bin/pip install --quiet --editable '.[tpu]' 'jax==0.10.2' 'libtpu==0.0.42.*'
 	touch $@
 
-.venv-bench/installed: pyproject.toml
+.venv-bench/installed: pyproject.toml $(KERNELS)
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable '.[bench]'
 	touch $@
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml $(KERNELS)
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --editable '.[dev]'
 	touch $@
 
 clean:
-	rm -rf .venv .venv-bench .venv-tpu build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .venv-bench .venv-tpu build dist *.egg-info kernels/*.so .mypy_cache .pytest_cache .ruff_cache

@@ -92,6 +92,16 @@ def convention_of(name: str) -> str | None:
     return "stops the gradient" if name in traits.STOPS_GRADIENT else None
 
 
+def follows_its_values(op: Op) -> bool:
+    """Whether the op's derivative is the slope of what it computes."""
+    # A registered or custom gradient has a forward rule. So has control flow, and nothing else.
+    if op.name in FORWARD_RULES or op.name == "PreventGradient" or convention_of(op.name):
+        return False
+    if op.expansion is None or derivative_of(op.name).kind is not Kind.EXPANDS:
+        return True
+    return all(map(follows_its_values, op.expansion.ops))
+
+
 def refusal(op: Op, reason: str) -> UnsupportedError:
     return UnsupportedError(f"cannot differentiate {op.name}: {reason}", op.location)
 

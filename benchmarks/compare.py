@@ -1,4 +1,4 @@
-"""Compares gradc with TensorFlow and tf2jax. `make bench` runs this in an environment with both.
+"""Compares gradc with TensorFlow, tf2jax and PyTorch. `make bench` installs them and runs this.
 
 Only one process works at a time, and the contenders take turns at timed steps, so that whatever
 else the machine does falls on all alike.
@@ -29,11 +29,12 @@ import gradc
 
 from . import loops, report
 from .contenders import CONTENDERS
-from .workloads import CHAINS, MODELS, Workload, read_workload
+from .models import MODELS
+from .workloads import CHAINS, Workload, read_workload
 
 _ROUNDS = 3
-_PATIENCE = 150  # Seconds for one piece of work.
-_PACKAGES = ("jax", "tensorflow", "tensorflow-cpu", "tf2jax", "ml_dtypes")
+_PATIENCE = 400  # Seconds for one piece of work.
+_PACKAGES = ("jax", "tensorflow", "tensorflow-cpu", "tf2jax", "torch", "ml_dtypes")
 # The contenders that are left out would take minutes.
 _ON_CHAINS = {"chain_10k": ("tf2jax", "gradc"), "chain_100k": ("gradc",)}
 _DEVICES = {
@@ -174,7 +175,7 @@ def main() -> None:
     names = [name for name in flags.only if name != "loops"]
     with tempfile.TemporaryDirectory() as folder:
         print("Building the graphs", file=sys.stderr)
-        command = [*_command("models"), folder, *names]
+        command = [*_command("graphs"), folder, *names]
         built = subprocess.run(command, capture_output=True, text=True)
         if built.returncode:
             sys.exit(built.stderr)

@@ -8,6 +8,7 @@ JSON. Libraries are imported where they are needed, because their start-up is me
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import resource
@@ -17,6 +18,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from .models import MODELS
 from .workloads import LOSS, Workload, read_workload
 
 Step: TypeAlias = Callable[[], Sequence[Any]]  # Returns the loss, then the gradients.
@@ -86,10 +88,10 @@ def with_tensorflow(workload: Workload, device: str, xla: bool = False) -> Lower
     return Lowered(started, prepare, text)
 
 
-def with_tensorflow_xla(workload: Workload, device: str) -> Lowered:
-    lowered = with_tensorflow(workload, device, xla=True)
-    workload.file("mlir").write_text(lowered.stablehlo)
-    return lowered
+def with_gradc_alone(workload: Workload, device: str) -> Lowered:
+    """As where gradc was installed without a compiler: only StableHLO runs."""
+    os.environ["GRADC_KERNELS"] = "none"
+    return with_gradc(workload, device)
 
 
 def with_tf2jax(workload: Workload, device: str) -> Lowered:
@@ -106,13 +108,35 @@ def with_tf2jax(workload: Workload, device: str) -> Lowered:
     return Lowered(started, lambda arrays: _jax_step(lowered.compile(), arrays), lowered.as_text())
 
 
-def with_standard_lowering(workload: Workload, device: str) -> Lowered:
-    """TensorFlow's StableHLO on the XLA that gradc uses: what is left is the lowering's share."""
-    from gradc.runtime import xla
+def with_torch(workload: Workload, device: str, compiles: bool = False) -> Lowered:
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(workload.file("inductor"))
+    import torch
+
+    from .torch_net import TorchNet, as_tensor, order_of
+
+    def loss_of(*tensors: Any) -> Any:
+        net = TorchNet(tensors)
+        return net.cross_entropy(MODELS[workload.name](net))
+
+    forward = torch.compile(loss_of) if compiles else loss_of
+    place = "cuda" if device == "gpu" else device
+
+    def as_in_graph(name: str, gradient: Any) -> Any:
+        order = list(order_of(name, gradient.ndim))
+        return gradient.permute(*map(order.index, range(gradient.ndim)))
 
     def prepare(arrays: list[Any]) -> Step:
-        executable = xla.compile_stablehlo(workload.file("mlir").read_text(), xla.default_device())
-        return _jax_step(lambda *buffers: executable.execute(buffers), arrays)
+        tensors = [tensor.to(place) for tensor in map(as_tensor, workload.inputs, arrays)]
+        weights = [tensors[index].requires_grad_() for index in _weight_indices(workload)]
+
+        def step() -> list[Any]:
+            loss = forward(*tensors)
+            gradients = torch.autograd.grad(loss, weights)
+            if place == "cuda":
+                torch.cuda.synchronize()
+            return [loss.detach(), *map(as_in_graph, workload.weights, gradients)]
+
+        return step
 
     return Lowered(time.time(), prepare)
 
@@ -134,9 +158,11 @@ def _gradc_types(workload: Workload) -> dict[str, str]:
 
 CONTENDERS: dict[str, Callable[[Workload, str], Lowered]] = {
     "tensorflow": with_tensorflow,
-    "tensorflow_xla": with_tensorflow_xla,
+    "tensorflow_xla": functools.partial(with_tensorflow, xla=True),
     "tf2jax": with_tf2jax,
-    "standard": with_standard_lowering,
+    "torch": with_torch,
+    "torch_compile": functools.partial(with_torch, compiles=True),
+    "gradc_portable": with_gradc_alone,
     "gradc": with_gradc,
     "gradc_warm": with_gradc,  # It finds the cache that the one before it filled.
 }
@@ -160,11 +186,14 @@ def _work(name: str, workload: Workload, device: str) -> Iterator[dict[str, Any]
     import numpy as np
 
     step = lowered.prepare(list(np.load(workload.file("npz")).values()))
-    results = step()
+    step()
     now = time.time()
-    np.save(workload.file(f"{name}.npy"), np.concatenate([np.ravel(x) for x in results[1:]]))
-    del results
-    yield {"stepped_at": now}
+    results = step()
+    figures = {"stepped_at": now, "step_mb": peak_megabytes()}
+    on_host = [x.cpu() if name.startswith("torch") else x for x in results[1:]]
+    np.save(workload.file(f"{name}.npy"), np.concatenate([np.ravel(x) for x in on_host]))
+    del results, on_host
+    yield figures
 
     while True:
         seconds: list[float] = []

@@ -17,7 +17,8 @@ from typing import Any, TypeAlias
 from gradc.compiler.files import write_together
 
 from .chart import bar_chart
-from .workloads import CHAINS, MODELS
+from .models import MODELS
+from .workloads import CHAINS
 
 Figures: TypeAlias = Mapping[str, Mapping[str, Any]]  # Of one workload, by contender.
 
@@ -25,11 +26,13 @@ STEPPERS = {
     "tensorflow": "TensorFlow",
     "tensorflow_xla": "TensorFlow + XLA",
     "tf2jax": "tf2jax",
-    "standard": "standard lowering",
+    "torch": "PyTorch",
+    "torch_compile": "torch.compile",
+    "gradc_portable": "gradc, no kernels",
     "gradc": "gradc",
 }
 _LABELS = {**STEPPERS, "gradc_warm": "gradc, warm cache"}
-_PEERS = ("tensorflow", "tensorflow_xla", "tf2jax")
+_PEERS = tuple(STEPPERS)[:-2]
 _LOWERERS = ("tensorflow_xla", "tf2jax", "gradc")
 _CHART = "performance.svg"
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
@@ -86,11 +89,11 @@ def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
     over_lowerers = {"best peer / gradc": (_LOWERERS[:-1], "gradc")}
     over_steppers = {
         "best peer / gradc": (_PEERS, "gradc"),
-        "standard / gradc": (("standard",), "gradc"),
+        "best peer / no kernels": (_PEERS, "gradc_portable"),
     }
-    over_xla = {
-        "XLA / cold": (("tensorflow_xla",), "gradc"),
-        "XLA / warm": (("tensorflow_xla",), "gradc_warm"),
+    over_torch = {
+        "torch.compile / cold": (("torch_compile",), "gradc"),
+        "PyTorch / warm": (("torch",), "gradc_warm"),
     }
     starters = (*_PEERS, "gradc", "gradc_warm")
     others = list(STEPPERS)[1:]
@@ -108,7 +111,10 @@ def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
             models, "peak_mb", ".0f", _LOWERERS, over_lowerers
         ),
         "From process start to the first step's result, in s": _comparison(
-            models, "first_step_s", ".1f", starters, over_xla
+            models, "first_step_s", ".1f", starters, over_torch
+        ),
+        "Peak memory up to the second step, in MiB": _comparison(
+            models, "step_mb", ".0f", (*_PEERS, "gradc"), {"PyTorch / gradc": (("torch",), "gradc")}
         ),
         "Relative distance from TensorFlow's gradients": _table(
             ["", *(_LABELS[other] for other in others)], errors

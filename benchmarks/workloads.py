@@ -6,7 +6,6 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-MODELS = ("mlp", "lstm", "unet", "resnet50", "mobilenet_v2", "bert")
 CHAINS = {"chain_10k": 10_000, "chain_100k": 100_000}  # Nodes. These are lowered and not run.
 LOSS = "loss"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..compiler.errors import Error
 from ..compiler.ir import Function
@@ -12,9 +13,11 @@ from ..compiler.module import Module
 from ..compiler.stages import collector_paused, stage
 from ..lowering.precision import PRECISIONS
 from ..lowering.primitives.control import types_of
-from .cpu.arrange_products import arrange_products
+from .cpu.arrange_products import arrange_products, call_products
+from .cpu.fuse_kernels import fuse_kernels
 from .cpu.guard_reductions import guard_reductions
 from .cpu.share_slices import share_slices
+from .cpu.sink_transposes import sink_transposes
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
 from .exact_division import exact_division, exact_division_everywhere
@@ -30,9 +33,12 @@ from .loops.prune_loops import prune_loops
 from .loops.slice_loops import slice_loops
 from .loops.update_in_place import update_in_place
 from .mark_stops import mark_stops
+from .recognition.merge_products import merge_products
+from .recognition.recognize import recognize
+from .share_losses import share_losses
 from .simplify import simplify
 from .space_to_depth import space_to_depth
-from .tune import tune_for_cpu
+from .tune import tune
 from .verifier import Stage as Stage
 from .verifier import verify
 
@@ -71,12 +77,17 @@ _DIFFERENTIATED = ("differentiate",)
 _FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
 _BUILT_IN = (
     Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
+    Pass("recognize", recognize, "make attention, norms, GELU and a large loss one op each"),
+    Pass("merge-products", merge_products, "make one product of those that share an operand"),
     Pass("differentiate", differentiate, "expand grad and jvp", ("slice-loops",), Stage.GRAD),
     Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
     Pass("checkpoint-loops", checkpoint_loops, "turn loop_vjp into loops", _DIFFERENTIATED),
     _on_ops("fold-multipliers", fold_multipliers, "scale a filter, not its result"),
     _on_ops("space-to-depth", space_to_depth, "regroup a strided first convolution"),
-    _on_ops("tune-cpu", tune_for_cpu, "use the forms that are fast on a CPU"),
+    Pass("share-losses", share_losses, "take a fused loss from its gradient op", _DIFFERENTIATED),
+    _on_ops("tune-cpu", partial(tune, targets=["cpu"]), "use the forms that are fast on a CPU"),
+    _on_ops("tune-gpu", partial(tune, targets=["gpu"]), "use the forms that are fast on a GPU"),
+    _on_ops("tune-native", partial(tune, targets=["native", "cpu"]), "call gradc's own kernels"),
     _on_ops("hoist-invariants", hoist_invariants, "move loop-invariant work out of loops"),
     _on_ops("batch-loops", batch_loops, "make one product for all iterations of a scan"),
     Pass("lower-loops", lower_loops, "turn scan into while", _FINAL, Stage.LOOPS_LOWERED),
@@ -89,6 +100,9 @@ _BUILT_IN = (
         _on_primitives("update-in-place", update_in_place, "add rows to a buffer in place"),
         needs_numbers=True,
     ),
+    _on_primitives("sink-transposes", sink_transposes, "keep channels last between layers"),
+    _on_primitives("call-products", call_products, "give products to gradc's own kernel"),
+    _on_primitives("fuse-kernels", fuse_kernels, "let a kernel add a bias and do a Relu"),
     _on_primitives("arrange-products", arrange_products, "lay out products for a CPU"),
     _on_primitives("exact-division", exact_division, "round a quotient that decides a jump"),
     _on_primitives("exact-division-cpu", exact_division_everywhere, "round every quotient"),
@@ -100,6 +114,17 @@ _BUILT_IN = (
     Pass("cse", eliminate_common_subexpressions, "merge equal ops", _DIFFERENTIATED),
 )
 PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
+# For each target, the passes that tune ops, and those that then arrange primitives.
+_TUNING = {
+    None: ([], []),
+    "cpu": (["share-losses", "tune-cpu"], ["sink-transposes", "arrange-products", "share-slices"]),
+    "native": (
+        ["share-losses", "tune-native"],
+        ["sink-transposes", "call-products", "fuse-kernels", "arrange-products", "share-slices"],
+    ),
+    "gpu": (["share-losses", "tune-gpu"], []),
+    "tpu": (["space-to-depth"], []),
+}
 PLUGIN_PASSES: dict[str, Pass] = {}  # Each runs as soon as the pass that it needs has.
 
 
@@ -113,14 +138,15 @@ class Options:
     precision: str = "f32"
     plugins: bool = True
     tuned: bool = True  # Or else, of the passes for the target, only those for correctness run.
+    native: bool = False  # Whether code for a CPU may call the kernels of this process.
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
             raise Error(f"unknown target {self.target!r}; the targets are {', '.join(TARGETS)}")
         if self.precision not in PRECISIONS:
             raise Error(f"the precision is one of {', '.join(PRECISIONS)}, not {self.precision!r}")
-        if self.opt_level not in (0, 1):
-            raise Error(f"the optimization level is 0 or 1, not {self.opt_level!r}")
+        if self.opt_level not in (0, 1, 2):
+            raise Error(f"the optimization level is 0, 1 or 2, not {self.opt_level!r}")
 
 
 def run_pipeline(
@@ -140,8 +166,17 @@ def pipeline(options: Options, until: Stage = Stage.HLO) -> list[Pass]:
 
 def _pass_names(options: Options, until: Stage) -> list[str]:
     """The built-in passes. Short of the last stage, only those that the stage demands."""
+    tuned_for = options.target if options.tuned and options.opt_level else None
+    # A plug-in that reads the backprop graph is shown the ops that the model was written with.
+    shows_parts = any("differentiate" in plugin.needs for plugin in PLUGIN_PASSES.values())
+    fusing = (
+        ["recognize", *["merge-products"] * bool(os.environ.get("MP"))]
+        if tuned_for in ("cpu", "gpu") and not shows_parts
+        else []
+    )
     if until < Stage.HLO:
-        return {Stage.GRAD: ["differentiate"], Stage.LOOPS_LOWERED: ["lower-loops"]}.get(until, [])
+        last = {Stage.GRAD: ["differentiate"], Stage.LOOPS_LOWERED: ["lower-loops"]}
+        return [*fusing, *last[until]] if until in last else []
     inexact = ["fast-math"] if options.fast_math else []
     # Code for no target in particular may be read back and differentiated.
     legalizing = ["legalize"] if options.target else ["mark-stops", "legalize"]
@@ -150,13 +185,10 @@ def _pass_names(options: Options, until: Stage) -> list[str]:
         guards = ["exact-division-cpu", "guard-reductions"]
     if options.opt_level == 0:
         return [*legalizing, *inexact, *guards]
-    tuned_for = options.target if options.tuned else None
-    tuning = {"cpu": ["tune-cpu"], "tpu": ["space-to-depth"]}.get(tuned_for or "", [])
+    tuning, arranging = _TUNING["native" if tuned_for == "cpu" and options.native else tuned_for]
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
-    on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact]
-    if tuned_for == "cpu":
-        on_primitives += ["arrange-products", "share-slices"]
-    return ["differentiate", *on_ops, *legalizing, *on_primitives, *guards]
+    on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact, *arranging]
+    return [*fusing, "differentiate", *on_ops, *legalizing, *on_primitives, *guards]
 
 
 def with_prerequisites(passes: Iterable[Pass]) -> list[Pass]:

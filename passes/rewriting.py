@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..compiler.block import Visitor
-from ..compiler.ir import Function, Op, Value, map_functions
+from ..compiler.ir import Attrs, Function, Op, Value, map_functions
 from ..lowering.builder import Builder, current
 
 
@@ -37,15 +38,34 @@ def rewrite_with(function: Function, visitor_for: Callable[[Function], Visitor])
     return rewritten(function)
 
 
+def replace_ops(function: Function, change: Callable[[Function], Sequence[Op]]) -> Function:
+    """Builds each function, nested ones too, from the ops that `change` lists for it.
+
+    This is for passes that reorder or merge ops. An op that they make is a `stand_in`.
+    """
+
+    @functools.cache
+    def replaced(nested: Function) -> Function:
+        changed = Function(nested.params, tuple(change(nested)), nested.results)
+        return _rewrite_ops(changed, None, replaced)
+
+    return replaced(function)
+
+
+def stand_in(op: Op, operands: Sequence[Value], attrs: Attrs, results: Sequence[Value]) -> Op:
+    """An op like `op` that is in no function. Its copy takes the place of these results."""
+    changed = Op(op.name, tuple(operands), attrs, op.location, op.expansion)
+    changed.results = tuple(results)
+    return changed
+
+
 def _rewrite_ops(
-    function: Function, visit: Visitor, rewritten: Callable[[Function], Function]
+    function: Function, visit: Visitor | None, rewritten: Callable[[Function], Function]
 ) -> Function:
     def with_nested_rewritten(op: Op) -> Op:
         if not op.attrs or (attrs := map_functions(op.attrs, rewritten)) is op.attrs:
             return op
-        changed = Op(op.name, op.operands, attrs, op.location, op.expansion)
-        changed.results = op.results
-        return changed
+        return stand_in(op, op.operands, attrs, op.results)
 
     with Builder() as builder:
         values = dict(zip(function.params, builder.parameters_like(function.params), strict=True))

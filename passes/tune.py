@@ -7,13 +7,9 @@ from collections.abc import Sequence
 
 from ..compiler.ir import Function, Op, Value, walk
 from ..compiler.signatures import find_signature
-from ..lowering.builder import current
+from ..lowering.builder import current, trace
 from ..lowering.registry import TUNINGS
 from .rewriting import rewrite
-
-
-def tune_for_cpu(function: Function) -> Function:
-    return tune(function, "cpu")
 
 
 def _is_empty(op: Op) -> bool:
@@ -25,18 +21,24 @@ def _is_empty(op: Op) -> bool:
     )
 
 
-def tune(function: Function, target: str) -> Function:
+def tune(function: Function, targets: Sequence[str]) -> Function:
+    """Gives each op the form of the first of the targets that has one for it."""
+    tuned = {name for target, name in TUNINGS if target in targets}
+
     @functools.cache
     def has_tunings(expansion: Function | None) -> bool:
         steps = walk(expansion) if expansion else ()
-        return any((target, op.name) in TUNINGS or has_tunings(op.expansion) for op in steps)
+        return any(op.name in tuned or has_tunings(op.expansion) for op in steps)
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        tuning = TUNINGS.get((target, op.name))
-        if tuning and not _is_empty(op):
+        if op.name in tuned and not _is_empty(op):
             signature = find_signature(op.name)
-            if results := tuning(signature.group(operands) if signature else operands, op.attrs):
-                return results
+            grouped = signature.group(operands) if signature else operands
+            for tuning in filter(None, (TUNINGS.get((target, op.name)) for target in targets)):
+                # The form may be built on other ops, which get their tunings in turn.
+                form, captured = trace(functools.partial(tuning, grouped, op.attrs), [])
+                if form.results:
+                    return current().inline(rewrite(form, visit), captured)
         if op.expansion is None or not has_tunings(op.expansion):
             return None
         # An op that is built on others, as Conv is on Conv2D, gets their tunings.

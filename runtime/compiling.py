@@ -8,6 +8,7 @@ from typing import Any
 from ..compiler.stages import stage
 from . import xla
 from .cache import key_of, user_cache
+from .kernels import register_kernels
 
 _WORTH_KEEPING = 0.1  # Seconds of compilation.
 
@@ -15,6 +16,7 @@ _WORTH_KEEPING = 0.1  # Seconds of compilation.
 def executable_for(text: str, device: Any, *, quick: bool = False, cached: bool = True) -> Any:
     """Compiles the text, or finds it in the cache. `quick` code is for one use, and is not kept."""
     xla.prepare_custom_calls(text)
+    register_kernels(text)
     cache = user_cache() if cached and not quick else None
     if cache is None:
         with stage("compile"):

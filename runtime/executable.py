@@ -11,8 +11,11 @@ import jax
 from ..backends.stablehlo.lower import lower
 from ..compiler.errors import Error
 from ..compiler.module import Module
+from ..lowering.targets.choices import judged_by
 from ..passes.arguments import Arguments
-from . import xla
+from ..passes.pipeline import Options
+from . import kernels, xla
+from .autotune import Timer
 from .compiling import executable_for
 from .devices import checked_argument, could_not_run, find_device, refuse_deleted
 from .memory import Memory
@@ -37,9 +40,10 @@ class Executable:
     ) -> None:
         self._device = find_device(device)
         target = self._device.platform
-        lowered = lower(
-            module, target=target, opt_level=opt_level, fast_math=fast_math, precision=precision
-        )
+        native = target == "cpu" and kernels.instruction_set() != "none"
+        options = Options(target, opt_level, fast_math, precision, native=native)
+        with judged_by(Timer(self._device, cache) if opt_level == 2 else None):
+            lowered = lower(module, options)
         lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])
         executable = executable_for(lowered.as_text(), self._device, quick=quick, cached=cache)
         self._executable, self._workspace = executable, buffers

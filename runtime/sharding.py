@@ -10,7 +10,6 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
-from ..backends.stablehlo.lower import Lowered, lower
 from ..compiler.errors import Error, counted, suggestion
 from ..compiler.module import Module, canonical_name
 from ..compiler.types import TensorType
@@ -18,6 +17,7 @@ from ..passes.arguments import Arguments
 from . import xla
 from .devices import checked_argument, could_not_run
 from .exporting import as_traceable
+from .lowered import Lowered, lower
 
 # One for all, one for each by position, or some by name.
 Shardings = NamedSharding | Sequence[NamedSharding | None] | Mapping[str, NamedSharding | None]

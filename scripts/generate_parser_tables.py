@@ -9,8 +9,9 @@ import json
 
 from gradc.compiler.files import write_together
 from gradc.frontends.text.syntax import JoinBracketedLines
-from gradc.frontends.text.tables import TABLES, built_parser, tables_of
+from gradc.frontends.text.tables import TABLES, built_parser, current_tables, tables_of
 
-if __name__ == "__main__":
+# lark numbers its states anew on each run, so tables that are current are left alone.
+if __name__ == "__main__" and current_tables() is None:
     tables = tables_of(built_parser(JoinBracketedLines()))
     write_together({TABLES: json.dumps(tables, separators=(",", ":")).encode() + b"\n"})

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
-from ..backends.stablehlo.lower import Lowered, lower
 from ..compiler.errors import Error
 from ..compiler.module import Module, Role
 from ..compiler.stages import stage
@@ -14,6 +13,7 @@ from ..lowering import mlir, traits
 from ..passes.fix_sizes import require_numbers
 from ..passes.pipeline import TARGETS, Stage, run_pipeline
 from ..passes.rewriting import contains
+from ..runtime.lowered import Lowered, lower
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, output_path, write_output

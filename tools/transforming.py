@@ -41,9 +41,9 @@ def add_lowering_flags(parser: argparse.ArgumentParser) -> None:
         "-O",
         dest="opt_level",
         type=int,
-        choices=(0, 1),
+        choices=(0, 1, 2),
         default=1,
-        help="-O0 legalizes with no clean-up; -O1 is the default",
+        help="-O0 legalizes with no clean-up; -O1 is the default; -O2 times each layer's forms",
     )
     parser.add_argument(
         "--fast-math",

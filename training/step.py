@@ -17,7 +17,7 @@ from ..compiler.module import Module, Parameter, Role, canonical_name, unique_na
 from ..compiler.types import TensorType
 from ..lowering.builder import Builder
 from ..lowering.shortcuts import cast
-from ..passes.pipeline import Stage, run_pipeline
+from ..passes.pipeline import Options, Stage, run_pipeline
 from ..transforms.gradients import ModuleBuilder
 from .descent import apply_updates
 from .notes import note_what_stays_fixed
@@ -65,8 +65,9 @@ def _backprop(
     warn_of_zero_gradients(extended.builder.ops, [loss], xs, extended.where)
     extended.outputs = [(module.output_names[0] if of is None else of, loss)]
     extended.add_outputs("grad", trained, extended.derivative("grad", [loss], xs))
-    # The update depends on the form that a gradient has, so the derivative is taken now.
-    return run_pipeline(extended.finish(remat), until=Stage.GRAD), trained
+    # The update depends on the form that a gradient has, so the derivative is taken now. Layers are
+    # fused as for a CPU, which leaves every target its own forms of them.
+    return run_pipeline(extended.finish(remat), Options("cpu"), Stage.GRAD), trained
 
 
 @dataclass(frozen=True)

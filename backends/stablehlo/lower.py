@@ -9,7 +9,7 @@ from ...compiler import dtypes
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Function, needed_ops, walk
 from ...compiler.mlir_context import ir
-from ...compiler.module import Module, require_module
+from ...compiler.module import Module
 from ...compiler.stages import collector_paused, stage
 from ...lowering import mlir
 from ...lowering.artifacts import to_artifact
@@ -87,24 +87,8 @@ def _refuse_c128(function: Function) -> None:
 
 
 @collector_paused()
-def lower(
-    module: Module,
-    *,
-    target: str | None = None,
-    opt_level: int = 1,
-    fast_math: bool = False,
-    precision: str = "f32",
-    locations: bool = False,
-) -> Lowered:
-    """Legalizes a module to StableHLO, tuned for `target` ("cpu", "gpu" or "tpu") if given.
-
-    `fast_math` allows rewrites that change NaN, infinities or the sign of a zero.
-    A `precision` of "tf32" or "bf16" lets a GPU or TPU round the operands of an f32 product.
-    With `locations`, each op says which line or node of the source it came from.
-    """
-    require_module(module)
-    options = Options(target, opt_level, fast_math, precision)
+def lower(module: Module, options: Options, locations: bool = False) -> Lowered:
     legalized = run_pipeline(without_unreturned_state(module), options)
-    if target == "tpu":
+    if options.target == "tpu":
         _refuse_c128(legalized.main)
-    return emit(legalized, target, precision, locations)
+    return emit(legalized, options.target, options.precision, locations)

@@ -12,6 +12,7 @@ from ...frontends.python.builders import find_builder
 from ...lowering import splicing
 from ...lowering.builder import Builder
 from ...passes.arguments import Arguments, checked_array, sized_for, wrong_type
+from ...passes.pipeline import Options
 from .lower import lower, without_unreturned_state
 
 
@@ -52,7 +53,7 @@ def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> 
             results = _op_results(what, given, attrs)
         function = fragment.finish(results)
     module = anonymous_module(function, what if isinstance(what, Module) else None)
-    return splicing.splice(lower(module).as_text(), fragment.arguments)
+    return splicing.splice(lower(module, Options()).as_text(), fragment.arguments)
 
 
 def _op_results(name: str, operands: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Value]:

@@ -33,10 +33,15 @@ def tables_of(parser: lark.Lark) -> dict[str, Any]:
     return {"lark": lark.__version__, "grammar": grammar_checksum(), "data": data, "memo": memo}
 
 
+def current_tables() -> dict[str, Any] | None:
+    tables: dict[str, Any] = json.loads(TABLES.read_bytes(), object_hook=_with_integer_keys)
+    is_current = (tables["lark"], tables["grammar"]) == (lark.__version__, grammar_checksum())
+    return tables if is_current else None
+
+
 def load_parser(postlex: Any) -> lark.Lark:
     """Loads the parser from the stored tables, or builds it if they are out of date."""
-    tables = json.loads(TABLES.read_bytes(), object_hook=_with_integer_keys)
-    if (tables["lark"], tables["grammar"]) != (lark.__version__, grammar_checksum()):
+    if (tables := current_tables()) is None:
         return built_parser(postlex)
     tables["data"]["options"]["postlex"] = postlex
     return lark.Lark.load(tables)

@@ -57,7 +57,7 @@ class Channels:
         return hlo.reduce_sum(terms, self.reduced_axes) / self.count()
 
 
-def _unused_result(dtype: dtypes.DType) -> Value:
+def unused_result(dtype: dtypes.DType) -> Value:
     return hlo.full([0], 0, dtype)
 
 
@@ -88,16 +88,16 @@ def fused_batch_norm(
         centered = wide - channels.broadcast(batch_mean)
         deviations = wide - channels.broadcast(for_sums([batch_mean])[0])
         used = [batch_mean, channels.mean(deviations * deviations)]
-        running = _updated_statistics(channels, running, used, exponential_avg_factor)
+        running = updated_statistics(channels, running, used, exponential_avg_factor)
     else:
         centered = wide - channels.broadcast(used[0])
     gain = hlo.widen(scale) * hlo.rsqrt(used[1] + epsilon)
     y = centered * channels.broadcast(gain) + channels.broadcast(hlo.widen(offset))
     statistics = [hlo.cast(statistic, scale.dtype) for statistic in (*running, *used)]
-    return [hlo.cast(y, x.dtype), *statistics, _unused_result(scale.dtype)][:results]
+    return [hlo.cast(y, x.dtype), *statistics, unused_result(scale.dtype)][:results]
 
 
-def _updated_statistics(
+def updated_statistics(
     channels: Channels, running: Sequence[Value], batch: Sequence[Value], factor: float
 ) -> list[Value]:
     mean, variance = batch
@@ -145,7 +145,7 @@ def fused_batch_norm_grad(
         dx = dy * channels.broadcast(gain)
         dscale = inverse_deviation * correlation
         doffset = channels.sum(dy)
-    unused = _unused_result(scale.dtype)
+    unused = unused_result(scale.dtype)
     return [hlo.convert(dx, x.dtype), dscale, doffset, unused, unused]
 
 

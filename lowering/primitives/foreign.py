@@ -15,6 +15,7 @@ from ..shapes import axis_in, checked_shape
 from ..traits import ELEMENTWISE, STOPS_GRADIENT, ZERO
 from .control import require_types, types_of
 from .definition import mlir_attributes, primitive, primitive_with_results
+from .kernel import KERNEL_PREFIX
 
 
 def _opaque_to_mlir(op: Op) -> MlirForm:
@@ -30,6 +31,8 @@ def opaque(
     attributes: str = "",
 ) -> list[TensorType]:
     """An op that is emitted as it was read, such as a custom call. `attributes` is MLIR's text."""
+    if f'call_target_name = "{KERNEL_PREFIX}' in attributes:
+        raise Error("cannot call one of gradc's own kernels, which trust their operands")
     pairs = zip(element_types, shapes, strict=True)
     return [TensorType(dtype, checked_shape(shape)) for dtype, shape in pairs]
 

@@ -74,7 +74,7 @@ def test_bad_arguments(executable, inputs, named, message):
         (lambda: gradc.lower(TEXT), "a module from gradc.load or gradc.parse is needed"),
         (lambda: gradc.compile(TEXT), "a module from gradc.load or gradc.parse is needed"),
         (lambda: gradc.lower(gradc.parse(TEXT), target="fpga"), "unknown target 'fpga'"),
-        (lambda: gradc.lower(gradc.parse(TEXT), opt_level=3), "0 or 1, not 3"),
+        (lambda: gradc.lower(gradc.parse(TEXT), opt_level=3), "0, 1 or 2, not 3"),
     ],
 )
 def test_errors(action, message):

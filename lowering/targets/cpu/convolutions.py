@@ -1,4 +1,4 @@
-"""Chooses how a CPU computes each convolution. `benchmarks/derive_convolutions.py` times the ways.
+"""Chooses how XLA's CPU backend computes each convolution.
 
 XLA runs a 2-D convolution near the machine's peak if the image is large beside the filter, and has
 more than 16 channels. The other forms are for what is left.
@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ....compiler.dtypes import DType
 from ....compiler.ir import Value
 from ....compiler.types import Shape
 from ... import hlo
 from ...legalizations.convolutions import STANDARD, Convolution, Method, define_convolutions
 from ...registry import tunes
 from ...shapes import at_axes, inverse_permutation
+from ..choices import fastest
 from .dense import PRODUCT, to_filter_by_columns, to_filter_by_convolving, to_filter_by_transposing
 from .depthwise import SHIFTED
 
@@ -26,13 +29,19 @@ _WIDE = 128  # Channels. The filter then costs more to read than a small image d
 _SHORT_ROW = 8  # The library reads the whole filter for each row of the output.
 
 
-def choose(conv: Convolution) -> Method:
-    """The fastest method for a convolution that has its channels last."""
-    *sizes, inputs, outputs = conv.filter_shape
+def methods_for(conv: Convolution, dtype: DType) -> list[Method]:
+    """Lists the methods for a convolution that has its channels last, the likely fastest first."""
+    *sizes, inputs, _ = conv.filter_shape
     if math.prod(sizes) > _MOST_TAPS:
-        return STANDARD
+        return [STANDARD]
     if conv.groups > 1:
-        return SHIFTED if inputs == 1 else STANDARD
+        return [SHIFTED, STANDARD] if inputs == 1 else [STANDARD]
+    convolving = STANDARD._replace(to_filter=to_filter_by_convolving)
+    return [_by_shape(conv), convolving, PRODUCT._replace(to_filter=to_filter_by_transposing)]
+
+
+def _by_shape(conv: Convolution) -> Method:
+    *_, inputs, outputs = conv.filter_shape
     is_disjoint = all(dim.span <= dim.stride for dim in conv.window)
     is_small = conv.output_shape[-2] < _SHORT_ROW and inputs >= _WIDE
     is_thin, is_narrow = inputs <= _THIN, outputs <= _NARROW
@@ -71,19 +80,24 @@ def _leave(conv: Convolution, image: Value, like: Value) -> Value:
     return hlo.transpose(hlo.cast(image, like.dtype), inverse_permutation(_order(conv)))
 
 
-def _forward(conv: Convolution, x: Value, filter: Value) -> Value:
-    last = _channels_last(conv)
-    return _leave(conv, choose(last).forward(last, _enter(conv, x), hlo.widen(filter)), x)
+def choosing_among(methods: Callable[[Convolution, DType], Sequence[Method]]) -> Method:
+    """A method for any layout and dtype, from those for channels last and wide dtypes."""
+
+    def compute(part: str, conv: Convolution, *operands: Value) -> Value:
+        last = _channels_last(conv)
+        forms = dict.fromkeys(getattr(method, part) for method in methods(last, operands[0].dtype))
+        return fastest([functools.partial(form, last) for form in forms], *operands)
+
+    def forward(conv: Convolution, x: Value, filter: Value) -> Value:
+        return _leave(conv, compute("forward", conv, _enter(conv, x), hlo.widen(filter)), x)
+
+    def to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
+        return _leave(conv, compute("to_input", conv, hlo.widen(filter), _enter(conv, dy)), dy)
+
+    def to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
+        return hlo.cast(compute("to_filter", conv, _enter(conv, x), _enter(conv, dy)), x.dtype)
+
+    return Method(forward, to_input, to_filter)
 
 
-def _to_input(conv: Convolution, filter: Value, dy: Value) -> Value:
-    last = _channels_last(conv)
-    return _leave(conv, choose(last).to_input(last, hlo.widen(filter), _enter(conv, dy)), dy)
-
-
-def _to_filter(conv: Convolution, x: Value, dy: Value) -> Value:
-    last = _channels_last(conv)
-    return hlo.cast(choose(last).to_filter(last, _enter(conv, x), _enter(conv, dy)), x.dtype)
-
-
-define_convolutions(functools.partial(tunes, "cpu"), Method(_forward, _to_input, _to_filter))
+define_convolutions(functools.partial(tunes, "cpu"), choosing_among(methods_for))

@@ -77,4 +77,6 @@ def _scatter_sums(dy: Value, window: Window, shape: Ints) -> Value:
     return _unframed(overlap.add(overlap.masked(overlap.of_positions(dy))), window)
 
 
-define_pooling(functools.partial(tunes, "cpu"), Method(_reduce, _scatter_to_maxima, _scatter_sums))
+SLICES = Method(_reduce, _scatter_to_maxima, _scatter_sums)
+
+define_pooling(functools.partial(tunes, "cpu"), SLICES)

@@ -2,12 +2,12 @@
 
 It takes `[batch, rows, summed]` times `[batch, summed, columns]` or `[batch, columns, summed]`.
 A weight's gradient sums over the leading axes of both operands, so something has to be transposed.
-`benchmarks/derive_products.py` times the ways.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ....compiler.ir import Value
@@ -82,22 +82,22 @@ def _product(x: Factor, y: Factor) -> Value:
     return hlo.dot_general(left, right, [last], [last if sums_last else last - 1], batch, batch)
 
 
-def _shape(x: Factor, y: Factor) -> Shape:
+def product_shape(x: Factor, y: Factor) -> Shape:
     return at_axes(x.value.shape, [*x.batch, *x.free]) + at_axes(y.value.shape, y.free)
 
 
 def direct(x: Factor, y: Factor) -> Value:
     """Transposes `x` if it has to."""
-    return hlo.reshape(_product(x, y), _shape(x, y))
+    return hlo.reshape(_product(x, y), product_shape(x, y))
 
 
 def swapped(x: Factor, y: Factor) -> Value:
     """Transposes `y` if it has to, and the result."""
-    return hlo.reshape(_transposed(_product(y, x)), _shape(x, y))
+    return hlo.reshape(_transposed(_product(y, x)), product_shape(x, y))
 
 
-def fastest(x: Factor, y: Factor) -> Value:
-    """The way that moves fewer elements."""
+def layouts_for(x: Factor, y: Factor) -> list[Callable[[Factor, Factor], Value]]:
+    """Lists both ways, first the one that moves fewer elements."""
     moved_directly = 0 if x.sums_last else x.value.size
-    moved_by_swapping = (0 if y.sums_last else y.value.size) + math.prod(_shape(x, y))
-    return swapped(x, y) if moved_by_swapping < moved_directly else direct(x, y)
+    moved_by_swapping = (0 if y.sums_last else y.value.size) + math.prod(product_shape(x, y))
+    return [swapped, direct] if moved_by_swapping < moved_directly else [direct, swapped]

@@ -18,7 +18,7 @@ from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES
 importlib.import_module("gradc.runtime.jax_ops")  # It defines its op on first use.
 # `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
 OPS = {*LEGALIZATIONS, *PRIMITIVES} - {"@", "grad", "jvp"}
-# These take functions, which a sample cannot give. Each has tests of its own.
+# These take functions or other objects, which a sample cannot give. Each has tests of its own.
 WITH_FUNCTIONS = {
     "stablehlo.while",
     "stablehlo.case",
@@ -27,6 +27,7 @@ WITH_FUNCTIONS = {
     "gradc.loop_vjp",
     "gradc.remat",
     "gradc.jax",
+    "gradc.kernel",
     "gradc.custom_gradient",
 }
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from geometries import geometries
 from harness import Sample, assert_close, normal
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,39 +23,6 @@ def assert_tuning_changes_nothing(sample):
     )
     for actual, expected in zip(tuned, standard, strict=True):
         assert_close(actual, expected)
-
-
-@st.composite
-def geometries(draw, rank, channels, is_dilated):
-    """An input's shape, a window's spatial sizes, and the attributes that place the window."""
-    is_first = draw(st.booleans())
-
-    def laid_out(spatial, batch, channel):
-        return [batch, channel, *spatial] if is_first else [batch, *spatial, channel]
-
-    def each_axis(most):
-        return [draw(st.integers(1, most)) for _ in range(rank)]
-
-    sizes, dilations = each_axis(4 if rank == 2 else 2), each_axis(2 if is_dilated else 1)
-    padding = draw(
-        st.sampled_from(["SAME", "VALID", "EXPLICIT"] if rank == 2 else ["SAME", "VALID"])
-    )
-    lengths = each_axis(7)
-    if padding != "SAME":
-        spans = zip(lengths, sizes, dilations, strict=True)
-        lengths = [length + (size - 1) * step for length, size, step in spans]
-    attrs = {
-        "strides": laid_out(each_axis(3), 1, 1),
-        "padding": padding,
-        "data_format": "".join(laid_out("DHW"[-rank:], "N", "C")),
-    }
-    if padding == "EXPLICIT":
-        pairs = [[draw(st.integers(0, size - 1)) for _ in range(2)] for size in sizes]
-        attrs["explicit_paddings"] = np.ravel(laid_out(pairs, [0, 0], [0, 0])).tolist()
-    attrs["dilations" if is_dilated else "ksize"] = laid_out(
-        dilations if is_dilated else sizes, 1, 1
-    )
-    return laid_out(lengths, draw(st.integers(1, 2)), channels), sizes, attrs
 
 
 CHANNELS = st.sampled_from([1, 3, 16, 130])

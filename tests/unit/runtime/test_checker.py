@@ -80,7 +80,7 @@ def test_a_gradient_that_the_graph_takes_is_checked(miswrite):
         check("y = grad(Sin(x), x)")
 
 
-@pytest.mark.parametrize("body", ["y = Relu(x)", "y = Relu(x) + Relu(-x)"])
+@pytest.mark.parametrize("body", ["y = Relu(x)", "y = Relu(x) + 2 * Relu(-x)"])
 def test_a_kink_is_not_an_error(body):
     report = check(body, np.array([0, 1, -1], np.float32))
     assert set(verdicts(report)) == {(Verdict.KINK, "Relu", 1, 2)}

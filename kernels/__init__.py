@@ -1,0 +1,1 @@
+"""The C++ source of the kernels for a CPU, and the libraries that installing builds from it."""

@@ -1,0 +1,2 @@
+// The kernels for processors with AVX-512. pyproject.toml has the flags.
+#include "library.h"

@@ -1,0 +1,1 @@
+"""Forms that call gradc's own kernels. Only code that runs in this process can hold them."""

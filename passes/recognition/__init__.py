@@ -1,0 +1,1 @@
+"""Finds attention, norms, GELU and losses in a graph, however it spells them."""

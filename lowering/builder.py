@@ -118,6 +118,8 @@ class Builder(Block):
         signature = find_signature(name)
         if signature is None:
             attrs = {key: expansions.frozen(value) for key, value in attrs.items()}
+            if name.startswith("gradc."):
+                LEGALIZATIONS[name].check_call(operands, attrs)
         else:
             signature.check_dtypes([operand.dtype for operand in operands], attrs)
             attrs = signature.checked_attrs(attrs)

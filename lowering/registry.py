@@ -8,14 +8,48 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
 from ..compiler.ir import Attrs, Function, Op, Value
 from ..compiler.registry import Registry
 from ..compiler.signatures import Declaration, declare_signature
+from ..compiler.sizes import is_symbolic
 from .traits import Trait, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _is_int(value: Any) -> bool:
+    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return is_symbolic(value) or (is_whole and -(2**63) <= value < 2**63)
+
+
+def _list_of(is_item: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, tuple | list) and all(map(is_item, value))
+
+
+# The name and the test of each kind of attribute, by the annotation of its parameter.
+_KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "int": ("int", _is_int),
+    "bool": ("bool", lambda value: isinstance(value, bool | np.bool_)),
+    "str": ("str", lambda value: isinstance(value, str)),
+    "DType": ("dtype", lambda value: isinstance(value, np.dtype)),
+    "Function": ("function", lambda value: isinstance(value, Function)),
+    "Ints": ("list(int)", _list_of(_is_int)),
+}
+_KINDS |= {
+    f"Sequence[{annotation}]": (f"list({kind})", _list_of(is_item))
+    for annotation, (kind, is_item) in _KINDS.items()
+}
+
+
+def check_kind(key: str, value: Any, annotation: str) -> None:
+    """Checks an attribute of an op without a signature against its parameter's annotation."""
+    kind, is_of_kind = _KINDS.get(annotation.removesuffix(" | None"), ("", None))
+    if is_of_kind is not None and not is_of_kind(value):
+        raise Error(f"needs a value of kind {kind} for attribute {key!r}, not {value!r:.60}")
 
 
 @dataclass(frozen=True)
@@ -33,6 +67,16 @@ class Legalization:
             for name, parameter in parameters.items()
             if parameter.kind >= parameter.KEYWORD_ONLY
         }
+
+    def check_call(self, operands: Sequence[Value], attrs: Attrs) -> None:
+        """Checks the number of operands and the kinds of attributes, as a signature would."""
+        parameters = inspect.signature(self.function).parameters.values()
+        names = [item.name for item in parameters if item.kind is item.POSITIONAL_OR_KEYWORD]
+        takes_more = any(item.kind is item.VAR_POSITIONAL for item in parameters)
+        if len(operands) < len(names) or (len(operands) > len(names) and not takes_more):
+            raise Error(f"takes the operands {', '.join(names)}, but was given {len(operands)}")
+        for key in attrs.keys() & self.keywords.keys():
+            check_kind(key, attrs[key], self.keywords[key].annotation)
 
     def __call__(self, operands: Sequence[Any], attrs: Attrs) -> Sequence[Value]:
         """Passes on the attributes that the function names, or all if it takes `**attrs`."""

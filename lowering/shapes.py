@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..compiler.errors import Error, SizeMismatchError
 from ..compiler.ir import Value
@@ -71,6 +71,20 @@ def require_rank(value: Value, name: str, least: int, most: int | None = None) -
         wanted = f"{least} or more" if most == ANY_RANK else f"{least} to {most}"
         wanted = str(least) if least == most else wanted
         raise Error(f"needs operand {name!r} to have rank {wanted}, but it is {value.type}")
+
+
+def require_some(values: Sequence[Value]) -> Value:
+    """Returns the first of a list of operands, which must not be empty."""
+    if not values:
+        raise Error("needs at least one tensor in its list of operands")
+    return values[0]
+
+
+def require_per_axis(value: Value, **lists: Ints) -> None:
+    """Checks that each of the named attributes has an entry for each axis."""
+    for name, numbers in lists.items():
+        if len(numbers) != value.rank:
+            raise Error(f"needs {name!r} for each axis of {value.type}, not {list(numbers)}")
 
 
 def require_shape(value: Value, name: str, shape: Ints) -> None:

@@ -19,6 +19,7 @@ from ..linalg.matrices import (
     one_if_zero,
     phase,
     positions,
+    require_computable,
     require_matrices,
 )
 from ..registry import legalizes
@@ -96,14 +97,21 @@ def _without_tiny_pivots(rows: Value) -> Value:
 @legalizes("gradc.band_solve")
 def band_solve(bands: Value, rhs: Value, *, above: int, perturbs: bool) -> Value:
     """The matrix is triangular or tridiagonal."""
+    require_matrices(bands, "bands")
+    require_matrices(rhs, "rhs")
+    count = bands.shape[-2]
+    require_shape(bands, "bands", (*rhs.shape[:-2], count, rhs.shape[-2]))
+    if count == 0 or (above not in (0, count - 1) and (count, above) != (3, 1)):
+        raise Error(f"cannot solve a system of {count} bands with {above} above the diagonal")
     if rhs.size == 0:
         return rhs
+    require_computable(bands)
     rows, row_axis = _rows_of(bands, above), rhs.rank - 2
     if above == 0:
         # Read from its last row and column, a lower triangle is an upper one.
         flipped = hlo.reverse(rows, [row_axis, row_axis + 1])
         return hlo.reverse(_substitute_back(flipped, hlo.reverse(rhs, [row_axis])), [row_axis])
-    if above < bands.shape[-2] - 1:
+    if above < count - 1:
         rows, rhs = _eliminate_subdiagonal(rows, rhs)
     return _substitute_back(_without_tiny_pivots(rows) if perturbs else rows, rhs)
 

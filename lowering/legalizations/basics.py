@@ -24,6 +24,7 @@ from ..shapes import (
     checked_shape,
     require_rank,
     require_shape,
+    require_some,
 )
 from ..traits import COPIES, EXPANDS, STOPS_GRADIENT, ZERO
 
@@ -208,7 +209,7 @@ def concat_offset(concat_dim: Value, shapes: Sequence[Value]) -> Sequence[Value]
     for shape in shapes:
         require_rank(shape, "shape", 1)
         require_shape(shape, "shape", shapes[0].shape)
-    rank, dtype = shapes[0].size, shapes[0].dtype
+    rank, dtype = require_some(shapes).size, shapes[0].dtype
     is_joined = hlo.equal(hlo.iota(dtypes.I32, [rank]), axis_in(static_int(concat_dim), rank))
     offsets = [hlo.full([rank], 0, dtype)]
     for shape in shapes[:-1]:

@@ -106,17 +106,22 @@ def _taylor_series(square: Value, order: int) -> Value:
     return polynomial([1 / divisor for divisor in divisors], square)
 
 
+_KINDS = {"J": bessel_j, "I": bessel_i, "Ie": scaled_bessel_i}
+
+
 @legalizes("gradc.bessel_over_power")
 @widened
 def bessel_over_power(x: Value, *, kind: str, order: int) -> Value:
     """J, I or Ie of a positive order, over x^order. Derivatives need it, and it is smooth at 0."""
     if not 0 < order <= _HIGHEST_ORDER:
         raise Error(f"needs an order from 1 to {_HIGHEST_ORDER}, not {order}")
+    if kind not in _KINDS:
+        raise Error(f"needs a kind among {', '.join(_KINDS)}, not {kind!r}")
     square = -x * x if kind == "J" else x * x
     near = _taylor_series(square, order)
     if kind == "Ie":
         near *= hlo.exp(-abs(x))
-    function = {"J": bessel_j, "I": bessel_i, "Ie": scaled_bessel_i}[kind]
+    function = _KINDS[kind]
     previous, far = function(x, order=0), function(x, order=1) / x
     for n in range(1, order):
         previous, far = far, (previous - 2 * n * far) / square

@@ -25,6 +25,7 @@ from ..linalg.matrices import (
     lower_triangle,
     norms,
     phase,
+    require_computable,
     require_matrices,
     require_square,
     take_rows,
@@ -80,6 +81,9 @@ def lu_factors(a: Value, *, output_idx_type: DType) -> Sequence[Value]:
 
 @legalizes("gradc.qr")
 def householder_qr(a: Value, *, width: int, always_reflects: bool) -> Sequence[Value]:
+    require_computable(a)
+    if width not in (a.shape[-2], min(a.shape[-2:])):
+        raise Error(f"cannot take {width} columns of the Q of {a.type}")
     return householder.qr(a, width, always_reflects)
 
 
@@ -102,6 +106,8 @@ def _standard_phases(vectors: Value) -> Value:
 
 @legalizes("gradc.eigh")
 def jacobi_eigh(a: Value) -> Sequence[Value]:
+    require_computable(a)
+    require_square(a)
     return jacobi.eigh(hermitian_from_lower(a))
 
 
@@ -126,6 +132,10 @@ def stacked_self_adjoint_eig(a: Value) -> Value:
 @legalizes("gradc.eig")
 def schur_eig(a: Value) -> Sequence[Value]:
     """Eigenvalues in order of magnitude, and eigenvectors of length 1."""
+    require_computable(a)
+    require_square(a)
+    if not dtypes.is_complex(a.dtype):
+        raise Error(f"needs complex matrices, not {a.type}")
     t, z = schur.schur(a)
     values = diagonal(t)
     # Rounding must not decide the order of a conjugate pair.
@@ -150,6 +160,9 @@ def eig(a: Value, *, compute_v: bool, Tout: DType) -> Sequence[Value]:
 
 @legalizes("gradc.svd")
 def jacobi_svd(a: Value) -> Sequence[Value]:
+    require_computable(a)
+    if a.shape[-2] < a.shape[-1]:
+        raise Error(f"needs square or tall matrices, not {a.type}")
     return jacobi.svd(a)
 
 

@@ -13,7 +13,7 @@ from ...compiler.types import Ints
 from .. import hlo, ops
 from ..folding import known, static, static_int, static_ints
 from ..registry import legalizes
-from ..shapes import axes_in, axis_in, require_rank, require_shape
+from ..shapes import axes_in, axis_in, require_rank, require_shape, require_some
 from ..shortcuts import conj
 from ..traits import COPIES, EXPANDS
 
@@ -85,7 +85,7 @@ def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value
 
 @legalizes("ConcatV2")
 def concat(values: Sequence[Value], axis: Value) -> Value:
-    return hlo.concatenate(values, axis_in(static_int(axis), values[0].rank))
+    return hlo.concatenate(values, axis_in(static_int(axis), require_some(values).rank))
 
 
 @legalizes("Concat")

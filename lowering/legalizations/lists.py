@@ -7,7 +7,10 @@ from .. import hlo
 from ..registry import legalizes
 from ..shapes import require_shape
 
-legalizes("gradc.read_at")(hlo.read_at)
+
+@legalizes("gradc.read_at")
+def read_at(x: Value, index: Value) -> Value:
+    return hlo.read_at(x, index)
 
 
 @legalizes("gradc.write_at")

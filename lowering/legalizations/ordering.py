@@ -6,7 +6,9 @@ import functools
 
 from ...compiler import dtypes
 from ...compiler.ir import Value
+from ...compiler.types import TensorType
 from .. import hlo, ops
+from ..primitives.control import require_types
 from ..registry import legalizes
 from ..traits import ZERO
 
@@ -24,4 +26,5 @@ def token(*values: Value) -> Value:
 @legalizes("gradc.after")
 def after(x: Value, token: Value) -> Value:
     """`x`, once the token is there."""
+    require_types("the token", [token], [TensorType(dtypes.BOOL, ())])
     return hlo.optimization_barrier([x, token])[0]

@@ -14,7 +14,7 @@ from .. import hlo, ops
 from ..folding import static, static_ints
 from ..indices import as_points, check_constant_indices, write
 from ..registry import legalizes
-from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape, require_some
 from ..traits import EXPANDS
 from .gathering import ignores_bad_indices
 
@@ -95,7 +95,7 @@ def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) ->
 def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
     """Of several rows for one place the last stays. A place that gets none holds zeros."""
     parts = [as_rows(*pair) for pair in zip(data, indices, strict=True)]
-    row_shape = parts[0].shape[1:]
+    row_shape = require_some(parts).shape[1:]
     for part in parts:
         if part.shape[1:] != row_shape:
             raise Error(f"needs rows of one shape, not those of {parts[0].type} and {part.type}")

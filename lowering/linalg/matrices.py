@@ -21,6 +21,13 @@ def require_square(a: Value, name: str = "input") -> None:
         raise Error(f"needs operand {name!r} to hold square matrices, but it is {a.type}")
 
 
+def require_computable(a: Value) -> None:
+    """Checks what the algorithms here assume: matrices in single or double precision, not empty."""
+    require_matrices(a)
+    if a.size == 0 or dtypes.real_part(a.dtype) not in (dtypes.F32, dtypes.F64):
+        raise Error(f"needs matrices of f32, f64, c64 or c128 that are not empty, not {a.type}")
+
+
 def require_system(matrix: Value, rhs: Value) -> None:
     require_matrices(matrix, "matrix")
     if matrix.shape[:-1] != rhs.shape[:-1]:

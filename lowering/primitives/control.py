@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Operand, Value, values_read
+from ...compiler.sizes import surely_less
 from ...compiler.types import Ints, TensorType
 from ..builder import Builder, Traced, as_value, constant, trace
 from ..registry import MlirForm, Region
@@ -28,6 +29,13 @@ def require_types(what: str, values: Sequence[Value], expected: Sequence[TensorT
         raise Error(f"needs {what} to be ({wanted}), not ({found})")
 
 
+def _check_loop(operands: Sequence[Value], cond: Function, body: Function) -> None:
+    require_types("the condition's parameters", cond.params, types_of(operands))
+    require_types("the condition's result", cond.results, [TensorType(dtypes.BOOL, ())])
+    require_types("the body's parameters", body.params, types_of(operands))
+    require_types("the body's results", body.results, types_of(operands[: len(body.results)]))
+
+
 def _while_to_mlir(op: Op) -> MlirForm:
     count = len(op.results)
     regions = [Region(op.attrs[name], op.operands[count:]) for name in ("cond", "body")]
@@ -39,10 +47,7 @@ def _while_to_mlir(op: Op) -> MlirForm:
 )
 def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[TensorType]:
     """Both functions take the carried values, then the invariants. The body returns the former."""
-    require_types("the condition's parameters", cond.params, types_of(operands))
-    require_types("the condition's result", cond.results, [TensorType(dtypes.BOOL, ())])
-    require_types("the body's parameters", body.params, types_of(operands))
-    require_types("the body's results", body.results, types_of(operands[: len(body.results)]))
+    _check_loop(operands, cond, body)
     return types_of(body.results)
 
 
@@ -80,6 +85,9 @@ def scan_op(
     further result. With `reverse`, rows are read and written from the last to the first.
     """
     types = types_of(operands)
+    if not 0 <= carried <= carried + scanned <= len(types) or surely_less(length, 0):
+        counts = f"{carried} carried and {scanned} scanned of {len(types)} operands"
+        raise Error(f"cannot make {length} iterations with {counts}")
     for index in range(carried, carried + scanned):
         if types[index].shape[:1] != (length,):
             raise Error(f"cannot make {length} iterations over {types[index]}")
@@ -99,9 +107,12 @@ def loop_vjp_op(
     The operands are the loop's, then a cotangent for each `seeded` result. It gives a cotangent for
     each `wanted` operand.
     """
+    for indices, values in ((seeded, body.results), (wanted, body.params)):
+        if not set(indices) <= set(range(len(values))):
+            raise Error(f"needs indices from 0 to {len(values) - 1}, not {list(indices)}")
     expected = types_of([*body.params, *(body.results[index] for index in seeded)])
     require_types("the operands", operands, expected)
-    require_types("the condition's parameters", cond.params, types_of(body.params))
+    _check_loop(operands[: len(body.params)], cond, body)
     return [body.params[index].type for index in wanted]
 
 
@@ -116,6 +127,8 @@ def case_op(
 ) -> list[TensorType]:
     """An index that is out of range takes the last branch."""
     require_types("the index", [index], [TensorType(dtypes.I32, ())])
+    if not branches:
+        raise Error("needs at least one branch")
     for branch in branches:
         require_types("a branch's parameters", branch.params, types_of(arguments))
         require_types("each branch's results", branch.results, types_of(branches[0].results))

@@ -7,16 +7,13 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
-import numpy as np
-
 from ...compiler.errors import Error, suggestion
-from ...compiler.ir import Attrs, Function, Op, Value
+from ...compiler.ir import Attrs, Op, Value
 from ...compiler.limits import check_shape
-from ...compiler.sizes import is_symbolic
 from ...compiler.types import TensorType
 from ..builder import as_value, current
 from ..expansions import frozen
-from ..registry import PRIMITIVES, MlirForm, Primitive
+from ..registry import PRIMITIVES, MlirForm, Primitive, check_kind
 from ..traits import Trait, declare
 
 P = ParamSpec("P")
@@ -43,29 +40,6 @@ def attrs_to_mlir(op: Op) -> MlirForm:
         return _NO_ATTRIBUTES
     attrs = {name: value for name, value in op.attrs.items() if name not in ("shape", "dtype")}
     return MlirForm(mlir_attributes(**attrs))
-
-
-def _is_int(value: Any) -> bool:
-    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
-    return is_symbolic(value) or (is_whole and -(2**63) <= value < 2**63)
-
-
-# By the annotation of a type rule's parameter.
-_KINDS: dict[str, Callable[[Any], bool]] = {
-    "int": _is_int,
-    "Ints": lambda value: isinstance(value, tuple) and all(map(_is_int, value)),
-    "bool": lambda value: isinstance(value, bool | np.bool_),
-    "str": lambda value: isinstance(value, str),
-    "DType": lambda value: isinstance(value, np.dtype),
-    "Function": lambda value: isinstance(value, Function),
-}
-
-
-def _check_kind(key: str, value: Any, annotation: str) -> None:
-    """A program may give a primitive any attribute, and the emitter writes it as it is."""
-    if annotation in _KINDS and not _KINDS[annotation](frozen(value)):
-        kind = "list(int)" if annotation == "Ints" else annotation.lower()
-        raise Error(f"needs a value of kind {kind} for attribute {key!r}, not {value!r:.60}")
 
 
 def primitive_with_results(
@@ -123,7 +97,7 @@ def primitive_with_results(
             for key, value in attrs.items():
                 if key not in names[operand_count:]:
                     raise Error(f"has no attribute {key!r}{suggestion(key, names[operand_count:])}")
-                _check_kind(key, value, annotations[key])
+                check_kind(key, frozen(value), annotations[key])
             for key in names[operand_count:]:
                 if key not in attrs and key not in defaults:
                     raise Error(f"needs the attribute {key!r}")

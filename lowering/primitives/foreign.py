@@ -11,7 +11,7 @@ from ...compiler.ir import Function, Op, Value
 from ...compiler.op_names import STOP_MARK
 from ...compiler.types import Ints, TensorType
 from ..registry import MlirForm, Region
-from ..shapes import axis_in, checked_shape
+from ..shapes import axis_in, checked_shape, require_some
 from ..traits import ELEMENTWISE, STOPS_GRADIENT, ZERO
 from .control import require_types, types_of
 from .definition import mlir_attributes, primitive, primitive_with_results
@@ -33,6 +33,8 @@ def opaque(
     """An op that is emitted as it was read, such as a custom call. `attributes` is MLIR's text."""
     if f'call_target_name = "{KERNEL_PREFIX}' in attributes:
         raise Error("cannot call one of gradc's own kernels, which trust their operands")
+    if len(element_types) != len(shapes):
+        raise Error("needs as many element_types as shapes, one of each for a result")
     pairs = zip(element_types, shapes, strict=True)
     return [TensorType(dtype, checked_shape(shape)) for dtype, shape in pairs]
 
@@ -58,7 +60,7 @@ def _sort_by_to_mlir(op: Op) -> MlirForm:
 def sort_by(operands: Sequence[Value], dimension: int, comparator: Function) -> list[TensorType]:
     """Sorts stably by a function of two elements of each operand. It has no derivative."""
     shapes = {operand.shape for operand in operands}
-    if axis_in(dimension, operands[0].rank) != dimension or len(shapes) > 1:
+    if axis_in(dimension, require_some(operands).rank) != dimension or len(shapes) > 1:
         raise Error("needs operands of one shape, and an axis that is not negative")
     elements = [TensorType(operand.dtype, ()) for operand in operands for _ in "ab"]
     require_types("the comparator's parameters", comparator.params, elements)

@@ -122,6 +122,8 @@ def scatter(
         raise Error(f"needs updates of shape {format_shape(shape)}, not {values.type}")
     if body != "replace" and body not in COMBINERS:
         raise Error(f"has no body {body!r}")
+    if body in ("maximum", "minimum") and dtypes.is_complex(x.dtype):
+        raise Error(f"cannot take the {body} of {x.type}: complex numbers have no order")
     return x if 0 in (x.size, values.size) else x.type
 
 

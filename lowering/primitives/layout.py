@@ -13,16 +13,19 @@ from ...compiler import dtypes, literals
 from ...compiler.dtypes import Array, DType
 from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Attrs, Op, Operand, Value, call
-from ...compiler.sizes import is_symbolic, may_ascend, names_in
+from ...compiler.limits import check_shape
+from ...compiler.sizes import is_static, is_symbolic, may_ascend, names_in
 from ...compiler.types import Ints, Tensor, TensorType, format_shape
 from ..builder import as_value, constant
-from ..registry import PRIMITIVES, MlirForm, Primitive
+from ..registry import PRIMITIVES, MlirForm, Primitive, check_kind
 from ..shapes import (
     at_axes,
     axes_in,
     axis_in,
     checked_shape,
     other_axes,
+    require_per_axis,
+    require_some,
     with_size,
 )
 from ..traits import ALIASES, FREE, LINEAR, REARRANGES, WRITES_MEMORY, ZERO, declare
@@ -37,6 +40,10 @@ def _build_const(operands: Sequence[Value], attrs: Attrs) -> Sequence[Value]:
         raise Error(f"needs a dtype such as f32, not {attrs['dtype']!r}")
     array = value.array if isinstance(value, Tensor) else literals.typed(value, attrs.get("dtype"))
     if (shape := attrs.get("shape")) is not None:
+        check_kind("shape", shape, "Ints")
+        check_shape(shape := checked_shape(shape))
+        if not is_static(shape) or (array.ndim and array.size != math.prod(shape)):
+            raise Error(f"cannot give {array.size} numbers the shape {format_shape(shape)}")
         array = np.broadcast_to(array, shape) if array.ndim == 0 else array.reshape(shape)
     return [constant(array)]
 
@@ -101,6 +108,7 @@ def _slice_array(x: Array, start_indices: Ints, limit_indices: Ints, strides: In
 
 @primitive("stablehlo.slice", _slice_array, traits=[LINEAR])
 def slice(x: Value, start_indices: Ints, limit_indices: Ints, strides: Ints) -> TensorType | Value:
+    require_per_axis(x, start_indices=start_indices, limit_indices=limit_indices, strides=strides)
     shape = []
     for size, start, limit, stride in zip(
         x.shape, start_indices, limit_indices, strides, strict=True
@@ -136,6 +144,7 @@ def _pad_to_mlir(op: Op) -> MlirForm:
 @primitive("stablehlo.pad", _pad_array, _pad_to_mlir, traits=[LINEAR, WRITES_MEMORY])
 def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> TensorType | Value:
     """Negative edge padding removes elements."""
+    require_per_axis(x, low=low, high=high, interior=interior)
     if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
         raise Error(f"cannot pad {x.type} with {fill.type} and gaps of {list(interior)}")
     sizes = [_padded_size(*amounts) for amounts in zip(x.shape, low, high, interior, strict=True)]
@@ -149,7 +158,7 @@ def _concatenate_arrays(*arrays: Array, dimension: int) -> Array:
 
 @primitive("stablehlo.concatenate", _concatenate_arrays, traits=[LINEAR])
 def concatenate(values: Sequence[Value], dimension: int) -> TensorType | Value:
-    first = values[0]
+    first = require_some(values)
     if axis_in(dimension, first.rank) != dimension:
         raise Error("needs an axis that is not negative")
     common = with_size(first.shape, dimension, 0)
@@ -255,7 +264,7 @@ def split(x: Value, axis: int, lengths: Ints) -> list[Value]:
 
 
 def stack(values: Sequence[Value], axis: int = 0) -> Value:
-    axis = axis_in(axis, values[0].rank + 1)
+    axis = axis_in(axis, require_some(values).rank + 1)
     return concatenate([expand_dims(value, axis) for value in values], axis)
 
 

@@ -14,7 +14,7 @@ from ...compiler.ir import Function, Op, Value
 from ...compiler.types import TensorType
 from ..builder import Builder
 from ..registry import MlirForm, Region
-from ..shapes import axis_in
+from ..shapes import axis_in, require_some
 from ..traits import COSTLY
 from .definition import mlir_attributes, primitive_with_results
 from .elementwise import compare, equal, is_nan, select
@@ -50,7 +50,7 @@ def _sort_to_mlir(op: Op) -> MlirForm:
 @primitive_with_results("stablehlo.sort", _sort_arrays, _sort_to_mlir, traits=[COSTLY])
 def sort(operands: Sequence[Value], dimension: int, descending: bool = False) -> list[TensorType]:
     """Sorts all the operands, stably, by the first. With a NaN key the order is unspecified."""
-    keys = operands[0]
+    keys = require_some(operands)
     if axis_in(dimension, keys.rank) != dimension or dtypes.is_complex(keys.dtype):
         raise Error("needs keys that are not complex, and an axis that is not negative")
     for operand in operands:

@@ -1,6 +1,7 @@
 """Helpers that the unit tests share: sample ops, seeded data, and ways to run them."""
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,12 @@ def uniform(low, high, *shape, seed=0, dtype=np.float64):
     return np.asarray(_generator(shape, seed).uniform(low, high, shape)).astype(dtype)
 
 
+class Constant(NamedTuple):
+    """A constant operand. Unlike a list, it has a dtype, and a shape even if it is empty."""
+
+    array: np.ndarray
+
+
 class Sample:
     """One use of an op. NumPy arrays become inputs, and Python numbers and lists constants.
 
@@ -47,12 +54,7 @@ class Sample:
     def module(self):
         """Inputs are named x0, x1, ..., and outputs y0, y1, ..."""
         with Builder() as builder:
-            operands = [
-                builder.parameter(TensorType(operand.dtype, operand.shape))
-                if isinstance(operand, np.ndarray)
-                else operand
-                for operand in self.operands
-            ]
+            operands = [_built(operand, builder) for operand in self.operands]
             main = builder.finish(call(self.op, *operands, **self.attrs))
         parameters = tuple(Parameter(f"x{index}") for index in range(len(main.params)))
         return Module(main, parameters, tuple(f"y{index}" for index in range(len(main.results))))
@@ -63,6 +65,14 @@ class Sample:
     def expected(self):
         results = self.expect(*self.inputs) if callable(self.expect) else self.expect
         return results if isinstance(results, tuple) else (results,)
+
+
+def _built(operand, builder):
+    if isinstance(operand, Constant):
+        return builder.constant(operand.array, operand.array.dtype)
+    if isinstance(operand, np.ndarray):
+        return builder.parameter(TensorType(operand.dtype, operand.shape))
+    return operand
 
 
 def run(module, *inputs, **named):

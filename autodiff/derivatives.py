@@ -131,7 +131,7 @@ def reverse_rule(
 
 
 def elementwise_rule(*names: str, zeros: Zeros = Zeros.SCALED) -> Callable[[R], R]:
-    """A reverse rule whose cotangents have the result's shape. Broadcasting is undone for it."""
+    """Registers a rule whose cotangents have the result's shape. Broadcasting is undone for it."""
     return reverse_rule(*names, zeros=zeros, broadcasts=True)
 
 

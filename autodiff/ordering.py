@@ -9,15 +9,15 @@ from ..lowering.folding import known
 
 
 def held_back(op: Op, dys: Sequence[Value]) -> list[Value]:
-    """The operands, once the cotangents exist. No CSE can then find the forward pass in them."""
+    """Returns the operands, ordered after the cotangents, so CSE cannot reuse the forward pass."""
     (token,) = call("gradc.token", *dys)
     return [call("gradc.after", x, token)[0] if known(x) is None else x for x in op.operands]
 
 
 def all_at_once(dxs: Sequence[Value | None]) -> list[Value | None]:
-    """The cotangents, each once all of them exist.
+    """Returns the cotangents, each ordered after all of them.
 
-    Or the weights' gradients might be put off until the end, and keep all that they read alive.
+    Otherwise the weights' gradients might be put off until the end, and keep what they read alive.
     """
     (token,) = call("gradc.token", *(dx for dx in dxs if dx is not None))
     return [None if dx is None else call("gradc.after", dx, token)[0] for dx in dxs]

@@ -35,7 +35,7 @@ def leaky_relu_grad(op: Op, dy: Value) -> Cotangents:
 
 @elementwise_rule("ReluGrad", "Relu6Grad", "LeakyReluGrad", zeros=Zeros.KEPT)
 def piecewise_linear_grad_grad(op: Op, dy: Value) -> Cotangents:
-    """These scale each element by a slope that is piecewise constant in the features."""
+    """Applies the op itself to `dy`, since it scales by a slope that is piecewise constant."""
     return call(op.name, dy, op.operands[1], **op.attrs)
 
 

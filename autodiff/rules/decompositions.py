@@ -37,7 +37,7 @@ def cholesky_grad(op: Op, dl: Value) -> Cotangents:
 
 
 def _over_adjoint(x: Value, upper: Value) -> Value:
-    """x U^-H."""
+    """Returns x U^-H for an upper triangular U."""
     return adjoint(triangular_solve(upper, adjoint(x), lower=False))
 
 
@@ -60,7 +60,7 @@ def _pull_back_tall_qr(q: Value, r: Value, dq: Value, dr: Value) -> Value:
 
 
 def _extra_columns(thin: Value) -> Sequence[Value]:
-    """What the other columns of a product of n reflections add to the identity's.
+    """Returns the columns of Q - I after the first n, for a Q that is a product of n reflections.
 
     With W the first n columns of I - Q, and S the top square of W, Q is I - W S^-H W^H.
     """

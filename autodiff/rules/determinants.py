@@ -12,7 +12,7 @@ from ..reverse_mode import or_zeros
 
 
 def _small_cofactors(a: Value) -> Value:
-    """As polynomials, whose derivatives of every order are right at singular matrices too."""
+    """Computes cofactors up to 3 by 3 as polynomials, whose derivatives are right at any rank."""
     n = a.shape[-1]
     padded = hlo.pad_axis(hlo.pad_axis(a, -1, 0, 3 - n), -2, 0, 3 - n)
     padded = padded + with_diagonal(hlo.zeros_like(padded), [0] * n + [1] * (3 - n))
@@ -36,7 +36,7 @@ def determinant_grad(op: Op, dy: Value) -> Cotangents:
 
 @reverse_rule("gradc.adjugate")
 def adjugate_grad(op: Op, dy: Value) -> Cotangents:
-    """By the product rule on det(A) A^-1. At a singular matrix it is not finite."""
+    """Applies the product rule to det(A) A^-1. At a singular matrix it is not finite."""
     inverse = ops.MatrixInverse(op.operands[0], adjoint=True)
     along = hlo.reduce_sum(dy * conj(op.result), [-2, -1], keep_dims=True)
     return [along * inverse - inverse @ dy @ adjoint(op.result)]

@@ -22,5 +22,5 @@ def opaque_grad(op: Op, *dys: Value | None) -> Cotangents:
 
 @reverse_rule("stablehlo.reduce_precision", zeros=Zeros.KEPT)
 def reduce_precision_grad(op: Op, dy: Value) -> Cotangents:
-    """Like a cast to the narrower format and back, it rounds the cotangent too."""
+    """Rounds the cotangent too, as a cast to the narrower format and back would."""
     return [reduce_precision(dy, **op.attrs)]

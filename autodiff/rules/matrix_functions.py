@@ -10,7 +10,7 @@ from ..derivatives import Cotangents, reverse_rule
 
 @reverse_rule("MatrixSquareRoot", "MatrixLogarithm", "MatrixExponential")
 def matrix_function_grad(op: Op, dy: Value) -> Cotangents:
-    """f([[A, E], [0, A]]) holds, in the place of E, the derivative of f at A along E.
+    """Reads the derivative of f at A along E from the top right block of f([[A, E], [0, A]]).
 
     The adjoint of that derivative is the derivative at the adjoint of A.
     """

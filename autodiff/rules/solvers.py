@@ -10,7 +10,7 @@ from ..derivatives import Cotangents, reverse_rule
 
 
 def _matrix_cotangent(op: Op, db: Value) -> Value:
-    """For a solution x of A x = b it is -db x^H, and the adjoint of that for A^H x = b."""
+    """Returns A's cotangent from b's: -db x^H for A x = b, and its adjoint for A^H x = b."""
     left, right = (op.result, db) if op.attrs["adjoint"] else (db, op.result)
     return -ops.BatchMatMulV2(left, right, adj_y=True)
 
@@ -36,7 +36,7 @@ def inverse_grad(op: Op, dx: Value) -> Cotangents:
 
 @reverse_rule("gradc.pseudo_inverse")
 def pseudo_inverse_grad(op: Op, dx: Value) -> Cotangents:
-    """Golub and Pereyra's, along changes that keep the rank."""
+    """Applies Golub and Pereyra's formula, which holds along changes that keep the rank."""
     a, x, x_adjoint = op.operands[0], op.result, adjoint(op.result)
     left, right = adjoint(dx) @ x @ x_adjoint, x_adjoint @ (x @ adjoint(dx))
     return [(left - a @ (x @ left)) + (right - right @ x @ a) - x_adjoint @ dx @ x_adjoint]

@@ -23,7 +23,7 @@ def top_k_grad(op: Op, dy: Value, _: None) -> Cotangents:
 
 @reverse_rule("NthElement", zeros=Zeros.KEPT)
 def nth_element_grad(op: Op, dy: Value) -> Cotangents:
-    """Ties share equally."""
+    """Shares the cotangent equally among the elements that equal the result."""
     is_chosen = ops.Equal(op.operands[0], ops.ExpandDims(op.result, -1))
     ties = ops.Sum(ops.Cast(is_chosen, DstT=dtypes.I32), [-1])
     return [where(is_chosen, ops.ExpandDims(dy / ops.Cast(ties, DstT=dy.dtype), -1))]

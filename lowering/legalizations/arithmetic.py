@@ -58,7 +58,7 @@ def power(x: Value, y: Value) -> Value:
 
 
 def _integer_power(x: Value, y: Value) -> Value:
-    """XLA reads only six bits of an integer exponent, so this goes five bits at a time."""
+    """Computes x^y from five bits of y at a time, since XLA reads only six bits of an exponent."""
     result, base = hlo.power(x, hlo.and_(y, 31)), x
     for shift in range(5, 8 * y.dtype.itemsize - 1, 5):
         base = hlo.power(base, 32)
@@ -97,14 +97,14 @@ def reciprocal(x: Value) -> Value:
 @legalizes("SqrtGrad", slope=lambda y: 0.5 / y, derivative=EXPANDS)
 @legalizes("RsqrtGrad", slope=lambda y: -0.5 * y * y * y, derivative=EXPANDS)
 def singular_grad(y: Value, dy: Value, *, slope: Callable[[Value], Value]) -> Value:
-    """`slope` is in terms of the result. As in TensorFlow, a 0 in `dy` cancels an infinite one."""
+    """Returns `dy * slope(y)`. As in TensorFlow, a 0 in `dy` cancels an infinite slope."""
     require_shape(dy, "dy", y.shape)
     return hlo.cast(ops.MulNoNan(slope(conj(hlo.widen(y))), hlo.widen(dy)), y.dtype)
 
 
 @legalizes("ClipByValue", derivative=EXPANDS)
 def clip_by_value(x: Value, low: Value, high: Value) -> Value:
-    """Where the bounds cross, the lower one wins. A complex number is clipped part by part."""
+    """Clips `x`, a complex one part by part. Where the bounds cross, the lower one wins."""
     if broadcast_shapes(x.shape, low.shape, high.shape) != x.shape:
         raise Error(f"cannot clip {x.type} to bounds of types {low.type} and {high.type}")
     if dtypes.is_complex(x.dtype):

@@ -30,7 +30,7 @@ from .solvers import broadcast_system
 
 
 def shifted(x: Value, offset: int, axis: int) -> Value:
-    """`x[i + offset]` at each place i along the axis, or 0 if that lies outside."""
+    """Returns `x[i + offset]` at each index i along the axis, or 0 if that lies outside."""
     length = x.shape[axis]
     padded = hlo.pad_axis(x, axis, max(-offset, 0), max(offset, 0))
     return hlo.slice_axis(padded, axis, max(offset, 0), max(offset, 0) + length)
@@ -73,7 +73,7 @@ def _eliminate_subdiagonal(rows: Value, rhs: Value) -> Sequence[Value]:
     last = hlo.sizes(rows.shape[-2] - 1)
 
     def advanced(equation: Value) -> Value:
-        """Its three coefficients start one column further on."""
+        """Shifts the equation's three coefficients, so that they start one column further on."""
         return ops.ConcatV2([shifted(equation[..., :3], 1, -1), equation[..., 3:]], -1)
 
     def eliminate(i: Value, done: Value, current: Value) -> Sequence[Value]:
@@ -96,7 +96,7 @@ def _without_tiny_pivots(rows: Value) -> Value:
 
 @legalizes("gradc.band_solve")
 def band_solve(bands: Value, rhs: Value, *, above: int, perturbs: bool) -> Value:
-    """The matrix is triangular or tridiagonal."""
+    """Solves a banded triangular or a tridiagonal system. `perturbs` enlarges tiny pivots."""
     require_matrices(bands, "bands")
     require_matrices(rhs, "rhs")
     count = bands.shape[-2]
@@ -129,7 +129,7 @@ def banded_triangular_solve(matrix: Value, rhs: Value, *, lower: bool, adjoint: 
 
 @legalizes("TridiagonalSolve", derivative=EXPANDS)
 def tridiagonal_solve(diagonals: Value, rhs: Value, *, perturb_singular: bool) -> Value:
-    """Always pivots: `partial_pivoting=False` only offers to trade accuracy for speed."""
+    """Solves with pivoting, even for `partial_pivoting=False`, which only offers to be faster."""
     require_matrices(rhs, "rhs")
     require_shape(diagonals, "diagonals", (*rhs.shape[:-2], 3, rhs.shape[-2]))
     return call("gradc.band_solve", diagonals, rhs, above=1, perturbs=perturb_singular)[0]

@@ -54,7 +54,7 @@ def ensure_shape(x: Value, *, shape: Ints | None) -> Value:
 
 
 def _can_truncate(source: DType, target: DType) -> bool:
-    """For other pairs TensorFlow rounds to nearest, whatever `Truncate` says."""
+    """Whether TensorFlow heeds `Truncate` for these dtypes. For others it rounds to nearest."""
     if target == dtypes.BF16:
         return source == dtypes.F32
     if dtypes.is_complex(target):
@@ -84,7 +84,7 @@ def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
 
 @legalizes("Bitcast", derivative=ZERO)
 def bitcast(x: Value, *, type: DType) -> Value:
-    """A complex number is its real part followed by its imaginary part."""
+    """Reinterprets the bits. A complex number is its real part followed by its imaginary part."""
     if x.dtype == type:
         return x
     ratio = type.itemsize // x.dtype.itemsize
@@ -121,7 +121,7 @@ def empty(shape: Value, *, dtype: DType) -> Value:
 
 
 def _range_length(start: Value, limit: Value, delta: Value) -> int:
-    """An integer range may start at run time, if its limit is its start plus a constant."""
+    """Counts a range's elements. Integers may start at run time, if `limit - start` is constant."""
     step = static(delta)[()]
     if step == 0:
         raise Error("needs a delta that is not 0")

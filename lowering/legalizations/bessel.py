@@ -43,7 +43,7 @@ def bessel_i(x: Value, *, order: int) -> Value:
 
 
 def _beyond_pole(x: Value, pole: float, result: Value) -> Value:
-    """K and Y are not real for x < 0. There TensorFlow gives their limit at 0."""
+    """Returns `pole` for x <= 0, as TensorFlow does where K and Y are not real; else `result`."""
     return hlo.select(x <= 0, pole, result)
 
 

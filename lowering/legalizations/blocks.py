@@ -67,7 +67,7 @@ def _blocks_and_margins(
 
 
 def _offsets_first(count: int, rank: int) -> Shape:
-    """From [batch, place, offset, place, offset, ..., rest] to [offsets, batch, places, rest]."""
+    """Returns the permutation that moves each spatial axis's offset in a block before the batch."""
     end = 2 * count + 1
     return (*range(2, end, 2), 0, *range(1, end, 2), *range(end, rank))
 

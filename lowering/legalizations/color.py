@@ -31,7 +31,7 @@ def _joined(channels: Sequence[Value], like: Value) -> Value:
 
 
 def _ratio(part: Value, whole: Value) -> Value:
-    """0 where the whole is not positive."""
+    """Returns `part / whole`, or 0 where the whole is not positive."""
     is_defined = whole > 0
     return hlo.select(is_defined, part / hlo.select(is_defined, whole, 1), 0)
 

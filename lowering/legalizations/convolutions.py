@@ -108,7 +108,7 @@ def forward(x: Value, filter: Value, *, method: Method, **attrs: Any) -> Value:
 
 
 def _shape_from(operand: Value, is_example: bool) -> Shape:
-    """Some versions of the gradient ops take a tensor of the shape, and others take its sizes."""
+    """Returns the shape that a gradient op is given, as a tensor of that shape or as its sizes."""
     return operand.shape if is_example else checked_shape(static_ints(operand))
 
 
@@ -164,7 +164,7 @@ def conv(
     batch_dims: int,
     groups: int,
 ) -> Value:
-    """Any number of batch axes, and one to three spatial ones."""
+    """Convolves with any number of batch axes, and one to three spatial ones."""
     require_rank(filter, "filter", 3, 5)
     if batch_dims < 1:
         raise Error(f"needs a positive 'batch_dims', not {batch_dims}")

@@ -36,7 +36,7 @@ class _Line(NamedTuple):
         return [(before, 1 - fraction), (hlo.ceil(self.positions), fraction)]
 
     def slope_taps(self) -> list[tuple[Value, Value]]:
-        """The same for the slope of the interpolation."""
+        """The pixels and weights that give the slope of the interpolation at each position."""
         one = hlo.constant(1, F32)
         return [(hlo.floor(self.positions), -one), (hlo.ceil(self.positions), one)]
 

@@ -27,7 +27,7 @@ def _interleave(evens: Value, odds: Value, axis: int) -> Value:
 
 
 def running(combine: Combine, x: Value, axis: int) -> Value:
-    """Combines neighbours, scans those pairs, and fills in the places between them.
+    """Computes an inclusive scan: it combines neighbours, scans those pairs, and fills in the rest.
 
     That is linear work at logarithmic depth, and it needs no inverse of `combine`.
     """

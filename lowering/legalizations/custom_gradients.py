@@ -18,8 +18,9 @@ from ..registry import legalizes
 def custom_gradient(
     *operands: Value, ys: int, xs: int, backward: Function | None = None, missing: str = ""
 ) -> Sequence[Value]:
-    """The operands are the ys, the xs, then what `backward` reads after the cotangents of the ys.
+    """Returns the ys, once it has checked that `backward` suits them.
 
+    The operands are the ys, the xs, then what `backward` reads after the cotangents of the ys.
     Where there is no such function, `missing` says why.
     """
     if not 0 <= ys <= ys + xs <= len(operands):
@@ -40,7 +41,7 @@ def custom_gradient(
 
 
 def _detached(y: Value) -> Value:
-    """Keeps both modes out of the ops that computed `y`, which may have no derivative."""
+    """Wraps `y` in a StopGradient, since the ops that computed it may have no derivative."""
     is_detached = y.op is not None and y.op.name == "StopGradient"
     return y if is_detached or not dtypes.is_inexact(y.dtype) else ops.StopGradient(y)
 

@@ -30,7 +30,7 @@ def map_axes(x: Value, *, src_format: str, dst_format: str) -> Value:
 
 @legalizes("DataFormatVecPermute", derivative=ZERO)
 def permute_entries(x: Value, *, src_format: str, dst_format: str) -> Value:
-    """`x` has a number or a pair for each axis, or for each spatial axis."""
+    """Reorders `x`, which has a number or a pair for each axis, or for each spatial axis."""
     _check_formats(src_format, dst_format)
     letters = src_format
     if x.shape[:1] == (len(letters) - 2,):

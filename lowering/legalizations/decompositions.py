@@ -43,7 +43,7 @@ def _cast_all(values: Sequence[Value], dtype: DType) -> list[Value]:
 
 
 def _left_out(dtype: DType) -> Value:
-    """Stands for a result that was not asked for."""
+    """Returns the empty tensor that stands for a result that was not asked for."""
     return hlo.full([0], 0, dtype)
 
 
@@ -124,7 +124,7 @@ def self_adjoint_eig(a: Value, *, compute_v: bool) -> Sequence[Value]:
 
 @legalizes("SelfAdjointEig", "BatchSelfAdjointEig", derivative=EXPANDS)
 def stacked_self_adjoint_eig(a: Value) -> Value:
-    """The eigenvalues are the first row, and each further row is an eigenvector."""
+    """Returns the eigenvalues as the first row, and an eigenvector in each further row."""
     e, v = ops.SelfAdjointEigV2(a)
     return ops.ConcatV2([as_row(e), adjoint(v)], -2)
 

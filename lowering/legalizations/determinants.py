@@ -50,7 +50,7 @@ def log_determinant(a: Value) -> Sequence[Value]:
 
 
 def _triangular_adjugate(upper: Value) -> Value:
-    """Grows a row and a column at a time, and never divides.
+    """Computes an upper triangle's adjugate a row and a column at a time, with no division.
 
     adj([[U, u], [0, d]]) is [[d adj(U), -adj(U) u], [0, det(U)]].
     """

@@ -34,7 +34,7 @@ class _Band(NamedTuple):
 
     @property
     def length(self) -> int:
-        """That of the longest diagonal."""
+        """The length of the longest diagonal."""
         return min(self.rows + min(self.high, 0), self.columns - max(self.low, 0))
 
     @property
@@ -183,7 +183,7 @@ def diag_part(x: Value) -> Value:
 
 @legalizes("MatrixBandPart", "BatchMatrixBandPart")
 def matrix_band_part(x: Value, num_lower: Value, num_upper: Value) -> Value:
-    """A negative count keeps that whole triangle."""
+    """Zeroes what lies outside a band. A negative count keeps that whole triangle."""
     require_rank(x, "input", 2, ANY_RANK)
     row, column = (hlo.iota(num_lower.dtype, x.shape[-2:], axis) for axis in (0, 1))
     sides = [("num_lower", num_lower, row - column), ("num_upper", num_upper, column - row)]

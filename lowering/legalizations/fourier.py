@@ -64,7 +64,7 @@ def complex_transform(x: Value, *, kind: str, count: int) -> Value:
 @legalizes("IRFFT2D", kind="IRFFT", count=2, derivative=EXPANDS)
 @legalizes("IRFFT3D", kind="IRFFT", count=3, derivative=EXPANDS)
 def real_transform(x: Value, fft_length: Value, *, kind: str, count: int) -> Value:
-    """The result is as precise as the operand: TensorFlow has no kernel for any other dtype."""
+    """Transforms to or from a real signal, in the operand's precision as TensorFlow does."""
     require_rank(x, "input", count, ANY_RANK)
     return _transform(x, kind, _lengths(fft_length, count))
 

@@ -134,7 +134,7 @@ def _multiples(x: Value, multiples: Value) -> Ints:
 
 
 def interleaved(counts: Ints, sizes: Ints) -> Ints:
-    """The shape in which each tiled axis is two: which tile, and where in it."""
+    """Returns the shape that splits each tiled axis in two: the tile, and the index within it."""
     return [amount for pair in zip(counts, sizes, strict=True) for amount in pair]
 
 

@@ -51,7 +51,7 @@ def equality(x: Value, y: Value, *, incompatible_shape_error: bool, direction: s
 
 @legalizes("Select")
 def select(condition: Value, on_true: Value, on_false: Value) -> Value:
-    """The condition is a scalar, has the choices' shape, or picks whole rows."""
+    """Selects by a condition that is a scalar, has the choices' shape, or picks whole rows."""
     shape = on_true.shape
     if on_false.shape != shape or condition.shape not in ((), shape[:1], shape):
         raise Error(f"cannot choose between {on_true.type} and {on_false.type} by {condition.type}")

@@ -32,7 +32,7 @@ def _check_inner_sizes(x: Value, y: Value, x_axis: int, y_axis: int) -> None:
 
 @legalizes("SparseMatMul", derivative=EXPANDS)
 def sparse_matmul(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
-    """The operands are dense. That they hold many zeros is only a hint."""
+    """Multiplies dense matrices. That they hold many zeros is only a hint."""
     a, b = hlo.widen(a), hlo.widen(b)
     return ops.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
@@ -64,7 +64,7 @@ def batch_matmul_v3(x: Value, y: Value, *, adj_x: bool, adj_y: bool, Tout: DType
 
 @legalizes("@")
 def numpy_matmul(x: Value, y: Value) -> Value:
-    """A vector is a row on the left and a column on the right, and that axis is dropped again."""
+    """Multiplies as NumPy's `@` does: a vector is a row on the left and a column on the right."""
     if 0 in (x.rank, y.rank):
         raise Error(f"@ cannot multiply {x.type} by {y.type}; use * for a scalar")
     left = ops.Reshape(x, hlo.sizes([1, x.size])) if x.rank == 1 else x

@@ -15,7 +15,7 @@ from ..traits import ZERO
 
 @legalizes("gradc.token", derivative=ZERO)
 def token(*values: Value) -> Value:
-    """False, though XLA can only find that out by computing the values, which are floats."""
+    """Returns False, in a way that makes XLA compute the floating `values` first."""
     firsts = [hlo.slice(x, [0] * x.rank, [1] * x.rank, [1] * x.rank) for x in values if x.size != 0]
     scalars = [hlo.reshape(hlo.real(x) if dtypes.is_complex(x.dtype) else x, ()) for x in firsts]
     return functools.reduce(
@@ -25,6 +25,6 @@ def token(*values: Value) -> Value:
 
 @legalizes("gradc.after")
 def after(x: Value, token: Value) -> Value:
-    """`x`, once the token is there."""
+    """Returns `x` behind a barrier that waits for the token."""
     require_types("the token", [token], [TensorType(dtypes.BOOL, ())])
     return hlo.optimization_barrier([x, token])[0]

@@ -77,7 +77,7 @@ def _snapped(levels: Value, nudged: _Range, step: Value) -> Value:
 
 
 def _is_unset(given: _Range) -> Value:
-    """A range of [0, 0] has not been measured yet."""
+    """Whether the range is [0, 0], which means that it has not been measured yet."""
     return hlo.equal(given.low, 0) & hlo.equal(given.high, 0)
 
 
@@ -134,7 +134,7 @@ def fake_quant_args_grad(
 
 
 def _channel_axes(x: Value, axis: int) -> Shape:
-    """Here -1 means that there is no channel axis."""
+    """Returns the channel axis in a tuple, which is empty for an axis of -1."""
     if axis < -1:
         raise Error(f"needs an axis of -1 or more, not {axis}")
     return () if axis == -1 else (axis_in(axis, x.rank),)
@@ -165,7 +165,7 @@ def quantize_and_dequantize(
     axis: int = -1,
     round_mode: str = "HALF_TO_EVEN",
 ) -> Value:
-    """The step is the smallest with which the levels reach both ends of the range."""
+    """Rounds to levels whose step is the smallest that reaches both ends of the range."""
     axes = _channel_axes(x, axis)
     if range_given:
         _range_of(x, axes, input_min=low, input_max=high)
@@ -211,7 +211,7 @@ def quantize_with_fixed_range(x: Value, **attrs: Any) -> Value:
 
 @legalizes("QuantizeAndDequantizeV4Grad", derivative=EXPANDS)
 def quantize_grad(dy: Value, x: Value, low: Value, high: Value, *, axis: int) -> Sequence[Value]:
-    """As in TensorFlow, the range is not trained."""
+    """Passes `dy` on where x is inside the range. As in TensorFlow, the range gets zeros."""
     axes = _channel_axes(x, axis)
     given = _range_of(x, axes if low.rank else (), input_min=low, input_max=high)
     return [given.route(dy, x)[0], hlo.zeros_like(low), hlo.zeros_like(high)]

@@ -55,14 +55,14 @@ def _integers(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
 
 
 def _uniforms(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
-    """The low bits become the fraction of a number in [0, 1), with no rounding."""
+    """Makes numbers in [0, 1) whose fractions are the words' low bits, with no rounding."""
     bits = [joined(low, high) for high, low in _pairs(words)] if dtype == F64 else words
     steps = 1 << ml_dtypes.finfo(dtype).nmant
     return [hlo.cast(hlo.and_(bit, steps - 1), dtype) * (1 / steps) for bit in bits]
 
 
 def _normals(words: Sequence[Value], dtype: DType) -> Sequence[Value]:
-    """The Box-Muller transform. Half precision is left in f32."""
+    """Makes normal numbers by the Box-Muller transform. Half precision is left in f32."""
     normals = []
     for first, second in _pairs(_uniforms(words, dtypes.accumulator(dtype))):
         radius = hlo.sqrt(-2 * hlo.log(hlo.maximum(first, _SMALLEST_UNIFORM)))
@@ -105,7 +105,7 @@ def _between(stream: Stream, shape: Ints, minval: Value, maxval: Value) -> Value
 
 
 def _truncated(stream: Stream, shape: Ints, dtype: DType) -> Value:
-    """Each row draws from its own part of the stream, until it is full of accepted numbers."""
+    """Draws truncated normals by rejection. Each row has its own part of the stream."""
     width = _per_block(dtype)
     starts = _block_numbers(shape, dtype) * (width * _WORDS_PER_TRUNCATED // WORDS_PER_BLOCK)
     rows = hlo.zeros(TensorType(dtypes.accumulator(dtype), (starts.size, width)))

@@ -28,7 +28,7 @@ _MOST_UNROLLED_TAPS = 8
 
 
 def image_size(size: Value, name: str = "size") -> Shape:
-    """A constant height and width."""
+    """Reads a constant height and width, and checks that they are positive."""
     require_shape(size, name, [2])
     sizes = static_ints(size)
     if min(sizes) < 1:

@@ -30,7 +30,7 @@ def _lanczos(distance: Value, radius: int) -> Value:
 
 
 def _gaussian(distance: Value) -> Value:
-    """A standard deviation of half a pixel, cut off at three of them."""
+    """Evaluates a Gaussian with a standard deviation of half a pixel, cut off at three of them."""
     return hlo.select(distance < 1.5, hlo.exp(-2 * distance * distance), 0)
 
 
@@ -39,7 +39,7 @@ def _box(distance: Value) -> Value:
 
 
 def _spline(distance: Value, pieces: Sequence[Sequence[float]]) -> Value:
-    """Piece i holds from distance i to i + 1. Its coefficients start with the highest power's."""
+    """Evaluates polynomial i, whose highest power comes first, from distance i to i + 1."""
     weight = hlo.zeros_like(distance)
     for start, (leading, *others) in reversed(list(enumerate(pieces))):
         piece = hlo.full_like(distance, leading)

@@ -52,7 +52,7 @@ def scatter_nd(indices: Value, updates: Value, shape: Value, *, bad_indices_poli
 @legalizes("InplaceAdd", body="add", derivative=EXPANDS)
 @legalizes("InplaceSub", body="subtract", derivative=EXPANDS)
 def update_rows(x: Value, i: Value, v: Value, *, body: str) -> Value:
-    """Row numbers wrap around."""
+    """Replaces, adds to or subtracts from the rows `i`, whose numbers wrap around."""
     require_rank(x, "x", 1, ANY_RANK)
     require_rank(i, "i", 1)
     return _write_or_subtract(x, as_points(i % hlo.sizes(x.shape[0])), v, body)
@@ -93,7 +93,7 @@ def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) ->
 
 @legalizes("DynamicStitch", "ParallelDynamicStitch", derivative=EXPANDS)
 def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
-    """Of several rows for one place the last stays. A place that gets none holds zeros."""
+    """Merges rows by index. Of several for one index the last stays, and none gives zeros."""
     parts = [as_rows(*pair) for pair in zip(data, indices, strict=True)]
     row_shape = require_some(parts).shape[1:]
     for part in parts:

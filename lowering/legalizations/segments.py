@@ -18,7 +18,7 @@ from ..traits import EXPANDS, ZERO
 
 
 def _empty_segment(body: str, dtype: DType) -> Array:
-    """TensorFlow starts a maximum or a minimum from a finite number."""
+    """Returns an empty segment's result. As in TensorFlow, a maximum's or minimum's is finite."""
     if dtypes.is_float(dtype) and body in ("maximum", "minimum"):
         limits = ml_dtypes.finfo(dtype)
         return np.asarray(limits.min if body == "maximum" else limits.max, dtype)
@@ -26,7 +26,7 @@ def _empty_segment(body: str, dtype: DType) -> Array:
 
 
 def _reduce_segments(data: Value, ids: Value, count: int, body: str, start: Array) -> Value:
-    """Rows with a negative id belong to no segment."""
+    """Reduces the rows of each segment into `start`. Rows with a negative id are dropped."""
     if data.shape[: ids.rank] != ids.shape:
         raise Error(f"needs the shape of {data.type} to start with that of its ids, {ids.type}")
     shape = checked_shape((count, *data.shape[ids.rank :]))
@@ -77,7 +77,7 @@ def sorted_segments(data: Value, segment_ids: Value, *, op: str) -> Value:
 @legalizes("SegmentMax", body="maximum", derivative=EXPANDS)
 @legalizes("SegmentMin", body="minimum", derivative=EXPANDS)
 def sorted_segment_extremes(data: Value, segment_ids: Value, *, body: str) -> Value:
-    """Unlike the other variants, these give 0 for an empty segment."""
+    """Takes each segment's maximum or minimum. Unlike in other variants, an empty one gives 0."""
     count = _sorted_segment_count(segment_ids)
     extremes = _reduce_segments(data, segment_ids, count, body, hlo.identity_of(body, data.dtype))
     is_empty = hlo.equal(_segment_sizes(segment_ids, count), 0)
@@ -144,7 +144,7 @@ def sparse_segments_grad_by_row(
 def bincount(
     values: Value, size: Value, weights: Value, *, by_row: bool, binary_output: bool = False
 ) -> Value:
-    """Values of `size` or more are not counted. With no weights, each counts 1."""
+    """Sums the weights, or else ones, by value. Values of `size` or more are not counted."""
     if by_row:
         require_rank(values, "input", 0, 2)
     array = known(values)

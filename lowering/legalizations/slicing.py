@@ -200,7 +200,7 @@ def _in_axis_order(part: Value, runs: Sequence[_Run]) -> Value:
 
 
 def _padded_out(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
-    """The transpose of `_read`: zeros, but for `part` in its place."""
+    """Embeds `part` in zeros of this shape, which is the transpose of `_read`."""
     high = [size - run.limit for size, run in zip(_window(shape, runs), runs, strict=True)]
     gaps = [run.stride - 1 for run in runs]
     window = hlo.pad(_in_axis_order(part, runs), [run.start for run in runs], high, gaps)

@@ -15,7 +15,7 @@ from ..shapes import ANY_RANK, broadcast_shapes, require_rank, require_shape
 
 
 def _shifted(logits: Value) -> Value:
-    """Shifting by the maximum keeps exp from overflowing and leaves the softmax unchanged."""
+    """Subtracts each row's maximum, which keeps exp from overflowing and changes no softmax."""
     require_rank(logits, "logits", 1, ANY_RANK)
     wide = hlo.widen(logits)
     return wide - hlo.reduce_max(wide, [-1], keep_dims=True)

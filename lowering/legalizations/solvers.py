@@ -23,7 +23,7 @@ from ..traits import EXPANDS
 
 
 def broadcast_system(matrix: Value, rhs: Value) -> Sequence[Value]:
-    """Both with the same batch axes. `matrix` has a column for each row of `rhs`."""
+    """Widens both, and broadcasts their batch axes. `matrix` has a column for each row of `rhs`."""
     require_matrices(matrix, "matrix")
     require_matrices(rhs, "rhs")
     if matrix.shape[-1] != rhs.shape[-2]:
@@ -58,7 +58,7 @@ def matrix_inverse(a: Value, *, adjoint: bool) -> Value:
 
 @legalizes("gradc.pseudo_inverse")
 def pseudo_inverse(a: Value) -> Value:
-    """Singular values that are no larger than the rounding error of the largest count as 0."""
+    """Inverts by an Svd. Singular values within the rounding error of the largest count as 0."""
     s, u, v = ops.Svd(a)
     sizes = hlo.real(s)
     is_kept = sizes > sizes[..., :1] * (epsilon(a) * min(a.shape[-2:]))
@@ -74,7 +74,7 @@ def _solve_regularized(gram: Value, regularizer: Value, rhs: Value) -> Value:
 
 @legalizes("MatrixSolveLs", "BatchMatrixSolveLs", derivative=EXPANDS)
 def least_squares(matrix: Value, rhs: Value, l2_regularizer: Value, *, fast: bool) -> Value:
-    """The fast way solves the normal equations. The other takes any rank, and no regularizer."""
+    """Solves the normal equations if `fast`. Else it takes any rank, and no regularizer."""
     require_system(matrix, rhs)
     require_rank(l2_regularizer, "l2_regularizer", 0)
     a, b = hlo.widen(matrix), hlo.widen(rhs)

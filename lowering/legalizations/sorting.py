@@ -23,7 +23,7 @@ _LONGEST_LINEAR_SEARCH = 32
 
 @legalizes("TopK")
 def top_k(x: Value, *, k: int, index_type: DType = dtypes.I32) -> Sequence[Value]:
-    """The results are always sorted. Of equal elements, the earlier comes first."""
+    """Returns the k largest, always sorted, and their indices. Of equals the earlier is first."""
     require_rank(x, "input", 1, ANY_RANK)
     if not 0 <= k <= x.shape[-1]:
         raise Error(f"cannot take the {k} largest elements from rows of {x.type}")
@@ -47,7 +47,7 @@ def nth_element(x: Value, n: Value, *, reverse: bool) -> Value:
 
 @legalizes("InTopKV2", derivative=ZERO)
 def in_top_k(predictions: Value, targets: Value, k: Value) -> Value:
-    """False for a target out of range, and for a row that is not finite."""
+    """Whether each target is in its row's top k; not if out of range, or the row is not finite."""
     require_rank(predictions, "predictions", 2)
     require_shape(targets, "targets", predictions.shape[:1])
     require_rank(k, "k", 0)

@@ -32,7 +32,7 @@ def sparse_dense_add(a_indices: Value, a_values: Value, a_shape: Value, b: Value
 def sparse_dense_matmul(
     a_indices: Value, a_values: Value, a_shape: Value, b: Value, *, adjoint_a: bool, adjoint_b: bool
 ) -> Value:
-    """Each stored element scales one row of `b`, and adds it to one row of the product."""
+    """Scales a row of `b` by each stored element, and adds it to a row of the product."""
     _check_sparse(a_indices, a_values, a_shape, 2)
     require_rank(b, "b", 2)
     shape = static_ints(a_shape)

@@ -66,7 +66,7 @@ def projective_transform(
     interpolation: str,
     fill_mode: str,
 ) -> Value:
-    """Each transform is a 3 by 3 matrix, less its last entry of 1, from output to input pixels."""
+    """Warps by 3 by 3 matrices, less their last entry of 1, that map output to input pixels."""
     require_images(images, "images")
     batch, height, width, _ = images.shape
     if transforms.shape not in ((1, 8), (batch, 8)):

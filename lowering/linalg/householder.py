@@ -39,7 +39,7 @@ def _reflector(x: Value, k: Value, always: bool = False) -> tuple[Value, Value]:
 
 
 def _reflect(v: Value, tau: Value, a: Value) -> Value:
-    """(I - tau v v^H) a."""
+    """Returns (I - tau v v^H) a."""
     return a - as_column(tau * v) * (as_row(conj(v)) @ a)
 
 

@@ -74,7 +74,7 @@ def _next_round(x: Value, axis: int = -2) -> Value:
 def _sweep_until_settled(
     step: Callable[[Value], tuple[Value, _Rotations]], x: Value
 ) -> tuple[Value, Value]:
-    """The final `x`, and the product of the rotations of its rows."""
+    """Repeats sweeps of `step` until no row moves. Returns `x` and the product of its rotations."""
     rows = x.shape[-2]
 
     def play_round(_: Value, has_moved: Value, x: Value, product: Value) -> Sequence[Value]:
@@ -122,7 +122,7 @@ def eigh(a: Value) -> tuple[Value, Value]:
 
 
 def _nan_unless_finite(vectors: Value, scale: Value) -> Value:
-    """A NaN stops all rotations, which would leave vectors that look valid."""
+    """Makes the vectors of a matrix that is not finite NaN. Unrotated, they would look valid."""
     return hlo.select(hlo.is_finite(hlo.real(scale)), vectors, math.nan)
 
 

@@ -35,7 +35,7 @@ def require_system(matrix: Value, rhs: Value) -> None:
 
 
 def real_part(a: Value) -> Value:
-    """In the dtype of `a`."""
+    """Returns the real part, in the dtype of `a`."""
     return hlo.cast(hlo.real(a), a.dtype) if dtypes.is_complex(a.dtype) else a
 
 
@@ -60,7 +60,7 @@ def positions(count: int) -> Value:
 
 
 def offsets(a: Value) -> Value:
-    """How far each place lies above the diagonal."""
+    """How far each element lies above the diagonal."""
     return hlo.iota(dtypes.I32, a.shape[-2:], 1) - hlo.iota(dtypes.I32, a.shape[-2:], 0)
 
 
@@ -83,7 +83,7 @@ def identity_like(a: Value, shape: Ints | None = None) -> Value:
 
 
 def diagonal(a: Value, offset: int = 0) -> Value:
-    """For each row, its element `offset` places to the right of the diagonal, or 0."""
+    """For each row, its element `offset` columns to the right of the diagonal, or 0."""
     return hlo.reduce_sum(hlo.select(hlo.equal(offsets(a), offset), a, 0), [-1])
 
 
@@ -103,7 +103,7 @@ def take_rows(a: Value, order: Value) -> Value:
 
 
 def one_if_zero(x: Value) -> Value:
-    """Makes a divisor safe where the quotient is not used, or its dividend is 0 too."""
+    """Replaces 0 by 1, in a divisor whose quotient is unused there, or whose dividend is 0 too."""
     return hlo.select(hlo.equal(x, 0), 1, x)
 
 
@@ -113,7 +113,7 @@ def phase(x: Value) -> Value:
 
 
 def largest_magnitude(a: Value) -> Value:
-    """For each matrix, as a real matrix of one element."""
+    """Returns each matrix's largest absolute value, as a real matrix of one element."""
     return hlo.reduce_max(hlo.abs(a), [-2, -1], keep_dims=True)
 
 

@@ -47,7 +47,7 @@ def _last_unsettled_row(h: Value) -> Value:
 
 
 def _shift(h: Value, count: Value) -> Value:
-    """Wilkinson's: the eigenvalue of the last unsettled 2 by 2 block that is nearer its corner."""
+    """Returns Wilkinson's shift: the last unsettled 2 by 2 block's eigenvalue nearer its corner."""
     row = _last_unsettled_row(h)
     a, b = (take_rows(diagonal(h, offset), row - 1) for offset in (0, 1))
     c, d = (take_rows(diagonal(h, offset), row) for offset in (-1, 0))
@@ -151,7 +151,7 @@ def triangular_square_root(t: Value) -> Value:
 
 
 def triangular_eigenvectors(t: Value) -> Value:
-    """As columns, each with a 1 on the diagonal."""
+    """Returns an upper triangle's eigenvectors as columns, each with a 1 on the diagonal."""
     t, _ = normalized(t)
 
     def element(x: Value, i: Value, j: Value) -> Value:

@@ -46,7 +46,10 @@ def _while_to_mlir(op: Op) -> MlirForm:
     "stablehlo.while", to_mlir=_while_to_mlir, traits=[CONTROL_FLOW, WRITES_MEMORY]
 )
 def while_op(operands: Sequence[Value], cond: Function, body: Function) -> list[TensorType]:
-    """Both functions take the carried values, then the invariants. The body returns the former."""
+    """Runs `body` while `cond` holds.
+
+    Both functions take the carried values, then the invariants. The body returns the former.
+    """
     _check_loop(operands, cond, body)
     return types_of(body.results)
 
@@ -66,7 +69,7 @@ class Scan(NamedTuple):
         return self.carried + self.scanned
 
     def split(self, values: Sequence[Value]) -> tuple[Sequence[Value], ...]:
-        """The carried, the scanned and the invariant ones."""
+        """Splits operands or parameters into the carried, the scanned and the invariant ones."""
         return values[: self.carried], values[self.carried : self.rows_end], values[self.rows_end :]
 
 
@@ -125,7 +128,7 @@ def _case_to_mlir(op: Op) -> MlirForm:
 def case_op(
     index: Value, arguments: Sequence[Value], branches: Sequence[Function]
 ) -> list[TensorType]:
-    """An index that is out of range takes the last branch."""
+    """Runs the branch at `index`, or the last if that is out of range."""
     require_types("the index", [index], [TensorType(dtypes.I32, ())])
     if not branches:
         raise Error("needs at least one branch")
@@ -165,7 +168,7 @@ def share_captures(traced: Sequence[Traced]) -> tuple[list[Function], list[Value
 
 
 def while_loop(cond: Callable[..., Value], body: Body, initial: Sequence[Value]) -> Sequence[Value]:
-    """`while cond(*state): state = body(*state)`."""
+    """Builds the loop `while cond(*state): state = body(*state)`."""
     types = types_of(initial)
     traced = [trace(lambda *state: [cond(*state)], types), trace(body, types)]
     (cond_function, body_function), captured = share_captures(traced)
@@ -173,7 +176,7 @@ def while_loop(cond: Callable[..., Value], body: Body, initial: Sequence[Value])
 
 
 def for_loop(count: Operand, body: Body, initial: Sequence[Value]) -> Sequence[Value]:
-    """`for index in range(count): state = body(index, *state)`."""
+    """Builds the loop `for index in range(count): state = body(index, *state)`."""
     limit = as_value(count, dtypes.I32)
     _, *final = while_loop(
         lambda index, *_: less(index, limit),
@@ -184,7 +187,7 @@ def for_loop(count: Operand, body: Body, initial: Sequence[Value]) -> Sequence[V
 
 
 def case(index: Value, branches: Sequence[Body]) -> Sequence[Value]:
-    """`branches[index]()`."""
+    """Builds a branch op that runs `branches[index]()`."""
     functions, captured = share_captures([trace(branch, []) for branch in branches])
     return case_op(index, captured, functions)
 
@@ -200,7 +203,10 @@ def scan(
     scanned: Sequence[Value] = (),
     reverse: bool = False,
 ) -> Sequence[Value]:
-    """`step(state, rows)` returns the next state, and then a row of each further result."""
+    """Builds a loop of `length` iterations over the rows of `scanned`.
+
+    `step(state, rows)` returns the next state, and then a row of each further result.
+    """
     count = len(initial)
     types = types_of(initial) + [TensorType(stack.dtype, stack.shape[1:]) for stack in scanned]
     traced = trace(lambda *params: step(params[:count], params[count:]), types)

@@ -23,7 +23,7 @@ def _layout_to_mlir(axes: Ints, letters: str) -> str:
 
 
 def convolution_attributes(op: Op) -> str:
-    """All but the padding."""
+    """Writes a convolution's attributes in MLIR's syntax, all but the padding."""
     attrs, plan = op.attrs, plan_of(op)
     x = _layout_to_mlir(plan.input_axes, "bf")
     kernel = _layout_to_mlir(plan.kernel_axes, "oi")
@@ -62,7 +62,10 @@ def convolution(
     feature_group_count: int = 1,
     batch_group_count: int = 1,
 ) -> TensorType | Value:
-    """The axes are listed as batch, feature, spatial; the kernel's as output, input, spatial."""
+    """Convolves `x` with the kernel.
+
+    The axes are listed as batch, feature, spatial; the kernel's as output, input, spatial.
+    """
     if x.dtype != kernel.dtype or x.dtype == dtypes.BOOL or not 2 <= x.rank == kernel.rank:
         raise Error(f"cannot convolve {x.type} with {kernel.type}")
     for axes in (input_axes, kernel_axes, output_axes):

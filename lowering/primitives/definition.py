@@ -22,7 +22,7 @@ _NO_ATTRIBUTES = MlirForm()
 
 
 def mlir_attributes(**attrs: Any) -> str:
-    """Tuples of ints, ints and bools in MLIR's syntax. A string is taken to be MLIR already."""
+    """Writes tuples of ints, ints and bools in MLIR's syntax. A string is MLIR already."""
 
     def spelled(value: Any) -> str:
         if isinstance(value, tuple):
@@ -35,7 +35,7 @@ def mlir_attributes(**attrs: Any) -> str:
 
 
 def attrs_to_mlir(op: Op) -> MlirForm:
-    """The default: every attribute as it is, but those that the result's type already says."""
+    """Writes every attribute as it is, but those that the result's type already says."""
     if not op.attrs:
         return _NO_ATTRIBUTES
     attrs = {name: value for name, value in op.attrs.items() if name not in ("shape", "dtype")}

@@ -256,7 +256,7 @@ def _convert_array(x: Array, dtype: DType) -> Array:
 
 @primitive("stablehlo.convert", _convert_array, traits=[ELEMENTWISE, LINEAR, CHEAP])
 def convert(x: Value, dtype: DType) -> TensorType:
-    """Always adds an op, even if the dtype stays the same. `cast` does not."""
+    """Converts to the dtype. Unlike `cast`, it adds an op even if the dtype stays the same."""
     return TensorType(dtype, x.shape)
 
 
@@ -277,7 +277,7 @@ def _bitcast_shape(shape: tuple[int, ...], source: DType, target: DType) -> tupl
 
 @primitive("stablehlo.bitcast_convert", _bitcast_array, traits=[BIT_LEVEL, ZERO])
 def bitcast(x: Value, dtype: DType) -> TensorType | Value:
-    """The same bits. A narrower dtype adds a last axis, and a wider one removes it."""
+    """Reinterprets the bits. A narrower dtype adds a last axis, and a wider one removes it."""
     if x.dtype.kind != dtype.kind and {x.dtype.kind, dtype.kind} & set("bc"):
         raise Error(f"cannot read the bits of {x.type} as {dtypes.name_of(dtype)}")
     return x if dtype == x.dtype else TensorType(dtype, _bitcast_shape(x.shape, x.dtype, dtype))

@@ -116,7 +116,7 @@ def _scatter_to_mlir(op: Op) -> MlirForm:
 def scatter(
     x: Value, indices: Value, values: Value, body: str, batch_dims: int = 0
 ) -> TensorType | Value:
-    """`body` is "replace" or one of the combiners."""
+    """Writes `values` at the indices. `body` is "replace" or one of the combiners."""
     shape = _values_shape(x, indices, batch_dims)
     if values.type != (x.dtype, shape):
         raise Error(f"needs updates of shape {format_shape(shape)}, not {values.type}")
@@ -148,7 +148,7 @@ def _dynamic_slice_array(x: Array, *starts: Array, slice_sizes: Ints) -> Array:
 
 @primitive("stablehlo.dynamic_slice", _dynamic_slice_array, traits=[LOOKUP, LINEAR])
 def dynamic_slice(x: Value, starts: Sequence[Value], slice_sizes: Ints) -> TensorType | Value:
-    """The starts are clamped so that the slice lies inside `x`."""
+    """Slices at run-time starts, which are clamped so that the slice lies inside `x`."""
     _check_window(x, starts, slice_sizes)
     return x if x.shape == slice_sizes else TensorType(x.dtype, tuple(slice_sizes))
 

@@ -59,7 +59,7 @@ def _broadcast_array(x: Array, shape: Ints, broadcast_dimensions: Ints) -> Array
 
 @primitive("stablehlo.broadcast_in_dim", _broadcast_array, traits=[REARRANGES, LINEAR, FREE])
 def broadcast_in_dim(x: Value, shape: Ints, broadcast_dimensions: Ints) -> TensorType | Value:
-    """Axis i of `x` becomes axis broadcast_dimensions[i]. The axes keep their order."""
+    """Broadcasts `x`, whose axis i becomes axis broadcast_dimensions[i]. Axes keep their order."""
     is_ordered = broadcast_dimensions == axes_in(broadcast_dimensions, len(shape))
     if not is_ordered or len(broadcast_dimensions) != x.rank:
         raise Error(f"needs one axis for each of {x.type}, in increasing order")
@@ -143,7 +143,7 @@ def _pad_to_mlir(op: Op) -> MlirForm:
 
 @primitive("stablehlo.pad", _pad_array, _pad_to_mlir, traits=[LINEAR, WRITES_MEMORY])
 def pad_with(x: Value, fill: Value, low: Ints, high: Ints, interior: Ints) -> TensorType | Value:
-    """Negative edge padding removes elements."""
+    """Pads the edges and between the elements. Negative edge padding removes elements."""
     require_per_axis(x, low=low, high=high, interior=interior)
     if fill.type != TensorType(x.dtype, ()) or any(gap < 0 for gap in interior):
         raise Error(f"cannot pad {x.type} with {fill.type} and gaps of {list(interior)}")
@@ -182,14 +182,14 @@ def _iota_array(dtype: DType, shape: Ints, iota_dimension: int) -> Array:
 
 @primitive("stablehlo.iota", _iota_array, traits=[FREE, ZERO])
 def iota(dtype: DType, shape: Ints, iota_dimension: int = 0) -> TensorType:
-    """Each element is its own index along `iota_dimension`."""
+    """Makes a tensor in which each element is its own index along `iota_dimension`."""
     if axis_in(iota_dimension, len(shape)) != iota_dimension or dtype == dtypes.BOOL:
         raise Error("needs a numeric dtype and an axis that is not negative")
     return TensorType(dtype, checked_shape(shape))
 
 
 def broadcast_to(x: Value, shape: Ints) -> Value:
-    """NumPy's broadcasting: the last axes line up."""
+    """Broadcasts as NumPy does, with the last axes lined up."""
     if x.rank > len(shape):
         raise Error(f"cannot broadcast {x.type} to {format_shape(shape)}")
     return broadcast_in_dim(x, shape, range(len(shape) - x.rank, len(shape)))
@@ -232,7 +232,7 @@ def sizes(dimensions: int | Ints, dtype: DType = dtypes.I32) -> Value:
 
 
 def expand_dims(x: Value, *axes: int) -> Value:
-    """Inserts axes of size 1, at the places that they have in the result."""
+    """Inserts axes of size 1, at the indices that they have in the result."""
     shape = list(x.shape)
     for axis in axes_in(axes, x.rank + len(axes)):
         shape.insert(axis, 1)

@@ -18,7 +18,7 @@ def _check_square(a: Value) -> None:
 
 @primitive("stablehlo.cholesky", to_mlir=lambda op: MlirForm(mlir_attributes(lower=True)))
 def cholesky(a: Value) -> TensorType:
-    """Reads the lower triangle. What the result holds above its diagonal is not defined."""
+    """Factors `a` from its lower triangle. The result is not defined above its diagonal."""
     _check_square(a)
     return a.type
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..compiler.ir import Function, Value
 from ..lowering import hlo
 from ..lowering.builder import current
+from .derivatives import active_values
 from .forward_mode import needed_tangents, push_forward
-from .reverse_mode import active_values, distinct, pull_back, recorded
+from .reverse_mode import distinct, pull_back, recorded
 
 
 def present(values: Sequence[Value | None]) -> dict[int, Value]:

@@ -7,11 +7,12 @@ Forward mode transposes these rules, so a rule must be linear in the cotangents.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias, TypeVar
 
+from ..compiler import dtypes
 from ..compiler.errors import UnsupportedError
 from ..compiler.ir import Op, Value
 from ..compiler.registry import Registry
@@ -47,6 +48,8 @@ class Zeros(Enum):
     KEPT = 1  # It only moves, adds or picks elements, so zeros stay zeros.
     SCALED = 2  # It multiplies each element by a slope, which may be infinite or NaN.
     MADE = 3  # It zeroes the elements that were not chosen.
+    # It is MADE for tangents, and KEPT for cotangents, whose masks would slow every network down.
+    CLAMPED = 4
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,15 @@ def is_customized(name: str) -> bool:
 
 def has_zero_derivative(op: Op) -> bool:
     return op.name in traits.ZERO and op.name not in RULES
+
+
+def active_values(forward: Sequence[Op], wrt: Iterable[Value]) -> set[Value]:
+    """The values whose derivative with respect to `wrt` is not known to be zero."""
+    active = set(wrt)
+    for op in forward:
+        if not active.isdisjoint(op.operands) and not has_zero_derivative(op):
+            active.update([result for result in op.results if dtypes.is_inexact(result.dtype)])
+    return active
 
 
 def convention_of(name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ..compiler import dtypes
@@ -22,11 +22,13 @@ from .derivatives import (
     NoDerivative,
     Seeds,
     Zeros,
+    active_values,
     derivative_of,
     has_zero_derivative,
     refusal,
 )
 from .ordering import all_at_once, held_back
+from .smooth_forms.search import with_smooth_forms
 
 
 class _Cotangent(NamedTuple):
@@ -34,21 +36,19 @@ class _Cotangent(NamedTuple):
     is_masked: bool = False  # Whether it may hold the zeros of a branch that was not chosen.
 
 
-def active_values(forward: Sequence[Op], wrt: Iterable[Value]) -> set[Value]:
-    """The values whose derivative with respect to `wrt` is not known to be zero."""
-    active = set(wrt)
-    for op in forward:
-        if not active.isdisjoint(op.operands) and not has_zero_derivative(op):
-            active.update([result for result in op.results if dtypes.is_inexact(result.dtype)])
-    return active
-
-
 def pull_back(
-    forward: Sequence[Op], wrt: Sequence[Value], ys: Sequence[Value], dys: Seeds
+    forward: Sequence[Op],
+    wrt: Sequence[Value],
+    ys: Sequence[Value],
+    dys: Seeds,
+    later_wrt: Collection[Value] = (),
 ) -> list[Value | None]:
-    """The cotangent of each of `wrt`, or None where it is zero. `forward` is already built."""
+    """The cotangent of each of `wrt`, or None where it is zero. `forward` is already built.
+
+    `later_wrt` has the values that the result may be differentiated for.
+    """
     seeds = [None if dy is None else _Cotangent(dy) for dy in dys]
-    return [dx and dx.value for dx in _pull_back(forward, wrt, ys, seeds)]
+    return [dx and dx.value for dx in _pull_back(forward, wrt, ys, seeds, later_wrt)]
 
 
 def pull_back_through(
@@ -85,7 +85,9 @@ def _pull_back(
     wrt: Sequence[Value],
     ys: Sequence[Value],
     seeds: Sequence[_Cotangent | None],
+    later_wrt: Collection[Value] = (),
 ) -> list[_Cotangent | None]:
+    forward = with_smooth_forms(forward, [*wrt, *later_wrt])
     active = active_values(forward, wrt)
     contributions: dict[Value, list[_Cotangent]] = {}
 

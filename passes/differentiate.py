@@ -25,23 +25,31 @@ def differentiate(function: Function) -> Function:
 def _expander(function: Function) -> Visitor:
     requests = [op for op in function.ops if op.name in traits.DERIVATIVE_REQUEST]
     later_wrt = {x for op in requests for x in split_operands(op.operands, op.attrs).xs}
+    new_wrt: list[Value] = []
 
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        if op.name not in traits.DERIVATIVE_REQUEST:
+        if op.name in traits.DERIVATIVE_REQUEST:
+            # A result may be a value that exists already. A later derivative must tell them apart.
+            pairs = zip(op.results, _expand(op, operands, new_wrt), strict=True)
+            results = [ops.Identity(new) if old in later_wrt else new for old, new in pairs]
+        elif later_wrt.isdisjoint(op.results):
             return None
-        # A result may be a value that exists already, and a later derivative must tell them apart.
-        pairs = zip(op.results, _expand(op, operands), strict=True)
-        return [ops.Identity(new) if old in later_wrt else new for old, new in pairs]
+        else:
+            results = list(current().copy(op, operands))
+        new_wrt.extend(
+            new for old, new in zip(op.results, results, strict=True) if old in later_wrt
+        )
+        return results
 
     return visit
 
 
-def _expand(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+def _expand(op: Op, operands: Sequence[Value], later_wrt: Sequence[Value]) -> Sequence[Value]:
     ys, xs, seeds = split_operands(operands, op.attrs)
     forward = list(current().ops)
     if op.name == "grad":
-        results = pull_back(forward, xs, ys, seeds or [ops.OnesLike(y) for y in ys])
+        results = pull_back(forward, xs, ys, seeds or [ops.OnesLike(y) for y in ys], later_wrt)
     else:
-        results = push_forward(forward, xs, seeds or [ops.OnesLike(x) for x in xs], ys)
+        results = push_forward(forward, xs, seeds or [ops.OnesLike(x) for x in xs], ys, later_wrt)
     typed_like = xs if op.name == "grad" else ys
     return [or_zeros(result, like) for result, like in zip(results, typed_like, strict=True)]

@@ -23,12 +23,13 @@ _LIMITS = {
     "ApproximateEqual": "floating point only",
     "Complex ComplexAbs Real Imag Angle": "`Tout` has the operand's precision",
     "DynamicPartition": "or else its parts must reach a DynamicStitch through elementwise ops",
-    "Eig SelfAdjointEig* Svd": "the vectors have no derivative where values are equal",
+    "Eig SelfAdjointEig": "the vectors have no derivative where values are equal",
+    "SelfAdjointEigV2 Svd": "at equal values, only a function of the matrix has a derivative",
     "EmptyTensorList TensorListReserve TensorArray TensorArrayV? Stack StackV2": (
         "needs a bound on its length, and elements of one shape"
     ),
     "FloorDiv TruncateDiv Round": "no complex numbers",
-    "MatrixDeterminant": "no second derivative at a singular matrix larger than 3 by 3",
+    "MatrixDeterminant": "no third derivative at a singular matrix larger than 3 by 3",
     "MaxPool MaxPoolV2": "no NCHW_VECT_C",
     "Polygamma": "no derivative for `a`",
     "PreventGradient": "differentiating it is an error, with its message",

@@ -18,12 +18,12 @@ def sigmoid_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.SigmoidGrad(conj(op.result), dy)]
 
 
-@elementwise_rule("Relu", zeros=Zeros.KEPT)
+@elementwise_rule("Relu", zeros=Zeros.CLAMPED)
 def relu_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.ReluGrad(dy, op.result)]
 
 
-@elementwise_rule("Relu6", zeros=Zeros.KEPT)
+@elementwise_rule("Relu6", zeros=Zeros.CLAMPED)
 def relu6_grad(op: Op, dy: Value) -> Cotangents:
     return [ops.Relu6Grad(dy, op.result)]
 

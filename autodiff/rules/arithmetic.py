@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
-from ...lowering.shortcuts import conj
+from ...lowering.shortcuts import cast, conj
 from ..derivatives import Cotangents, Seeds, Zeros, elementwise_rule, selective_rule
 from .common import as_dtype_of, where
 
@@ -54,13 +54,13 @@ def square_grad(op: Op, dy: Value) -> Cotangents:
     return [dy * (2 * conj(op.operands[0]))]
 
 
-@elementwise_rule("Maximum", "stablehlo.maximum", zeros=Zeros.KEPT)
+@elementwise_rule("Maximum", "stablehlo.maximum", zeros=Zeros.MADE)
 def maximum_grad(op: Op, dy: Value) -> Cotangents:
     takes_x = op.operands[0] >= op.operands[1]
     return [where(takes_x, dy), where(~takes_x, dy)]
 
 
-@elementwise_rule("Minimum", "stablehlo.minimum", zeros=Zeros.KEPT)
+@elementwise_rule("Minimum", "stablehlo.minimum", zeros=Zeros.MADE)
 def minimum_grad(op: Op, dy: Value) -> Cotangents:
     takes_x = op.operands[0] <= op.operands[1]
     return [where(takes_x, dy), where(~takes_x, dy)]
@@ -110,14 +110,17 @@ def cbrt_grad(op: Op, dy: Value) -> Cotangents:
 
 @selective_rule("Pow", "stablehlo.power", zeros=Zeros.SCALED, broadcasts=True)
 def power_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
-    (dy,), (x, y) = dys, op.operands
-    assert dy is not None
+    assert dys[0] is not None
+    # In half precision a slope may overflow although its product with dy does not.
+    dy, x, y, power = (
+        cast(v, dtypes.accumulator(v.dtype)) for v in (dys[0], *op.operands, op.result)
+    )
     # With y fixed, x^0 is constant and has slope 0, even at x = 0. If y varies too, that point is
     # a discontinuity, where the slope is TensorFlow's NaN.
     slope = x ** (y - 1) * y if wanted[1] else ops.MulNoNan(x ** (y - 1), y)
     has_logarithm = ops.NotEqual(x, 0) if dtypes.is_complex(x.dtype) else x > 0
     logarithm = ops.Log(ops.SelectV2(has_logarithm, x, 1))
-    return [dy * conj(slope), dy * conj(op.result * logarithm)]
+    return [as_dtype_of(dy * conj(factor), op.result) for factor in (slope, power * logarithm)]
 
 
 @elementwise_rule("NextAfter", "chlo.next_after", zeros=Zeros.KEPT)

@@ -10,18 +10,20 @@ from collections.abc import Sequence
 
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
+from ...lowering.approximations import epsilon
 from ...lowering.legalizations.decompositions import pull_back_cholesky
 from ...lowering.linalg.lu import restore_rows
 from ...lowering.linalg.matrices import (
     adjoint,
     as_column,
     as_row,
+    diagonal_matrix,
     halved_lower,
     hermitian_from_lower,
     identity_like,
     lower_triangle,
-    one_if_zero,
     real_part,
+    reciprocal_or_zero,
     upper_triangle,
     with_diagonal,
 )
@@ -29,6 +31,8 @@ from ...lowering.primitives.triangular import triangular_solve
 from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, reverse_rule
 from ..reverse_mode import or_zeros, pull_back_through
+
+_ROUNDINGS = 8  # How far apart equal values may come out, in units in the last place.
 
 
 @reverse_rule("stablehlo.cholesky")
@@ -88,18 +92,15 @@ def qr_grad(op: Op, dq: Value | None, dr: Value | None) -> Cotangents:
     return [_pull_back_tall_qr(thin, r[..., :n, :], d_thin, dr[..., :n, :])]
 
 
-def _reciprocal_or_zero(x: Value) -> Value:
-    return hlo.select(hlo.equal(x, 0), 0, 1 / one_if_zero(x))
-
-
 def _inverse_gaps(values: Value) -> Value:
     """1 / (values[j] - values[i]). As in TensorFlow, vectors of equal values do not mix."""
-    return _reciprocal_or_zero(as_row(values) - as_column(values))
+    gaps, sizes = as_row(values) - as_column(values), hlo.abs(values)
+    is_rounding = hlo.abs(gaps) < as_row(sizes * (_ROUNDINGS * epsilon(sizes)))
+    return reciprocal_or_zero(hlo.select(is_rounding | hlo.move_axis(is_rounding, -1, -2), 0, gaps))
 
 
 def _diagonal_seed(d_values: Value | None, values: Value, vectors: Value) -> Value:
-    seed = as_row(hlo.cast(or_zeros(d_values, values), vectors.dtype))
-    return with_diagonal(hlo.zeros_like(vectors), seed)
+    return diagonal_matrix(hlo.cast(or_zeros(d_values, values), vectors.dtype))
 
 
 @reverse_rule("gradc.eigh")
@@ -129,13 +130,13 @@ def svd_grad(op: Op, ds: Value | None, du: Value | None, dv: Value | None) -> Co
     middle = _diagonal_seed(ds, s, v)
     s = hlo.cast(s, v.dtype)
     # In two factors, 1 / (s[j]^2 - s[i]^2) needs no squares, which could leave the dtype's range.
-    gaps, sums = _inverse_gaps(s), _reciprocal_or_zero(as_row(s) + as_column(s))
+    gaps, sums = _inverse_gaps(s), reciprocal_or_zero(as_row(s) + as_column(s))
     if dv is not None:
         turn = adjoint(v) @ dv
         middle = middle + (turn - adjoint(turn)) * gaps * (as_column(s) * sums)
     if du is None:
         return [u @ middle @ adjoint(v)]
-    turn, inverse = adjoint(u) @ du, as_row(_reciprocal_or_zero(s))
+    turn, inverse = adjoint(u) @ du, as_row(reciprocal_or_zero(s))
     middle = middle + (turn - adjoint(turn)) * gaps * (as_row(s) * sums)
     middle = with_diagonal(middle, middle + (turn - real_part(turn)) * inverse)
     left = u @ middle

@@ -5,10 +5,17 @@ from __future__ import annotations
 from ...compiler import dtypes
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
-from ...lowering.linalg.matrices import adjoint, as_matrix, real_part, with_diagonal
+from ...lowering.linalg.matrices import (
+    adjoint,
+    as_matrix,
+    diagonal,
+    identity_like,
+    real_part,
+    with_diagonal,
+)
 from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, reverse_rule
-from ..reverse_mode import or_zeros
+from ..reverse_mode import or_zeros, pull_back_through
 
 
 def _small_cofactors(a: Value) -> Value:
@@ -34,12 +41,26 @@ def determinant_grad(op: Op, dy: Value) -> Cotangents:
     return [as_matrix(dy) * hlo.cast(slopes, dy.dtype)]
 
 
+def _pull_back_adjugate(a: Value, dy: Value) -> Value:
+    return adjoint(call("gradc.adjugate_derivative", a, adjoint(dy))[0])
+
+
 @reverse_rule("gradc.adjugate")
 def adjugate_grad(op: Op, dy: Value) -> Cotangents:
-    """Applies the product rule to det(A) A^-1. At a singular matrix it is not finite."""
-    inverse = ops.MatrixInverse(op.operands[0], adjoint=True)
-    along = hlo.reduce_sum(dy * conj(op.result), [-2, -1], keep_dims=True)
-    return [along * inverse - inverse @ dy @ adjoint(op.result)]
+    return [_pull_back_adjugate(op.operands[0], dy)]
+
+
+@reverse_rule("gradc.adjugate_derivative")
+def adjugate_derivative_grad(op: Op, dy: Value) -> Cotangents:
+    """Differentiates the product rule on det(A) A^-1, which is not finite at a singular A."""
+    a, direction = op.operands
+
+    def by_inverse(a: Value) -> list[Value]:
+        moved = call("gradc.adjugate", a)[0] @ direction
+        trace = as_matrix(hlo.reduce_sum(diagonal(moved), [-1]))
+        return [(trace * identity_like(a) - moved) @ ops.MatrixInverse(a)]
+
+    return [*pull_back_through(by_inverse, [a], [dy]), _pull_back_adjugate(a, dy)]
 
 
 @reverse_rule("LogMatrixDeterminant")

@@ -87,6 +87,16 @@ def diagonal(a: Value, offset: int = 0) -> Value:
     return hlo.reduce_sum(hlo.select(hlo.equal(offsets(a), offset), a, 0), [-1])
 
 
+def diagonal_matrix(vector: Value) -> Value:
+    return with_diagonal(
+        hlo.full((*vector.shape, vector.shape[-1]), 0, vector.dtype), as_row(vector)
+    )
+
+
+def hermitian_part(a: Value) -> Value:
+    return (a + adjoint(a)) * 0.5
+
+
 def hermitian_from_lower(a: Value) -> Value:
     below = lower_triangle(a, strict=True)
     return with_diagonal(below + adjoint(below), real_part(a))
@@ -105,6 +115,10 @@ def take_rows(a: Value, order: Value) -> Value:
 def one_if_zero(x: Value) -> Value:
     """Replaces 0 by 1, in a divisor whose quotient is unused there, or whose dividend is 0 too."""
     return hlo.select(hlo.equal(x, 0), 1, x)
+
+
+def reciprocal_or_zero(x: Value) -> Value:
+    return hlo.select(hlo.equal(x, 0), 0, 1 / one_if_zero(x))
 
 
 def phase(x: Value) -> Value:

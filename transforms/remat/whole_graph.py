@@ -6,8 +6,9 @@ import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
+from ...autodiff.derivatives import active_values
 from ...autodiff.forward_mode import needed_tangents
-from ...autodiff.reverse_mode import active_values
+from ...autodiff.smooth_forms.search import find_forms
 from ...compiler.ir import Function, Op, Value, map_functions, nested_functions, walk
 from ...compiler.op_names import REMAT
 from ...lowering import traits
@@ -62,6 +63,10 @@ class _Plan:
             self.pinned.update(xs)
             if op.name == "grad":
                 self.values |= needed_tangents(function.ops, active_values(function.ops, xs), ys)
+        # A derivative finds a smooth form only if no region hides a part of it.
+        wrt = [x for op in requests for x in split_operands(op.operands, op.attrs).xs]
+        for form in find_forms(function.ops, wrt).values():
+            self.pinned.update(op.result for op in (form.op, *form.bypassed))
         self.places = {op: index for index, op in enumerate(function.ops)}
         self.views = set(function.params)  # Weights as they are read, which take no more memory.
         for op in function.ops:

@@ -84,3 +84,26 @@ def test_shared_weight_counts_only_chosen_elements():
 def test_singular_slope_of_a_chosen_element_is_not_hidden():
     (slope,) = derivatives("SelectV2(x >= 0, Log(x), 0)", [("reverse",)], x=("f64", X))
     assert slope.tolist() == [np.inf, 0, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        ("Acos(ClipByValue(x, -0.25, 1) * 4)", None),
+        ("Relu(x) ** 0.5", [0.5**0.5, -(0.5**0.5)]),
+        ("Maximum(Log(Relu(x)), -100)", [2, -4]),
+        ("Asin(Minimum(Square(x - 1.125), 1))", None),
+    ],
+)
+def test_an_active_clamp_has_no_slope_beside_a_steep_op(y, expected):
+    orders = up_to(2)
+    results = derivatives(y, orders, x=("f64", X))
+    for modes, result in zip(orders, results, strict=True):
+        assert result[1:3].tolist() == [0, 0], modes
+        if expected:
+            assert_close(result[3], expected[len(modes) - 1])
+
+
+def test_the_slope_of_a_half_precision_power_may_be_out_of_range():
+    (slope,) = derivatives("x ** -0.5 * 0.001", [("reverse",)], x=("f16", np.float16([1e-4])))
+    assert_close(slope, [-500])

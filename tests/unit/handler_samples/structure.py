@@ -119,4 +119,16 @@ SAMPLES = [
         (X,),
         has_kernels=False,
     ),
+    Program(
+        "gradc.spectral",
+        """
+        input x: f32[2]
+        def scaled_square(values, scale) { return scale * values * values }
+        y = gradc.spectral(MatrixDiag(x), x, order=0, function=scaled_square)
+        output y
+        """,
+        [np.diag(X**3)],
+        (X,),
+        has_kernels=False,
+    ),
 ]

@@ -29,6 +29,7 @@ WITH_FUNCTIONS = {
     "gradc.jax",
     "gradc.kernel",
     "gradc.custom_gradient",
+    "gradc.spectral",
 }
 
 NO_EFFECT = {

@@ -93,6 +93,12 @@ SOLVERS = [
     Sample("MatrixDeterminant", SQUARE, expect=np.linalg.det),
     Sample("LogMatrixDeterminant", SQUARE, expect=tuple(np.linalg.slogdet(SQUARE))),
     Sample("gradc.adjugate", SQUARE, expect=np.linalg.det(SQUARE) * np.linalg.inv(SQUARE)),
+    Sample(
+        "gradc.adjugate_derivative",
+        PAIR,
+        np.array([[1.0, 2], [3, 4]]),
+        expect=np.array([[4.0, -2], [-3, 1]]),
+    ),
     Sample("BatchMatrixSolve", PAIR, COLUMN, expect=np.linalg.solve),
     Sample("BatchMatrixInverse", PAIR, expect=np.linalg.inv),
     Sample(
@@ -136,6 +142,9 @@ DECOMPOSITIONS = [
     Sample("gradc.eigh", PAIR, expect=np.linalg.eigvalsh),
     Sample("Svd", complex_normal(2, 4), full_matrices=True, expect=singular_values),
     Sample("gradc.svd", PAIR, expect=singular_values),
+    # These two hold the basis still, so only with one value is each result's slope the true one.
+    Sample("gradc.diagonalize", normal(2, 1), hermitian=False, expect=lambda a: np.sqrt(a.T @ a)),
+    Sample("gradc.core_eigh", normal(1, 1), expect=lambda a: (a[0], np.eye(1))),
     Sample("Eig", SQUARE, Tout=SQUARE.dtype, expect=eig),
     Sample("gradc.eig", SQUARE[:1, :1], expect=(SQUARE[0, :1], np.ones((1, 1)))),
     Sample("BatchCholesky", PAIR, expect=np.linalg.cholesky(from_lower(PAIR))),

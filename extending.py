@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
+import json
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from .autodiff.derivatives import FORWARD_RULES, RULES, Derivative, Kind, Seeds
@@ -17,6 +19,7 @@ from .compiler.crashes import PLUGIN_FILES
 from .compiler.errors import Error, UnsupportedError, counted, suggestion
 from .compiler.ir import Function, Op, Value, needed_ops, outermost_maker
 from .compiler.module import anonymous_module
+from .compiler.plugin_names import IR_NAMES, PLUGIN_OPS, give_way, ir_name, written_name
 from .frontends.importer import supported_ops
 from .frontends.python.control_flow import shaped_like, values_of
 from .frontends.python.hosts import Host
@@ -27,23 +30,23 @@ from .lowering.primitives.control import types_of
 from .lowering.registry import LEGALIZATIONS, legalizes
 from .passes.legalize import legalize
 from .passes.pipeline import (
-    IMPORT_STAGES,
     PLUGIN_PASSES,
     Options,
     Pass,
     Stage,
     run_pipeline,
 )
-from .passes.rewriting import contains
+from .passes.rewriting import contains, replace_ops, stand_in
 
 Rule: TypeAlias = Callable[..., Any]
 _PASS_BEFORE = {"graph": (), "grad": ("differentiate",), "hlo": ("legalize",)}  # By stage.
-# The passes of 0.1.0. A plug-in may take the name of a later one, and both then run.
-_RESERVED_PASSES = """
-    arrange-products batch-loops checkpoint-loops cse differentiate fast-math fold-constants
-    fold-multipliers hoist-invariants legalize lower-loops mark-stops prune-loops simplify
-    slice-loops space-to-depth tune-cpu update-in-place
-"""
+
+
+@functools.cache
+def reserved_names() -> frozenset[str]:
+    """The ops and passes of release 0.1.0. Any other name is free, so this never grows."""
+    text = (Path(__file__).parent / "compiler" / "reserved_names.json").read_text(encoding="utf-8")
+    return frozenset(json.loads(text))
 
 
 def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None = None) -> None:
@@ -52,10 +55,12 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
     `legalization` takes the operands by position and the attributes as keyword-only parameters,
     and computes with `gradc.ops`. `gradc.from_jax` makes one from a JAX function. Without a
     `rule`, as for `register_gradient`, the op's derivative is that of its legalization.
+
+    If gradc has gained an op of this name since 0.1.0, the name means the plug-in's op to users.
     """
     if not (isinstance(name, str) and re.fullmatch(r"[A-Z]\w*", name)):
         raise Error(f"an op's name is a word that starts with a capital, unlike {name!r:.60}")
-    if name in supported_ops():
+    if name in reserved_names() or name in PLUGIN_OPS:
         raise Error(f"there is already an op named {name}; register_gradient changes its gradient")
     _accept_function(f"the legalization of {name}", legalization)
 
@@ -67,7 +72,10 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
 
     if rule is not None:
         _accept_function(f"the rule of {name}", rule)
-    legalizes(name, derivative=traits.EXPANDS)(checked)
+    if name in supported_ops():
+        give_way(name)
+    PLUGIN_OPS.add(name)
+    legalizes(ir_name(name), derivative=traits.EXPANDS)(checked)
     if rule is not None:
         register_gradient(name, rule)
 
@@ -88,13 +96,13 @@ def register_gradient(name: str, rule: Rule) -> None:
     The rule reads `op.operands`, `op.results` and `op.attrs`. It returns a cotangent for each
     operand; None, or leaving out the last ones, means zero.
     """
-    known = supported_ops() & LEGALIZATIONS.keys()
+    known = {*map(written_name, supported_ops() & LEGALIZATIONS.keys()), *PLUGIN_OPS}
     if name not in known:
         raise Error(f"there is no op named {name} that has a gradient{suggestion(name, known)}")
     _accept_function(f"the rule of {name}", rule)
 
     def reverse(op: Op, dys: Seeds, wanted: Sequence[bool] = ()) -> list[Value | None]:
-        returned = rule(op, *map(or_zeros, dys, op.results))
+        returned = rule(_renamed_op(op, written_name), *map(or_zeros, dys, op.results))
         return _cotangents(f"the rule of {name}", returned, op.operands)
 
     def forward(op: Op, tangents: Seeds) -> Seeds:
@@ -106,8 +114,8 @@ def register_gradient(name: str, rule: Rule) -> None:
             raise UnsupportedError(f"{name} has no forward mode: {cause}")
         return transpose_rule(op, tangents, [dtypes.is_inexact(y.dtype) for y in op.results])
 
-    RULES[name] = Derivative(Kind.RULE, reverse, is_custom=True)
-    FORWARD_RULES[name] = forward
+    RULES[ir_name(name)] = Derivative(Kind.RULE, reverse, is_custom=True)
+    FORWARD_RULES[ir_name(name)] = forward
 
 
 def _cotangents(giver: str, returned: Any, xs: Sequence[Value]) -> list[Value | None]:
@@ -160,21 +168,35 @@ def register_pass(name: str, run: Callable[[Function], Function], stage: str = "
     """
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9-]*", name)):
         raise Error(f"a pass's name has small letters, digits and hyphens, unlike {name!r:.60}")
-    if name in PLUGIN_PASSES or name in IMPORT_STAGES or name in _RESERVED_PASSES.split():
+    if name in PLUGIN_PASSES or name in reserved_names():
         raise Error(f"there is already a pass named {name}")
     if stage not in _PASS_BEFORE:
         raise Error(f"unknown stage {stage!r}; the stages are {', '.join(_PASS_BEFORE)}")
     _accept_function(f"pass {name}", run)
 
     def checked(function: Function) -> Function:
-        changed = run(function)
+        changed = run(_renamed(function, written_name))
         if not isinstance(changed, Function):
             raise Error(f"pass {name} must return a function, not {changed!r:.60}")
+        changed = _renamed(changed, ir_name)
         # At that stage a pass may build with TensorFlow's ops all the same.
         return legalize(changed) if stage == "hlo" else changed
 
     summary = (run.__doc__ or "added by a plug-in").strip().splitlines()[0]
     PLUGIN_PASSES[name] = Pass(name, checked, summary, _PASS_BEFORE[stage], is_plugin=True)
+
+
+def _renamed(function: Function, translate: Callable[[str], str]) -> Function:
+    """The function with its ops' names translated between the user's and the IR's."""
+    if not IR_NAMES:
+        return function
+    return replace_ops(function, lambda nested: [_renamed_op(op, translate) for op in nested.ops])
+
+
+def _renamed_op(op: Op, translate: Callable[[str], str]) -> Op:
+    renamed = stand_in(op, op.operands, op.attrs, op.results)
+    renamed.name = translate(op.name)
+    return renamed
 
 
 def _accept_function(what: str, given: object) -> None:

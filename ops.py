@@ -12,6 +12,7 @@ from typing import Any
 
 from .compiler.errors import suggestion
 from .compiler.ir import ACTIVE_MAKER
+from .compiler.plugin_names import ir_name
 from .frontends.python import builders, control_flow
 
 
@@ -39,11 +40,15 @@ while_loop = _usable_anywhere(control_flow.while_loop)
 
 
 def __getattr__(name: str) -> Callable[..., Any]:
+    return _builder(ir_name(name))  # Not kept in the module: a plug-in may yet take the name.
+
+
+@functools.cache
+def _builder(name: str) -> Callable[..., Any]:
     build = None if name.startswith("__") else builders.find_builder(name)
     if build is None:
         raise AttributeError(f"gradc.ops has no builder {name}{suggestion(name, __dir__())}")
-    globals()[name] = builder = _usable_anywhere(build)
-    return builder
+    return _usable_anywhere(build)
 
 
 def __dir__() -> list[str]:

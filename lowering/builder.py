@@ -14,6 +14,7 @@ from ..compiler.dtypes import Array, DType
 from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
 from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
 from ..compiler.limits import check_shape
+from ..compiler.plugin_names import written_name
 from ..compiler.signatures import Signature, find_signature
 from ..compiler.sizes import NeedsSizeError
 from ..compiler.types import Tensor, TensorType, is_splat
@@ -70,7 +71,7 @@ class Builder(Block):
         except Error as error:
             # `@` is not an op, so the MatMul that it stands for speaks for itself.
             if error.location == NOWHERE and name != "@":
-                error.add_subject(name)
+                error.add_subject(written_name(name))
             raise
         except MemoryError:
             raise Error(f"{name} needs more memory than there is to be compiled") from None

@@ -12,6 +12,7 @@ from typing import Any
 from ..autodiff.derivatives import UNDECLARED, Kind, convention_of, derivative_of
 from ..compiler import dtypes
 from ..compiler.errors import UnsupportedError, suggestion
+from ..compiler.plugin_names import ir_name
 from ..compiler.signatures import REQUIRED, Argument, Attribute, Signature, find_signature
 from ..frontends.importer import supported_ops
 
@@ -51,9 +52,10 @@ class Entry:
 def describe(name: str) -> Entry:
     if name not in _supported():
         raise UnsupportedError(f"unsupported op {name}{suggestion(name, _supported())}")
-    signature = find_signature(name)
+    op = ir_name(name)
+    signature = find_signature(op)
     if signature is None:
-        return Entry(name, name, (), _limits(name), _derivative(name))
+        return Entry(name, name, (), _limits(op), _derivative(op))
     restricted = [attribute for attribute in signature.attributes.values() if attribute.allowed]
     choices = tuple(map(_choices, restricted))
     return Entry(name, _spelled(signature), choices, _limits(name), _derivative(name))

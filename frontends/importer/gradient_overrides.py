@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from ...autodiff.reverse_mode import or_zeros, pull_back_through
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
+from ...compiler.plugin_names import ir_name
 from ...compiler.signatures import find_signature
 from ...lowering import ops
 from ...lowering.legalizations.custom_gradients import with_gradient, without_gradient
@@ -46,12 +47,12 @@ _ALSO_FROM_RESULT = re.compile(
 
 def overrides_gradient(node: Node) -> bool:
     """Whether the gradient that the node names is another op's."""
-    return node.named_gradient != node.op and is_built_in(node.named_gradient)
+    return ir_name(node.named_gradient) != node.op and is_built_in(node.named_gradient)
 
 
 def is_built_in(gradient: str) -> bool:
     """Whether a gradient's name is an op's. Any other name stood for Python code."""
-    return gradient[:1].isupper() and gradient in LEGALIZATIONS
+    return gradient[:1].isupper() and ir_name(gradient) in LEGALIZATIONS
 
 
 def with_overridden_gradient(
@@ -72,7 +73,7 @@ def with_overridden_gradient(
 def _backward(
     node: Node, xs: Sequence[Value], ys: Sequence[Value], dys: Sequence[Value]
 ) -> Sequence[Value]:
-    name = node.named_gradient
+    name = ir_name(node.named_gradient)
     if name in _FROM_RESULT:
         return [_FROM_RESULT[name](ys[0], dys[0])]
     if _ALSO_FROM_RESULT.fullmatch(name):

@@ -10,6 +10,7 @@ from ...compiler import dtypes, literals
 from ...compiler.errors import Error
 from ...compiler.ir import ACTIVE_MAKER, Operand, Value, call
 from ...compiler.module import Parameter, Role
+from ...compiler.plugin_names import written_name
 from ...compiler.signatures import REQUIRED, Argument, Attribute, Signature, find_signature
 from ...compiler.types import TensorType
 from ...lowering.builder import Builder
@@ -33,7 +34,7 @@ def find_builder(name: str) -> Callable[..., Any] | None:
         build = _registered(name)
     else:
         build = builder_of(signature, _draw if name in RANDOM_OPS else call)
-    build.__name__ = build.__qualname__ = name
+    build.__name__ = build.__qualname__ = written_name(name)
     build.__doc__ = documentation(signature) if signature else LEGALIZATIONS[name].function.__doc__
     return build
 

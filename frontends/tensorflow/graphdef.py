@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...compiler.errors import Error, Location
+from ...compiler.plugin_names import ir_name
 from ...compiler.signatures import find_signature
 from ..source.calls import CALL_OPS
 from ..source.graph import CALL, Closure, Edge, Graph, Node, Source
@@ -28,7 +29,7 @@ def parse_edge(text: str) -> Edge:
 
 
 def _read_attrs(proto: Any) -> dict[str, Any]:
-    signature = find_signature(proto.op)
+    signature = find_signature(ir_name(proto.op))
     implied = signature.inferred if signature else frozenset()
     stored = proto.attr
     # Attributes that start with an underscore are notes for TensorFlow's runtime.
@@ -71,7 +72,8 @@ def _read_nodes(
         listed = list(proto.input)
         inputs = tuple([edge(text) for text in listed if not text.startswith("^")])
         controls = tuple([text[1:] for text in listed if text.startswith("^")])
-        nodes[name] = Node(name, op, inputs, attrs, controls, location, 0, _named_gradient(proto))
+        gradient = _named_gradient(proto)
+        nodes[name] = Node(name, ir_name(op), inputs, attrs, controls, location, 0, gradient)
     return nodes
 
 
@@ -113,7 +115,7 @@ class Library(Mapping[str, Graph]):
             if len(path) < 2 or name not in by_name or not path[1].isdecimal():
                 return Edge(params.get(name, name))
             op = by_name[name].op
-            if len(results_read[name]) > 1 and op not in self and find_signature(op) is None:
+            if len(results_read[name]) > 1 and op not in self and not find_signature(ir_name(op)):
                 return Edge(name, _UNKNOWN_PORT)
             return Edge(name, self._first_port(by_name[name], path[0]) + int(path[1]))
 
@@ -130,7 +132,7 @@ class Library(Mapping[str, Graph]):
         if node.op in self:
             names = [arg.name for arg in self._protos[node.op].signature.output_arg]
             return names.index(result_name) if result_name in names else len(names)
-        signature = find_signature(node.op)
+        signature = find_signature(ir_name(node.op))
         port = 0
         for result in signature.results if signature else ():
             if result.name == result_name:

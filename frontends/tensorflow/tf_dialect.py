@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...compiler.errors import Error, Location, UnsupportedError, counted
 from ...compiler.module import unique_name
+from ...compiler.plugin_names import ir_name
 from ...compiler.types import Tensor
 from ..mlir.attributes import Type
 from ..mlir.parser import Argument, Operation, Region, Use, parse_operations
@@ -129,7 +130,7 @@ class _Function:
             is_handle = operation.types[0].element in ("variant", "resource")
             node = replace(node, op="Identity") if is_handle else _with_attributes(node, operation)
         else:
-            node = _with_attributes(node, operation)
+            node = _with_attributes(replace(node, op=ir_name(op)), operation)
         if self._last_on_variables is not None and any(value.is_variable for value in data):
             name = self._add(name, replace(node, controls=controls + self._last_on_variables))
             self._last_on_variables = (name,)

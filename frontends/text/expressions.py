@@ -15,6 +15,7 @@ from ...compiler import dtypes, literals
 from ...compiler.errors import Error, Location, counted, located, suggestion, warn
 from ...compiler.limits import MOST_RESULTS
 from ...compiler.op_names import CUSTOM_GRADIENT
+from ...compiler.plugin_names import ir_name
 from ...compiler.signatures import Argument, Attribute, Signature, find_signature
 from ...compiler.sizes import Size, is_symbolic
 from ...compiler.subscripts import encode_subscript
@@ -247,7 +248,7 @@ class Expressions:
         drops_results: bool = False,
     ) -> Edge | Results:
         name = read_name(token)
-        signature = None if self.scope.defines(name) else find_signature(name)
+        signature = None if self.scope.defines(name) else find_signature(ir_name(name))
         operands, attrs = self._arguments(arguments, signature)
         if signature and not drops_results:
             _warn_of_unbound_results(signature, operands, attrs, targets, location)
@@ -292,9 +293,11 @@ class Expressions:
             return _results(first, definition.result_count)
         if name in _SEED_KEYWORDS:
             return self._derivative(name, operands, attrs, location)
-        if name in self.scope and find_signature(name) is None:
+        op = ir_name(name)
+        signature = find_signature(op)
+        if name in self.scope and signature is None:
             raise Error(f"{name} is not a function")
-        if name == self.scope.function and find_signature(name) is None:
+        if name == self.scope.function and signature is None:
             raise Error(f"{name} cannot call itself; write the loop with While")
         if name in (CALL, LITERAL):
             raise Error(f"{name!r} is not defined")
@@ -302,7 +305,7 @@ class Expressions:
             attrs["value"] = operands.pop()
         attrs = {key: self._attribute(key, value) for key, value in attrs.items()}
         count = 1
-        if signature := find_signature(name):
+        if signature:
             operands = _flattened(name, signature.operands, operands)
             if key := _length_attribute(signature):
                 if key not in attrs and targets == 1:
@@ -310,7 +313,7 @@ class Expressions:
                 count = signature.attributes[key].checked(attrs.setdefault(key, targets))
         if count > MOST_RESULTS:
             raise Error(f"{name} cannot give more than {MOST_RESULTS:,} results")
-        return _results(self._node(name, operands, attrs, location), count)
+        return _results(self._node(op, operands, attrs, location), count)
 
     def _arguments(
         self, arguments: Sequence[Tree], signature: Signature | None

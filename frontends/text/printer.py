@@ -12,6 +12,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.ir import Function, Op, Value
 from ...compiler.module import Module, unique_name
+from ...compiler.plugin_names import written_name
 from ...compiler.signatures import Signature, find_signature
 from ...compiler.sizes import is_symbolic, names_in
 from ...compiler.types import Tensor, format_shape, is_splat
@@ -113,7 +114,7 @@ class _Body:
                 if op.result in by_name:
                     self.reference(op.result)
                 continue
-            call = f"{op.name}({', '.join(self._arguments(op))})"
+            call = f"{written_name(op.name)}({', '.join(self._arguments(op))})"
             targets = ", ".join(map(self.name, op.results))
             types = ", ".join(str(result.type) for result in op.results)
             self.lines.append(f"{targets} = {call}  # {types}")

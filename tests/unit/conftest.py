@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from gradc.autodiff.derivatives import FORWARD_RULES, RULES
+from gradc.compiler import plugin_names, signatures
 from gradc.lowering import expansions, traits
 from gradc.lowering.registry import LEGALIZATIONS
 from gradc.passes.pipeline import PLUGIN_PASSES
@@ -64,7 +65,9 @@ def scratch_registries():
     """Forgets what a test registers."""
     known_traits = [trait for trait in vars(traits).values() if isinstance(trait, set)]
     tables = [LEGALIZATIONS, RULES, FORWARD_RULES, PLUGIN_PASSES]
-    saved = [(table, dict(table)) for table in tables] + [(t, set(t)) for t in known_traits]
+    tables += [plugin_names.IR_NAMES, signatures._DECLARED]
+    sets = [*known_traits, plugin_names.PLUGIN_OPS]
+    saved = [(table, dict(table)) for table in tables] + [(names, set(names)) for names in sets]
     yield
     for table, before in saved:
         table.clear()

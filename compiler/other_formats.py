@@ -31,10 +31,6 @@ _FORMATS = {
     rb"\x1f\x8b": "compressed with gzip; unpack it",
     rb".{257}ustar": "a tar archive; unpack it",
     rb"....TFL3": "a TensorFlow Lite model; give the SavedModel that it was converted from",
-    # The version of ONNX comes first. A SavedModel starts alike, with version 1.
-    rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": (
-        "an ONNX model; convert it to a SavedModel, as onnx2tf does"
-    ),
     rb".{4}\0{4}\{": "in the safetensors format; give it to gradc run with --weights or --data",
     _BLANK + rb'\{\s*"': f"JSON, such as a Keras or TensorFlow.js model; {_EXPORT}",
 }

@@ -13,12 +13,12 @@ from ..compiler.files import opened
 from ..compiler.limits import LARGEST_FILE, past_limit
 from ..compiler.other_formats import CONTROL_CHARACTERS, OPENING_BYTES
 from ..compiler.stages import collector_paused, stage
-from . import stablehlo, tensorflow, text
+from . import onnx, stablehlo, tensorflow, text
 from .source.frontend import Contents, ReadOptions, no_training_function
 from .source.graph import Source
 
 # The first that detects a file reads it. The last two take any binary file, and any text.
-FRONTENDS = [stablehlo.FRONTEND, tensorflow.MLIR, tensorflow.MESSAGES, text.FRONTEND]
+FRONTENDS = [stablehlo.FRONTEND, onnx.FRONTEND, tensorflow.MLIR, tensorflow.MESSAGES, text.FRONTEND]
 _PIECE = 2**24  # Bytes.
 
 

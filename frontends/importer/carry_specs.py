@@ -12,13 +12,23 @@ from typing import TypeAlias
 
 from ...compiler.block import Block
 from ...compiler.dtypes import DType
-from ...compiler.errors import Error, UnsupportedError
+from ...compiler.errors import Error, UnsupportedError, counted
 from ...compiler.ir import Value
 from ...compiler.types import Shape, Tensor, TensorType
 from ...lowering import hlo
 from ...lowering.builder import as_value
 from ...lowering.folding import small_integers
-from .compile_time import ABSENT, CompileTimeValue, Failed, Item, Literal, Optional, operand_of
+from .compile_time import (
+    ABSENT,
+    CompileTimeValue,
+    Failed,
+    Item,
+    Literal,
+    Optional,
+    TensorSequence,
+    operand_of,
+    tensor_of,
+)
 from .lists import TensorList
 from .overflow import OverflowList
 
@@ -43,8 +53,15 @@ class OptionalSpec:
     types: tuple[TensorType, ...]
 
 
+@dataclass(frozen=True)
+class SequenceSpec:
+    elements: tuple[CarrySpec, ...]
+
+
 # A Value is one from outside, a Tensor an integer constant, and a TensorType a tensor that travels.
-CarrySpec: TypeAlias = Value | Tensor | TensorType | ListSpec | OptionalSpec | CompileTimeValue
+CarrySpec: TypeAlias = (
+    Value | Tensor | TensorType | ListSpec | OptionalSpec | SequenceSpec | CompileTimeValue
+)
 
 
 class TypesDifferError(Error):
@@ -82,6 +99,8 @@ def spec_of(item: Item, outer: Block) -> CarrySpec:
         return _tensor_spec(item, outer)
     if isinstance(item, Optional):
         return OptionalSpec(tuple(item.choices))
+    if isinstance(item, TensorSequence):
+        return SequenceSpec(tuple(_tensor_spec(element, outer) for element in item.elements))
     if not isinstance(item, TensorList):
         return item
     buffer = None if item.buffer is None else _outer_value(item.buffer, outer)
@@ -100,6 +119,8 @@ def _describe(spec: CarrySpec) -> object:
         return TensorList.description
     if isinstance(spec, OptionalSpec):
         return Optional.description
+    if isinstance(spec, SequenceSpec):
+        return f"a sequence of {counted(len(spec.elements), 'tensor')}"
     return spec.description if isinstance(spec, CompileTimeValue) else _type(spec)
 
 
@@ -114,6 +135,10 @@ def join(first: CarrySpec, second: CarrySpec) -> CarrySpec:
         return _join_lists(first, second)
     if isinstance(first, OptionalSpec) and isinstance(second, OptionalSpec):
         return OptionalSpec(tuple(dict.fromkeys(first.types + second.types)))
+    if isinstance(first, SequenceSpec) and isinstance(second, SequenceSpec):
+        if len(first.elements) != len(second.elements):
+            raise TypesDifferError(_describe(first), _describe(second))
+        return SequenceSpec(tuple(map(join, first.elements, second.elements)))
     if type(first) is type(second) and first == second:
         return first
     type_of_both = _type(first)
@@ -155,6 +180,8 @@ def leaf_types(spec: CarrySpec) -> list[TensorType]:
     """The types of the tensors that travel."""
     if isinstance(spec, OptionalSpec):
         return list(spec.types)
+    if isinstance(spec, SequenceSpec):
+        return [type for element in spec.elements for type in leaf_types(element)]
     parts = (spec.buffer, spec.length) if isinstance(spec, ListSpec) else (spec,)
     return [part for part in parts if isinstance(part, TensorType)]
 
@@ -168,6 +195,8 @@ def leaves(item: Item, spec: CarrySpec) -> list[Value]:
     if isinstance(item, Optional):
         held = item.choices
         return [held[type] if type in held else hlo.zeros(type) for type in leaf_types(spec)]
+    if isinstance(item, TensorSequence) and isinstance(spec, SequenceSpec):
+        return [x for pair in zip(item.elements, spec.elements, strict=True) for x in leaves(*pair)]
     if not isinstance(spec, ListSpec) or not isinstance(item, TensorList):
         return []
     carried = []
@@ -184,6 +213,8 @@ def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
         return _tensor(spec, values)
     if isinstance(spec, OptionalSpec):
         return Optional({type: next(values) for type in spec.types})
+    if isinstance(spec, SequenceSpec):
+        return TensorSequence(tuple(tensor_of(rebuilt(part, values)) for part in spec.elements))
     if not isinstance(spec, ListSpec):
         return spec
     buffer = None if spec.buffer is None else _tensor(spec.buffer, values)

@@ -48,6 +48,15 @@ class Optional(CompileTimeValue):
     description = "an optional"
 
 
+@dataclass(frozen=True, eq=False)
+class TensorSequence(CompileTimeValue):
+    """A known number of tensors, whose shapes may differ."""
+
+    elements: tuple[Value, ...]
+
+    description = "a sequence of tensors"
+
+
 class Absent(CompileTimeValue):
     """What a branch gives for a result that only the other branch computes."""
 

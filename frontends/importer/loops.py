@@ -7,7 +7,8 @@ becomes a scan, and one whose shapes change is unrolled.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...compiler.errors import Error, UnsupportedError, counted, located
@@ -39,6 +40,7 @@ from .specializer import Specializer, as_declared, handles
 _MOST_LIST_RESIZES = 8
 
 Slot = int | Resource  # A loop variable by its position, or a resource.
+Step = Callable[[Sequence[Item]], Sequence[Item]]  # From the loop variables.
 
 
 @handles("While", "StatelessWhile", takes_failed=True)
@@ -48,7 +50,15 @@ def while_loop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> 
     initial = [typed_like(as_declared(body.nodes[param], item), None) for param, item in pairs]
     if len(initial) != len(inputs):
         raise Error(f"the body does not take {counted(len(inputs), 'loop variable')}")
-    loop = _Loop(specializer, node, initial)
+    steps = [functools.partial(specializer.call, node.attrs[key]) for key in ("cond", "body")]
+    return evaluate_loop(specializer, node, steps[0], steps[1], initial)
+
+
+def evaluate_loop(
+    specializer: Specializer, node: Node, cond: Step, body: Step, initial: Sequence[Item]
+) -> Sequence[Item]:
+    """Evaluates `while cond(variables): variables = body(variables)`."""
+    loop = _Loop(specializer, node, cond, body, initial)
     with specializer.workload.loop(node.location):
         return initial if loop.constant_condition(initial) is False else loop.specialize()
 
@@ -69,10 +79,14 @@ class _Functions:
 
 
 class _Loop:
-    def __init__(self, specializer: Specializer, node: Node, initial: Sequence[Item]) -> None:
+    def __init__(
+        self, specializer: Specializer, node: Node, cond: Step, body: Step, initial: Sequence[Item]
+    ) -> None:
         self.specializer = specializer
         self.store = specializer.store
         self.node = node
+        self.cond = cond
+        self.body = body
         self.outer = current()
         self.before = self.store.contents
         self.variables = range(len(initial))
@@ -81,7 +95,7 @@ class _Loop:
         self.changes_shape = False
 
     def _step(self, variables: Sequence[Item]) -> list[Item]:
-        results = self.specializer.call(self.node.attrs["body"], variables)
+        results = self.body(variables)
         if len(results) != len(variables):
             expected = counted(len(variables), "loop variable")
             raise Error(f"the body must return {expected}, not {len(results)}")
@@ -89,7 +103,7 @@ class _Loop:
 
     def _condition(self, variables: Sequence[Item]) -> Value:
         before = dict(self.store.contents)
-        results = self.specializer.call(self.node.attrs["cond"], variables)
+        results = self.cond(variables)
         after, self.store.contents = self.store.contents, before
         if any(
             after[resource] is not self.store[resource]

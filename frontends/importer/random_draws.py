@@ -26,7 +26,7 @@ _STATELESS = {
 RANDOM_OPS = (*_STATELESS, "RandomShuffle")
 
 
-def _next_seed(specializer: Specializer) -> Value:
+def next_seed(specializer: Specializer) -> Value:
     interface = specializer.interface
     draws = tensor_of(specializer.store[interface.draws])
     specializer.store[interface.draws] = draws + 1
@@ -36,7 +36,7 @@ def _next_seed(specializer: Specializer) -> Value:
 @handles(*RANDOM_OPS)
 def draw(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     operands = [tensor_of(inputs[0]), *map(operand_of, inputs[1:])]
-    return drawn(node.op, operands, node.attrs, _next_seed(specializer))
+    return drawn(node.op, operands, node.attrs, next_seed(specializer))
 
 
 def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> Sequence[Value]:

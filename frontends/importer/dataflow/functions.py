@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from ....compiler.errors import Error, UnsupportedError
 from ....compiler.limits import DEEPEST_CALL, past_limit
@@ -32,6 +32,11 @@ class Functions:
             node.core_op in _REF_VARIABLES for node in source.graph.nodes.values()
         )
         self._depth = 0
+
+    def include(self, functions: Mapping[str, Graph]) -> None:
+        """Makes known the functions that a reader adds while its graph is evaluated."""
+        if all(functions is not known for known in self._graphs.maps):
+            self._graphs.maps.append(functions)  # type: ignore[arg-type]
 
     def prepared(self, graph: Graph, name: str = "") -> tuple[Graph, list[Node]]:
         """Returns the needed part of a graph with functional control flow, and its schedule."""

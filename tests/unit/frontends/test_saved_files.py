@@ -82,7 +82,6 @@ POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 8\n"
 OTHER_FILES = {
     "a Git LFS pointer; get its content": POINTER,
     "an HTML page; download the raw file": b"\n\n<!DOCTYPE html>\n<html></html>\n",
-    "an ONNX model; convert it": b"\x08\x07\x12\x07pytorch\x1a\x032.1:\x00",
     "a TensorFlow Lite model; give the SavedModel": b"\x1c\0\0\0TFL3\x14\0 \0",
     "HDF5 (.h5), which holds no graph; load it with Keras": b"\x89HDF\r\n\x1a\n\0\0",
     "a .keras archive; load it with Keras": zipped("metadata.json", "config.json"),

@@ -1,0 +1,21 @@
+"""ONNX as an input format. The `onnx` package is imported only when a file is ONNX."""
+
+from __future__ import annotations
+
+import re
+
+from ..source.frontend import Contents, Frontend, ReadOptions
+from ..source.graph import Source
+
+DIALECT = "onnx"
+# The version of the format, and then another field. A SavedModel starts alike, with version 1.
+_OPENING = re.compile(rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
+
+
+def _read(contents: Contents, options: ReadOptions) -> Source:
+    from .reader import read_model
+
+    return read_model(contents.data, contents.file, options.signature)
+
+
+FRONTEND = Frontend(lambda contents: bool(_OPENING.match(contents.data)), _read)

@@ -1,0 +1,1 @@
+"""The converters of ONNX's ops, a file for each family."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.ir import Op, Value
+from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
 from ...lowering.approximations import epsilon
 from ...lowering.legalizations.decompositions import pull_back_cholesky
@@ -22,6 +22,7 @@ from ...lowering.linalg.matrices import (
     hermitian_from_lower,
     identity_like,
     lower_triangle,
+    one_if_zero,
     real_part,
     reciprocal_or_zero,
     upper_triangle,
@@ -45,16 +46,31 @@ def _over_adjoint(x: Value, upper: Value) -> Value:
     return adjoint(triangular_solve(upper, adjoint(x), lower=False))
 
 
-@reverse_rule("Lu")
-def lu_grad(op: Op, dlu: Value, _: None) -> Cotangents:
-    if dlu.size == 0:
-        return [None]
-    lu, seed = hlo.widen(op.result), hlo.widen(dlu)
+def _pull_back_square_lu(lu: Value, seed: Value) -> Value:
     lower, upper = with_diagonal(lower_triangle(lu), 1), upper_triangle(lu)
     from_lower = lower_triangle(adjoint(lower) @ lower_triangle(seed, strict=True), strict=True)
     from_upper = upper_triangle(upper_triangle(seed) @ adjoint(upper))
     halfway = _over_adjoint(from_lower + from_upper, lu)
-    shuffled = triangular_solve(lu, halfway, lower=True, adjoint=True, unit_diagonal=True)
+    return triangular_solve(lu, halfway, lower=True, adjoint=True, unit_diagonal=True)
+
+
+def _pull_back_lu(lu: Value, seed: Value) -> Value:
+    """Returns the cotangent of L U from that of its factors, which are square or tall."""
+    rows, n = lu.shape[-2:]
+    if rows == n:
+        return _pull_back_square_lu(lu, seed)
+    # The top square decides U, and the rest of L is the rest of the matrix over U.
+    top, rest = lu[..., :n, :], lu[..., n:, :]
+    d_rest = _over_adjoint(seed[..., n:, :], top)
+    d_top = _pull_back_square_lu(top, seed[..., :n, :] - upper_triangle(adjoint(rest) @ d_rest))
+    return ops.ConcatV2([d_top, d_rest], -2)
+
+
+@reverse_rule("Lu", "gradc.tall_lu")
+def lu_grad(op: Op, dlu: Value, _: None) -> Cotangents:
+    if dlu.size == 0:
+        return [None]
+    shuffled = _pull_back_lu(hlo.widen(op.result), hlo.widen(dlu))
     return [hlo.cast(restore_rows(shuffled, op.results[1]), dlu.dtype)]
 
 
@@ -73,9 +89,7 @@ def _extra_columns(thin: Value) -> Sequence[Value]:
     return [-(w @ ops.MatrixSolve(w[..., :n, :], adjoint(w[..., n:, :]), adjoint=True))]
 
 
-@reverse_rule("gradc.qr")
-def qr_grad(op: Op, dq: Value | None, dr: Value | None) -> Cotangents:
-    (a,), (q, r) = op.operands, op.results
+def _pull_back_qr(a: Value, q: Value, r: Value, dq: Value | None, dr: Value | None) -> Value:
     rows, n = a.shape[-2:]
     has_extra_seeds = dq is not None and q.shape[-1] > n
     dq, dr = or_zeros(dq, q), upper_triangle(or_zeros(dr, r))
@@ -84,12 +98,38 @@ def qr_grad(op: Op, dq: Value | None, dr: Value | None) -> Cotangents:
         d_rest = dr[..., rows:]
         dq = dq + a[..., rows:] @ adjoint(d_rest)
         d_square = _pull_back_tall_qr(q, r[..., :rows], dq, dr[..., :rows])
-        return [ops.ConcatV2([d_square, q @ d_rest], -1)]
+        return ops.ConcatV2([d_square, q @ d_rest], -1)
     thin, d_thin = q[..., :n], dq[..., :n]
     if has_extra_seeds:
         (through_extra,) = pull_back_through(_extra_columns, [thin], [dq[..., n:]])
         d_thin = d_thin + or_zeros(through_extra, thin)
-    return [_pull_back_tall_qr(thin, r[..., :n, :], d_thin, dr[..., :n, :])]
+    return _pull_back_tall_qr(thin, r[..., :n, :], d_thin, dr[..., :n, :])
+
+
+@reverse_rule("gradc.qr")
+def qr_grad(op: Op, dq: Value | None, dr: Value | None) -> Cotangents:
+    q, r = op.results
+    return [_pull_back_qr(op.operands[0], q, r, dq, dr)]
+
+
+@reverse_rule("gradc.reflectors")
+def reflectors_grad(op: Op, d_packed: Value | None, d_taus: Value | None) -> Cotangents:
+    """Goes through Q and R. The vs are the L of I - Q, and the taus are the diagonal of its U."""
+    (a,), (packed, taus) = op.operands, op.results
+    rows, n = a.shape[-2], taus.shape[-1]
+    q, r = call("gradc.qr", a, width=n, always_reflects=False)
+    upper = triangular_solve(
+        packed[..., :n, :n], (identity_like(q) - q)[..., :n, :], lower=True, unit_diagonal=True
+    )
+    lu = lower_triangle(packed[..., :n], True) + hlo.pad_axis(
+        upper_triangle(upper), -2, 0, rows - n
+    )
+    # A tau of 0 is a reflection that was skipped, which does not move.
+    d_packed, d_taus = or_zeros(d_packed, packed), or_zeros(d_taus, taus)
+    d_pivots = as_row(hlo.select(hlo.equal(taus, 0), 0, d_taus))
+    seed = with_diagonal(lower_triangle(d_packed[..., :n]), d_pivots)
+    dq = -_pull_back_lu(with_diagonal(lu, as_row(one_if_zero(taus))), seed)
+    return [_pull_back_qr(a, q, r, dq, d_packed[..., :n, :])]
 
 
 def _inverse_gaps(values: Value) -> Value:

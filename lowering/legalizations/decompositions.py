@@ -79,6 +79,25 @@ def lu_factors(a: Value, *, output_idx_type: DType) -> Sequence[Value]:
     return hlo.cast(factors, a.dtype), hlo.cast(order, output_idx_type)
 
 
+def _require_tall(a: Value) -> None:
+    require_computable(a)
+    if a.shape[-2] < a.shape[-1]:
+        raise Error(f"needs square or tall matrices, not {a.type}")
+
+
+@legalizes("gradc.tall_lu")
+def tall_lu(a: Value) -> Sequence[Value]:
+    _require_tall(a)
+    return lu.factor(a)
+
+
+@legalizes("gradc.reflectors")
+def reflectors(a: Value) -> Sequence[Value]:
+    """Returns the QR decomposition as LAPACK's geqrf does."""
+    require_computable(a)
+    return householder.reflectors(a)
+
+
 @legalizes("gradc.qr")
 def householder_qr(a: Value, *, width: int, always_reflects: bool) -> Sequence[Value]:
     require_computable(a)
@@ -160,9 +179,7 @@ def eig(a: Value, *, compute_v: bool, Tout: DType) -> Sequence[Value]:
 
 @legalizes("gradc.svd")
 def jacobi_svd(a: Value) -> Sequence[Value]:
-    require_computable(a)
-    if a.shape[-2] < a.shape[-1]:
-        raise Error(f"needs square or tall matrices, not {a.type}")
+    _require_tall(a)
     return jacobi.svd(a)
 
 

@@ -12,6 +12,7 @@ from .matrices import (
     as_column,
     as_row,
     identity_like,
+    lower_triangle,
     norms,
     one_if_zero,
     positions,
@@ -43,26 +44,38 @@ def _reflect(v: Value, tau: Value, a: Value) -> Value:
     return a - as_column(tau * v) * (as_row(conj(v)) @ a)
 
 
-def qr(a: Value, width: int, always_reflects: bool = False) -> tuple[Value, Value]:
-    """The first `width` columns of Q, and as many rows of R."""
-    batch, (rows, columns) = a.shape[:-2], a.shape[-2:]
-    count = min(rows, columns)
+def reflectors(a: Value, always_reflects: bool = False) -> tuple[Value, Value]:
+    """Returns R with the rest of each v below its diagonal, as LAPACK packs them, and the taus."""
+    rows, columns = positions(a.shape[-2]), positions(a.shape[-1])
+    count = min(a.shape[-2:])
 
-    def clear_column(k: Value, r: Value, vs: Value, taus: Value) -> Sequence[Value]:
-        v, tau = _reflector(hlo.read_at(r, k, -1), k, always_reflects)
-        reflected = hlo.select(positions(columns) >= k, _reflect(v, conj(tau), r), r)
-        return [reflected, hlo.write_at(vs, k, v), hlo.write_at(taus, k, tau)]
+    def clear_column(k: Value, packed: Value, taus: Value) -> Sequence[Value]:
+        v, tau = _reflector(hlo.read_at(packed, k, -1), k, always_reflects)
+        reflected = hlo.select(columns >= k, _reflect(v, conj(tau), packed), packed)
+        is_cleared = as_column(rows > k) & hlo.equal(columns, k)
+        packed = hlo.select(is_cleared, as_column(v), reflected)
+        return [packed, hlo.write_at(taus, k, hlo.squeeze(tau, -1), -1)]
 
-    stores = [hlo.full((count, *batch, length), 0, a.dtype) for length in (rows, 1)]
-    r, vs, taus = hlo.for_loop(count, clear_column, [a, *stores])
+    no_taus = hlo.full((*a.shape[:-2], count), 0, a.dtype)
+    packed, taus = hlo.for_loop(count, clear_column, [a, no_taus])
+    return with_diagonal(packed, real_part(packed)), taus
+
+
+def product(packed: Value, taus: Value, width: int) -> Value:
+    """Returns the first `width` columns of the product of the reflections."""
+    vs, count = with_diagonal(lower_triangle(packed), 1), taus.shape[-1]
 
     def accumulate(step: Value, q: Value) -> Sequence[Value]:
         k = count - 1 - step
-        return [_reflect(hlo.read_at(vs, k), hlo.read_at(taus, k), q)]
+        return [_reflect(hlo.read_at(vs, k, -1), as_column(hlo.read_at(taus, k, -1)), q)]
 
-    (q,) = hlo.for_loop(count, accumulate, [identity_like(a, (rows, width))])
-    r = r[..., :width, :]
-    return q, with_diagonal(upper_triangle(r), real_part(r))
+    return hlo.for_loop(count, accumulate, [identity_like(packed, (packed.shape[-2], width))])[0]
+
+
+def qr(a: Value, width: int, always_reflects: bool = False) -> tuple[Value, Value]:
+    """The first `width` columns of Q, and as many rows of R."""
+    packed, taus = reflectors(a, always_reflects)
+    return product(packed, taus, width), upper_triangle(packed[..., :width, :])
 
 
 def hessenberg(a: Value) -> Sequence[Value]:

@@ -13,13 +13,18 @@ from .matrices import as_column, as_row, one_if_zero, positions, take_rows
 _WIDEST_PANEL = 128  # Beyond this many columns, matrix products do most of the work.
 
 
+def _swap(rows: Value, k: Value, other: Value) -> Value:
+    """Returns the row numbers with `k` and `other` exchanged."""
+    return hlo.select(hlo.equal(rows, k), other, hlo.select(hlo.equal(rows, other), k, rows))
+
+
 def _factor_panel(a: Value) -> Sequence[Value]:
     rows, columns = positions(a.shape[-2]), positions(a.shape[-1])
 
     def eliminate(k: Value, a: Value, order: Value) -> Sequence[Value]:
         sizes = hlo.select(rows >= k, hlo.abs(hlo.read_at(a, k, -1)), -1)
         best = as_column(hlo.maximum(ops.ArgMax(sizes, -1, output_type=dtypes.I32), k))
-        swap = hlo.select(hlo.equal(rows, k), best, hlo.select(hlo.equal(rows, best), k, rows))
+        swap = _swap(rows, k, best)
         a = take_rows(a, swap)
         row, column = hlo.read_at(a, k, -2), hlo.read_at(a, k, -1)
         factors = as_column(column / one_if_zero(as_column(hlo.read_at(row, k, -1))))
@@ -49,6 +54,29 @@ def factor(a: Value) -> Sequence[Value]:
     bottom = ops.ConcatV2([take_rows(bottom_left, rest), bottom_right], -1)
     order = ops.ConcatV2([order[..., :half], take_rows(order[..., half:], rest)], -1)
     return ops.ConcatV2([top, bottom], -2), order
+
+
+def swaps_of(order: Value, count: int) -> Value:
+    """Returns LAPACK's pivots: for each of `count` steps, the row that it swaps with its own."""
+    rows = positions(order.shape[-1])
+
+    def find(k: Value, places: Value) -> Sequence[Value]:
+        """Moves row `order[k]` into place, and leaves where it came from in `places[k]`."""
+        found = as_column(hlo.read_at(places, k, -1))
+        return [hlo.select(rows > k, _swap(places, k, found), places)]
+
+    return hlo.for_loop(count, find, [order])[0][..., :count]
+
+
+def order_of(swaps: Value, count: int) -> Value:
+    """Undoes `swaps_of`, for a matrix of `count` rows."""
+    rows = positions(count)
+
+    def apply(k: Value, order: Value) -> Sequence[Value]:
+        return [take_rows(order, _swap(rows, k, as_column(hlo.read_at(swaps, k, -1))))]
+
+    unswapped = hlo.broadcast_to(rows, (*swaps.shape[:-1], count))
+    return hlo.for_loop(swaps.shape[-1], apply, [unswapped])[0]
 
 
 def restore_rows(a: Value, order: Value) -> Value:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from ....compiler import dtypes
 from ....compiler.errors import UnsupportedError
 from ....compiler.ir import Value
+from ....compiler.sizes import NeedsSizeError, is_static
 from ....lowering import hlo, ops
-from ....lowering.folding import static_int
-from ....lowering.linalg.matrices import diagonal, lower_triangle, upper_triangle
+from ....lowering.folding import static_int, static_ints
 from ....lowering.primitives.foreign import opaque
-from .linear import cholesky, triangular_solve
-from .nodes import CONVERTERS, Read, converts
-from .regions import sort_together
+from .linear import padding_of
+from .nodes import CONVERTERS, Converter, Read, converts
+from .regions import reduce_windows, sort_together
+from .solvers import find_solver
 
 # Custom calls that say where a value lives, and do not change it.
 _ANNOTATIONS = (
@@ -29,44 +30,10 @@ _CUSTOM_OPS = {
     "mhlo.topk": "chlo.top_k",
     "stablehlo.dynamic_top_k": "chlo.top_k",
 }
-# What JAX writes for the CPU in place of two of StableHLO's ops.
-_LAPACK = re.compile(r"lapack_[sdcz](potrf|trsm)_ffi")
-_TRANSPOSES = {"N": "NO_TRANSPOSE", "T": "TRANSPOSE", "C": "ADJOINT"}
 
 
 def _as_op(name: str, op: Read, operands: Sequence[Value]) -> Value | Sequence[Value]:
     return CONVERTERS[name](replace(op, node=replace(op.node, op=name)), *operands)
-
-
-def _with(op: Read, **attrs: object) -> Read:
-    return replace(op, node=replace(op.node, attrs=attrs))
-
-
-def _letters(op: Read) -> dict[str, str]:
-    """LAPACK's options, each of which is one letter."""
-    return {key: chr(int(code)) for key, code in re.findall(r"(\w+) = (\d+) : ui8", op["text"])}
-
-
-def _cholesky(op: Read, a: Value) -> Sequence[Value]:
-    """Computes LAPACK's potrf: the factor over one triangle, and a status that is 0 on success."""
-    is_lower = _letters(op)["uplo"] == "L"
-    factor = cholesky(_with(op, lower=is_lower), a)
-    rest = (upper_triangle if is_lower else lower_triangle)(a, strict=True)
-    failed = hlo.reduce_any(hlo.is_nan(diagonal(factor)), [-1])
-    triangle = (lower_triangle if is_lower else upper_triangle)(factor)
-    return [triangle + rest, hlo.cast(failed, dtypes.I32)]
-
-
-def _triangular_solve(op: Read, a: Value, b: Value, *scale: Value) -> Value:
-    letters = _letters(op)
-    options = _with(
-        op,
-        left_side=letters["side"] == "L",
-        lower=letters["uplo"] == "L",
-        unit_diagonal=letters["diag"] == "U",
-        transpose_a=_TRANSPOSES[letters["trans_x"]],
-    )
-    return triangular_solve(options, a, b * scale[0] if scale else b)
 
 
 @converts("chlo.top_k")
@@ -75,11 +42,35 @@ def top_k(op: Read, x: Value, k: Value | None = None) -> Sequence[Value]:
     return ops.TopKV2(x, hlo.sizes(count), index_type=dtypes.I32)
 
 
-def _exact_top_k(op: Read, operands: Sequence[Value]) -> Sequence[Value]:
-    """Computes ApproxTopK by sorting, as XLA does on a CPU."""
+def _exact_top_k(op: Read, *operands: Value) -> Sequence[Value]:
+    """Computes ApproxTopK by sorting, as XLA does on a CPU. An odd operand at the end is k."""
     axis = int(re.findall(r"reduction_dim = (\d+)", op["text"])[0])
-    ordered = sort_together(_with(op, dimension=axis, regions=op["called_computations"]), *operands)
-    return [hlo.slice_axis(operand, axis, 0, op.shape[axis]) for operand in ordered]
+    count = static_int(operands[-1]) if len(operands) % 2 else op["types"][0].shape[axis]
+    ordered = sort_together(op.with_attrs(dimension=axis), *operands[: len(operands) // 2])
+    return [hlo.slice_axis(operand, axis, 0, count) for operand in ordered]
+
+
+def _dynamic_reduce_window(op: Read, *operands: Value) -> Sequence[Value]:
+    sizes, strides, base_dilations, dilations = map(static_ints, operands[-5:-1])
+    fields = (sizes, strides, *padding_of(op, operands[-1]), dilations, base_dilations)
+    return reduce_windows(op, operands[:-5], fields)
+
+
+def _dynamic_rng_bit_generator(op: Read, state: Value, shape: Value) -> Sequence[Value]:
+    sizes = static_ints(shape)
+    if not is_static(sizes):
+        raise NeedsSizeError(sizes)
+    algorithm = f"rng_algorithm = #stablehlo<rng_algorithm {op['rng_algorithm']}>"
+    shapes = [state.shape, sizes]
+    return opaque([state], "stablehlo.rng_bit_generator", op.dtypes, shapes, algorithm)
+
+
+_CALLS: dict[str, Converter] = {
+    "ApproxTopK": _exact_top_k,
+    "stablehlo.dynamic_approx_top_k": _exact_top_k,
+    "stablehlo.dynamic_reduce_window": _dynamic_reduce_window,
+    "stablehlo.dynamic_rng_bit_generator": _dynamic_rng_bit_generator,
+}
 
 
 @converts("composite")
@@ -101,10 +92,11 @@ def custom_call(op: Read, *operands: Value) -> Value | Sequence[Value]:
         return operands
     if target in _CUSTOM_OPS:
         return _as_op(_CUSTOM_OPS[target], op, operands)
-    if routine := _LAPACK.fullmatch(target):
-        return (_cholesky if routine[1] == "potrf" else _triangular_solve)(op, *operands)
-    if target == "ApproxTopK":
-        return _exact_top_k(op, operands[: len(operands) // 2])
+    if convert := _CALLS.get(target) or find_solver(target):
+        # Where the results' sizes are dynamic, the last operands repeat them.
+        shapes = op["indices_of_shape_operands"]
+        own = operands[: -shapes.array.size] if shapes else operands
+        return convert(op.with_attrs(regions=op["called_computations"]), *own)
     if op["called_computations"]:
         raise UnsupportedError(f"@{target} calls functions of the module, which is not supported")
     return passed_on(op, *operands)

@@ -15,7 +15,9 @@ from ....compiler.ir import Value, call
 from ....lowering import hlo, ops
 from ....lowering.folding import known
 from ....lowering.primitives.foreign import reduce_precision
+from ....lowering.shapes import broadcast_shapes
 from ....lowering.shortcuts import conj
+from ....passes.matching import made_by
 from .nodes import CONVERTERS, Read, converts
 
 _PRIMITIVES = """
@@ -125,6 +127,12 @@ def compare(op: Read, x: Value, y: Value) -> Value:
 
 @converts("select")
 def select(op: Read, condition: Value, on_true: Value, on_false: Value) -> Value:
+    # JAX guards a decomposition's results by its status, which would hide them from smooth forms.
+    unbroadcast = condition
+    while broadcast := made_by(unbroadcast, "broadcast_in_dim"):
+        (unbroadcast,) = broadcast.operands
+    if (flags := known(unbroadcast)) is not None and flags.all():
+        return hlo.broadcast_to(on_true, broadcast_shapes(on_true.shape, condition.shape))
     return hlo.select(condition, on_true, on_false)
 
 

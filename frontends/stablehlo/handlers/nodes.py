@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from ....compiler.dtypes import DType
@@ -48,6 +48,9 @@ class Read:
     @property
     def shape(self) -> Shape:
         return self.shapes[0]
+
+    def with_attrs(self, **attrs: object) -> Read:
+        return replace(self, node=replace(self.node, attrs={**self.node.attrs, **attrs}))
 
     def call(self, closure: object, *arguments: Value) -> list[Value]:
         return [tensor_of(item) for item in self.specializer.call(closure, arguments)]

@@ -14,7 +14,7 @@ from ....compiler import dtypes
 from ....compiler.errors import UnsupportedError
 from ....compiler.ir import Value
 from ....compiler.sizes import NeedsSizeError, is_symbolic
-from ....compiler.types import TensorType
+from ....compiler.types import Ints, TensorType
 from ....lowering import general_indexing, hlo
 from ....lowering.builder import Builder, trace
 from ....lowering.folding import known
@@ -132,11 +132,16 @@ def _cumulative_axis(window: Window, x: Value) -> tuple[int, bool] | None:
 
 @converts("reduce_window")
 def reduce_window(op: Read, *operands: Value) -> Sequence[Value]:
-    xs, inits = _inputs_and_inits(op, operands)
     fields = (
         *(op["window_dimensions"], op["window_strides"], *padding_of(op)),
         *(op["window_dilations"], op["base_dilations"]),
     )
+    return reduce_windows(op, operands, fields)
+
+
+def reduce_windows(op: Read, operands: Sequence[Value], fields: Sequence[Ints]) -> Sequence[Value]:
+    """Reduces with the op's region, over the window that `window_of` makes of the fields."""
+    xs, inits = _inputs_and_inits(op, operands)
     window, combine = window_of(*fields), _on_tensors(op)
     if len(xs) == 1 and (cumulative := _cumulative_axis(window, xs[0])):
         axis, is_reversed = cumulative

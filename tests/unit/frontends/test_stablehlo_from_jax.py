@@ -138,7 +138,7 @@ def test_an_export_for_any_batch_size_takes_the_size_that_is_given():
 
 def test_a_custom_call_runs_and_is_refused_by_name():
     matrix = np.float32([[2, 1], [1, 2]])
-    module = read(lambda a, x: jnp.linalg.eigvalsh(a) * x, matrix, np.float32(1))
+    module = read(lambda a, x: jnp.linalg.eigvals(a).real * x, matrix, np.float32(1))
     assert_close(gradc.compile(gradc.grad(module, "arg1"))(matrix, 1.0)[1], np.float32(4))
-    with pytest.raises(gradc.UnsupportedError, match="the custom call @lapack_ssyevd_ffi"):
+    with pytest.raises(gradc.UnsupportedError, match="the custom call @lapack_sgeev_ffi"):
         gradc.lower(gradc.grad(module, "arg0"))

@@ -41,6 +41,10 @@ def lu(a):
     return np.tril(lower, -1) + upper, indices.argsort()
 
 
+def reflectors(a):
+    return scipy.linalg.qr(a, mode="raw")[0]
+
+
 def from_bands(bands, above):
     """Row k of `bands` holds the diagonal `above - k`, indexed by the matrix's rows."""
     size = bands.shape[-1]
@@ -133,6 +137,8 @@ DECOMPOSITIONS = [
     Sample("stablehlo.cholesky", np.array([[4.0]]), expect=np.sqrt),
     Sample("CholeskyGrad", PAIR, normal(2, 2), expect=cholesky_grad),
     Sample("Lu", SQUARE, expect=lu),
+    Sample("gradc.tall_lu", normal(3, 2), expect=lambda a: scipy.linalg.lu_factor(a)[0]),
+    Sample("gradc.reflectors", complex_normal(3, 2), expect=reflectors),
     Sample(
         "Qr", complex_normal(4, 2), full_matrices=True, expect=lambda a: np.linalg.qr(a, "complete")
     ),

@@ -101,7 +101,7 @@ def module_from(
     strict: bool = False,
 ) -> Module:
     entry = source.entries.get(source.entry)
-    synonyms = entry.synonyms if entry else {}
+    synonyms = entry.synonyms if entry else source.synonyms
     types = {
         synonyms.get(name, name): type_of(name, example) for name, example in (inputs or {}).items()
     }

@@ -105,7 +105,11 @@ class ModuleBuilder:
             roles = {name: self.parameters[param].role for name, param in params.items()}
             names = [name for name, role in roles.items() if role is Role.TRAINABLE]
         else:
-            names = [name for name in params if fnmatch.fnmatchcase(name, canonical_name(pattern))]
+            synonyms, wanted = self.module.synonyms, canonical_name(pattern)
+            matched = {name for name in (*params, *synonyms) if fnmatch.fnmatchcase(name, wanted)}
+            variables = {p.name for p in self.parameters.values() if p.role is not Role.INPUT}
+            matched |= {synonyms[name] for name in matched & synonyms.keys()} & variables
+            names = [name for name in params if name in matched]
         return [(name, params[name]) for name in names if dtypes.is_inexact(params[name].dtype)]
 
     def _inexact(self, name: str, value: Value, action: str) -> Value:

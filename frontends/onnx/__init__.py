@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
+from pathlib import Path
 
+from ...compiler.errors import Error, Location
 from ..source.frontend import Contents, Frontend, ReadOptions
 from ..source.graph import Source
 
@@ -15,7 +18,10 @@ _OPENING = re.compile(rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
 def _read(contents: Contents, options: ReadOptions) -> Source:
     from .reader import read_model
 
-    return read_model(contents.data, contents.file, options.signature)
+    if options.signature is not None:
+        raise Error("an ONNX model has no signatures", Location(contents.file))
+    folder = Path(contents.file).parent if os.path.isfile(contents.file) else None
+    return read_model(contents.data, contents.file, folder)
 
 
 FRONTEND = Frontend(lambda contents: bool(_OPENING.match(contents.data)), _read)

@@ -72,6 +72,10 @@ def opsets_of(imports: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
     return {_domain(opset.domain): opset.version for opset in imports}
 
 
+def local_functions(model: onnx.ModelProto) -> dict[FunctionKey, onnx.FunctionProto]:
+    return {(f.domain, f.name, f.overload): f for f in model.functions}
+
+
 def function_name(function: onnx.FunctionProto) -> str:
     return ".".join(filter(None, [function.domain, function.name, function.overload]))
 
@@ -126,10 +130,7 @@ class Translator:
 
     def __init__(self, model: onnx.ModelProto, tensors: TensorReader) -> None:
         self.tensors = tensors
-        self.local_functions: dict[FunctionKey, onnx.FunctionProto] = {
-            (function.domain, function.name, function.overload): function
-            for function in model.functions
-        }
+        self.local_functions = local_functions(model)
         self.functions: dict[str, Graph] = {}
 
     def add_nodes(self, scope: Scope, protos: Iterable[onnx.NodeProto]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import onnx
@@ -11,28 +12,27 @@ from google.protobuf.message import DecodeError
 
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error, Location, UnsupportedError
-from ..source.graph import Source, Variable
+from ..source.graph import Edge, Node, Source, Variable
 from . import handlers  # noqa: F401  It registers the dialect's ops.
 from .graphs import Scope, Translator, function_name, opsets_of
+from .initializers import Roles, roles_of
 from .inputs import declarations
-from .roles import variable_roles
 from .schemas import NEWEST_OPSET
 from .tensors import DTYPES, TensorReader
 from .wire import parse_model
 
 
-def read_model(data: bytes, file: str, signature: str | None) -> Source:
-    if signature is not None:
-        raise Error("an ONNX model has no signatures", Location(file))
-    model, raw_data = _parsed(data, file)
-    tensors = TensorReader(Path(file).parent if os.path.isfile(file) else None, raw_data)
+def read_model(
+    data: bytes, file: str, folder: Path | None, only_variables: Collection[str] | None = None
+) -> Source:
+    """`folder` holds any external data. Initializers outside `only_variables` are constants."""
+    model, raw_data = parsed(data, file)
+    tensors = TensorReader(folder, raw_data)
     translator, opsets = Translator(model, tensors), opsets_of(model.opset_import)
     for function in model.functions:
-        name = function_name(function)
+        name, own_opsets = function_name(function), opsets_of(function.opset_import)
         place = functools.partial(_place, file, name)
-        translator.add_function(
-            name, function, Scope(opsets | opsets_of(function.opset_import), place)
-        )
+        translator.add_function(name, function, Scope(opsets | own_opsets, place))
 
     graph, scope = model.graph, Scope(opsets, functools.partial(_place, file, ""))
     stored = {tensor.name for tensor in graph.initializer}
@@ -40,26 +40,30 @@ def read_model(data: bytes, file: str, signature: str | None) -> Source:
     inputs = declarations([value for value in graph.input if value.name not in stored])
     for name, attrs in inputs.items():
         scope.declare(name, **attrs)
-    variables = _declare_initializers(scope, model, tensors)
+    arrays = initializer_arrays(graph, tensors, file)
+    chosen = arrays if only_variables is None else arrays.keys() & only_variables
+    roles = roles_of(model, {name: x for name, x in arrays.items() if name in chosen})
+    _declare_initializers(scope, graph, tensors, arrays, roles)
     translator.add_nodes(scope, graph.node)
     outputs = tuple(value.name for value in graph.output)
-    return Source(
+    source = Source(
         file,
         f"ONNX, opset {opsets['']}" if "" in opsets else "ONNX",
         scope.graph(inputs, outputs),
         dict(translator.functions),
         outputs,
         scope.tensors,
-        variables,
         data_files=tensors.files,
     )
+    return _with_variables(source, arrays, roles)
 
 
 def _place(file: str, function: str, node: str) -> Location:
     return Location(file, node=str(node), function=function)
 
 
-def _parsed(data: bytes, file: str) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
+def parsed(data: bytes, file: str) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
+    """Like `parse_model`, but it refuses a model that gradc cannot read."""
     try:
         model, raw_data = parse_model(data)
     except DecodeError:
@@ -72,26 +76,47 @@ def _parsed(data: bytes, file: str) -> tuple[onnx.ModelProto, dict[str, memoryvi
     return model, raw_data
 
 
-def _declare_initializers(
-    scope: Scope, model: onnx.ModelProto, tensors: TensorReader
-) -> dict[str, Variable]:
-    """Declares each as a variable or a constant, and returns the variables."""
-    is_trainable, variables = variable_roles(model), {}
-    for tensor in model.graph.initializer:
-        name = tensor.name
-        if name not in is_trainable:
-            scope.declare_constant(name, tensors.initializer, tensor)
-            continue
+def initializer_arrays(
+    graph: onnx.GraphProto, tensors: TensorReader, file: str
+) -> dict[str, Array]:
+    """The dense initializers whose dtypes are supported, by name."""
+    arrays = {}
+    for tensor in graph.initializer:
         try:
-            value = tensors.initializer(tensor)
+            if tensor.data_type in DTYPES:
+                arrays[tensor.name] = tensors.initializer(tensor)
         except Error as error:
-            raise Error(f"the initializer {error.message}", scope.place(name)) from None
-        scope.declare(name, "VariableV2", dtype=DTYPES[tensor.data_type], shape=value.shape)
-        variables[name] = Variable(name, is_trainable[name], functools.partial(_given, value))
-    for sparse in model.graph.sparse_initializer:
+            raise Error(f"the initializer {error.message}", _place(file, "", tensor.name)) from None
+    return arrays
+
+
+def _declare_initializers(
+    scope: Scope,
+    graph: onnx.GraphProto,
+    tensors: TensorReader,
+    arrays: Mapping[str, Array],
+    roles: Roles,
+) -> None:
+    for tensor in graph.initializer:
+        if (name := tensor.name) in roles.is_trainable:
+            scope.declare(name, "VariableV2", dtype=arrays[name].dtype, shape=arrays[name].shape)
+        elif copy := roles.copies.get(name):
+            attrs = {"permutation": (1, 0) if copy.is_transposed else (0, 1)}
+            original, place = (Edge(copy.variable),), scope.place(name)
+            scope.add(Node(name, "stablehlo.transpose", original, attrs, location=place), [name])
+        else:
+            scope.declare_constant(name, tensors.initializer, tensor)
+    for sparse in graph.sparse_initializer:
         scope.declare_constant(sparse.values.name, tensors.sparse, sparse)
-    return variables
 
 
-def _given(value: Array) -> Array:
-    return value
+def _with_variables(source: Source, arrays: Mapping[str, Array], roles: Roles) -> Source:
+    variables = {
+        name: Variable(name, is_trainable, functools.partial(arrays.get, name))
+        for name, is_trainable in roles.is_trainable.items()
+    }
+    synonyms = {
+        path: roles.copies[name].variable if name in roles.copies else name
+        for name, path in roles.layer_paths.items()
+    }
+    return replace(source, variables=variables, synonyms=synonyms)

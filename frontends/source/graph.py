@@ -167,3 +167,5 @@ class Source:
     find_checkpoint: Callable[[], Path | None] | None = None
     # The files besides `file` that the graph's values are kept in.
     data_files: Callable[[], Sequence[Path]] = tuple
+    # Other names of variables, such as the path of its layer for one whose name was made up.
+    synonyms: Mapping[str, str] = field(default_factory=dict)

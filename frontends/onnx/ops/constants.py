@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....compiler import dtypes
-from ....compiler.dtypes import Array
+from ....compiler.dtypes import Array, DType
 from ....compiler.errors import Error
 from ....compiler.ir import Value
 from ....compiler.types import Ints
@@ -24,7 +24,7 @@ def constant(
     value_int: int | None = None,
     value_ints: Ints | None = None,
 ) -> Value:
-    forms = [(value, None), (sparse_value, None)]
+    forms: list[tuple[object, DType | None]] = [(value, None), (sparse_value, None)]
     forms += [(value_float, dtypes.F32), (value_floats, dtypes.F32)]
     forms += [(value_int, dtypes.I64), (value_ints, dtypes.I64)]
     given = [(literal, dtype) for literal, dtype in forms if literal is not None]

@@ -1,0 +1,107 @@
+"""Sorts a model's initializers into variables, copies of variables, and constants.
+
+ONNX stores weights, statistics and literals alike, so this goes by their uses and provenance.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+
+from ...compiler import dtypes
+from ...compiler.dtypes import Array
+from ...compiler.module import unique_name
+from .provenance import Provenance
+from .uses import Use, uses_in
+
+_MASKED = -1e4  # No weight is this low.
+
+
+class Copy(NamedTuple):
+    """An initializer that repeats a variable, as an exporter writes a tied weight."""
+
+    variable: str
+    is_transposed: bool
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Each is by the initializer's name. One that is in neither of the first two is a constant."""
+
+    is_trainable: Mapping[str, bool]  # Of the variables.
+    copies: Mapping[str, Copy]
+    layer_paths: Mapping[str, str]  # Of the anonymous variables and copies.
+
+
+def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:
+    """`arrays` holds the initializers whose dtypes are supported."""
+    uses, provenance = uses_in(model), Provenance(model.graph)
+    weights = {
+        name: array
+        for name, array in arrays.items()
+        if dtypes.is_inexact(array.dtype) and name not in uses[Use.CONSTANT]
+        if not _is_literal(name, array, provenance)
+    }
+    copies = _copies(weights, provenance)
+    learned = uses[Use.DATA] | {copies[name].variable for name in uses[Use.DATA] & copies.keys()}
+    is_trainable = {
+        name: name in learned and not provenance.is_buffer(name)
+        for name in weights
+        if name not in copies
+    }
+    taken = {*arrays, *(value.name for value in model.graph.input)}
+    taken.update(name for node in model.graph.node for name in node.output)
+    paths = {
+        name: unique_name(path, taken)
+        for name in weights
+        if provenance.is_anonymous(name) and (path := provenance.layer_path(name))
+        if name not in copies or path not in taken
+    }
+    return Roles(is_trainable, copies, paths)
+
+
+def _is_literal(name: str, array: Array, provenance: Provenance) -> bool:
+    """Whether it is a number of a formula, such as an epsilon, or an attention's mask."""
+    if not provenance.is_anonymous(name) or provenance.is_weight(name):
+        return False
+    if array.ndim == 0:
+        return not provenance.sources(name) or provenance.is_buffer(name)
+    return array.size > 0 and bool(array.min() <= _MASKED and array.max() <= 0)
+
+
+def _copies(weights: Mapping[str, Array], provenance: Provenance) -> dict[str, Copy]:
+    """Finds the anonymous matrices that are a named one's transpose, or folded from one source."""
+    matrices = {name: x for name, x in weights.items() if x.ndim == 2 and x.size > 1}
+    anonymous = [name for name in matrices if provenance.is_anonymous(name)]
+    shapes = {matrices[name].shape[::-1] for name in anonymous}
+    named = {
+        _fingerprint(x.T): name
+        for name, x in matrices.items()
+        if x.shape in shapes and not provenance.is_anonymous(name)
+        if x[0, 0] != x[-1, -1]  # Untrained matrices of zeros or ones are equal by chance.
+    }
+    named_shapes = {matrices[name].shape[::-1] for name in named.values()}
+    copies, first_folded = {}, {}
+    for name in anonymous:
+        x, sources = matrices[name], tuple(provenance.sources(name))
+        original = named.get(_fingerprint(x)) if x.shape in named_shapes else None
+        if original and _are_equal(x, matrices[original].T):
+            copies[name] = Copy(original, is_transposed=True)
+        elif sources and sources not in first_folded:
+            first_folded[sources] = name
+        elif sources and _are_equal(x, matrices[first_folded[sources]]):
+            copies[name] = Copy(first_folded[sources], is_transposed=False)
+    return copies
+
+
+def _fingerprint(matrix: Array) -> Hashable:
+    """Reads only the corners, so that a mapped file stays on the disk."""
+    return matrix.shape, matrix[0, 0], matrix[-1, -1]
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    return first.dtype == second.dtype and np.array_equal(first, second)

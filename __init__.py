@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .runtime.jax_function import as_jax
     from .runtime.jax_ops import from_jax
     from .runtime.tape import ForwardAccumulator, GradientTape
-    from .training import train_step
+    from .training import train_step, with_loss
 
 __version__ = "0.1.0"
 __all__ = [
@@ -63,6 +63,7 @@ __all__ = [
     "trace",
     "train_step",
     "vjp",
+    "with_loss",
 ]
 
 # The commands need few of these, and jax takes longer to import than most graphs take to lower.
@@ -79,6 +80,7 @@ _LAZY = {
     "rewrite": ".passes.rewriting",
     "trace": ".frontends.python.tracing",
     "train_step": ".training",
+    "with_loss": ".training",
     "as_jax": ".runtime.jax_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",

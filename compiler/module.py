@@ -31,9 +31,8 @@ class Parameter:
     value: Array | None = None
     location: Location = NOWHERE
     is_seed: bool = False  # Whether it is the seed of the stateful random ops.
-    is_optional_input: bool = (
-        False  # Whether a call may also give it by position, after the others.
-    )
+    is_optional_input: bool = False  # Whether a call may give it by position, after the others.
+    was_constant: bool = False  # Whether the graph holds its value in a node, not in a variable.
 
 
 class ModuleCaller(ABC):
@@ -83,6 +82,11 @@ class Module:
             for parameter in self.parameters
             if parameter.value is not None
         }
+
+    @property
+    def trainable(self) -> tuple[str, ...]:
+        """The names of the variables to train. Moving statistics and frozen layers are left out."""
+        return tuple(p.name for p in self.parameters if p.role is Role.TRAINABLE)
 
     def __call__(self, /, *inputs: Any, **named: Any) -> tuple[Value, ...]:
         """Adds the module to the active trace or tape, and returns its outputs.

@@ -10,7 +10,7 @@ from .reading import read_module, read_source
 from .training import refuse_optimizer_flags
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
 
-_COMPILING_FLAGS = ("input", "output", "state", "strict", "wrt", "of", "remat", "optimizer")
+_COMPILING_FLAGS = "input output state strict wrt of remat optimizer loss compute-dtype"
 
 
 def add_memory_flags(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def add_memory_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def refuse_memory_flags(flags: argparse.Namespace) -> None:
-    for name in _COMPILING_FLAGS:
-        if getattr(flags, name):
+    for name in _COMPILING_FLAGS.split():
+        if getattr(flags, name.replace("-", "_")):
             raise Error(f"--{name} says what to compile, so in gradc info it needs --memory")
     refuse_optimizer_flags(flags)
 

@@ -27,7 +27,7 @@ from .devices import add_device_flags, on_devices, placement
 from .progress import add_timing_flag
 from .reading import add_reading_flags, read_module, read_source
 from .terminal import DONE, write_output
-from .training import step_arguments
+from .training import added_batch, first_micro_batch, step_arguments
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
 from .weights import add_loading_flag, with_weights_loaded
 
@@ -84,14 +84,15 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
         if UNNAMED in arrays:
             arrays = {_sole_input(flags, source): arrays[UNNAMED]}
         typed = {canonical_name(name) for name, _ in flags.input}
-        untyped = {name: arrays[name] for name in arrays if canonical_name(name) not in typed}
+        examples = first_micro_batch(arrays, flags)
+        untyped = {name: examples[name] for name in arrays if canonical_name(name) not in typed}
         try:
             types = _open_inputs(source, untyped)
         except Error as error:
             raise located(error, Location(str(flags.data))) from None
         module = read_module(flags, source, types)
         module = with_weights_loaded(module, flags)
-        module = with_example_sizes(module, {name: array.shape for name, array in arrays.items()})
+        module = with_example_sizes(module, {name: x.shape for name, x in examples.items()})
         arrays = _with_bf16_restored(module, arrays)
     if flags.seed and "seed" in module.variables:
         arrays.setdefault("seed", np.asarray(flags.seed, dtypes.I64))
@@ -154,6 +155,8 @@ def run(flags: argparse.Namespace) -> int:
 def _run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
+    if flags.data is None:
+        arrays |= random_arrays(added_batch(module, arrays), flags.seed)
     if flags.optimizer:
         arrays = step_arguments(module, flags, arrays)
     executable = compile(

@@ -1,4 +1,4 @@
-"""The flags that ask for a whole training step."""
+"""The flags that ask for a loss, for mixed precision, and for a whole training step."""
 
 from __future__ import annotations
 
@@ -12,8 +12,11 @@ import numpy as np
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error
 from ..compiler.module import Module, canonical_name
+from ..compiler.types import TensorType
 from ..training import train_step
-from ..training.optimizers import OPTIMIZERS, Adam, Momentum
+from ..training.losses import LOSSES
+from ..training.mixed_precision import COMPUTE_DTYPES
+from ..training.optimizers import OPTIMIZERS, Adam, AdamW, Momentum
 
 _NUMBERS = {
     "momentum": f"the decay of momentum's trace (default: {Momentum.momentum})",
@@ -21,11 +24,22 @@ _NUMBERS = {
     "b2": f"the decay of adam's second moment (default: {Adam.b2})",
     "eps": f"what adam adds to the square root (default: {Adam.eps})",
     "eps_root": f"what adam adds under the square root (default: {Adam.eps_root})",
+    "weight_decay": f"how much adamw shrinks the variables (default: {AdamW.weight_decay})",
+    "clip_norm": "scale the gradients down to this norm, taken over all of them",
 }
+_SETTINGS = ("nesterov", "accumulate", *_NUMBERS)
 
 
-def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("a training step")
+def add_training_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("training")
+    group.add_argument(
+        "--loss", choices=LOSSES, help="add the input labels, and a mean loss on the output --of"
+    )
+    group.add_argument(
+        "--compute-dtype",
+        choices=COMPUTE_DTYPES,
+        help="the dtype of products and convolutions; all else stays as it is (default: f32)",
+    )
     group.add_argument(
         "--optimizer", choices=OPTIMIZERS, help="update --wrt (default: trainable) to lower --of"
     )
@@ -40,6 +54,12 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--nesterov", action="store_true", default=None, help="look ahead, with momentum or adam"
     )
+    group.add_argument(
+        "--accumulate",
+        type=int,
+        metavar="N",
+        help="take N micro-batches in one step, along a new first axis of each input",
+    )
 
 
 def _flag(name: str) -> str:
@@ -51,18 +71,33 @@ def _given(flags: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def refuse_optimizer_flags(flags: argparse.Namespace) -> None:
-    for name in _given(flags, "learning_rate", "nesterov", *_NUMBERS):
+    for name in _given(flags, "learning_rate", *_SETTINGS):
         raise Error(f"{_flag(name)} is for a training step, so it needs --optimizer")
 
 
-def as_step(module: Module, flags: argparse.Namespace) -> Module:
-    hyperparameters = _given(flags, "nesterov", *_NUMBERS)
+def as_step(module: Module, of: str | None, flags: argparse.Namespace) -> Module:
+    settings = _given(flags, "compute_dtype", *_SETTINGS)
     wrt = flags.wrt or "trainable"
-    step = train_step(module, wrt, flags.of, flags.optimizer, remat=flags.remat, **hyperparameters)
+    step = train_step(module, wrt, of, flags.optimizer, remat=flags.remat, **settings)
     if flags.learning_rate is None:
         return step
     name, type = list(step.inputs.items())[len(step.donated)]
     return replace(step, initial={**step.initial, name: np.array(flags.learning_rate, type.dtype)})
+
+
+def first_micro_batch(data: Mapping[str, Array], flags: argparse.Namespace) -> Mapping[str, Array]:
+    """The data in the shapes that the graph sees, which lack the axis of --accumulate."""
+    count = getattr(flags, "accumulate", None) or 1
+    return {name: x[0] if count > 1 and x.shape[:1] == (count,) else x for name, x in data.items()}
+
+
+def added_batch(module: Module, data: Mapping[str, Array]) -> dict[str, TensorType]:
+    """The inputs that --loss has added or --accumulate has widened since the data was made."""
+    inputs = list(module.inputs.items())
+    batch = inputs[len(module.donated) + 1 :] if module.donated else inputs
+    return {
+        name: type for name, type in batch if name not in data or data[name].shape != type.shape
+    }
 
 
 def step_arguments(

@@ -7,8 +7,10 @@ import argparse
 from ..compiler.errors import Error
 from ..compiler.module import Module
 from ..lowering.precision import PRECISIONS
+from ..training import with_loss
+from ..training.mixed_precision import with_compute_dtype
 from ..transforms.gradients import grad, rematerialized
-from .training import add_optimizer_flags, as_step, refuse_optimizer_flags
+from .training import add_training_flags, as_step, refuse_optimizer_flags
 
 
 def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
@@ -22,17 +24,21 @@ def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--remat", action="store_true", help="compute activations again instead of storing them"
     )
-    add_optimizer_flags(parser)
+    add_training_flags(parser)
 
 
 def transformed(module: Module, flags: argparse.Namespace) -> Module:
+    of = flags.of
+    if flags.loss:
+        module, of = with_loss(module, flags.loss, of), None
     if flags.optimizer:
-        return as_step(module, flags)
+        return as_step(module, of, flags)
     refuse_optimizer_flags(flags)
+    module = with_compute_dtype(module, flags.compute_dtype or "f32")
     if flags.wrt:
-        return grad(module, flags.wrt, flags.of, remat=flags.remat)
-    if flags.of:
-        raise Error("--of names the output to differentiate, so it needs --wrt")
+        return grad(module, flags.wrt, of, remat=flags.remat)
+    if of:
+        raise Error("--of names the output to differentiate, so it needs --wrt or --loss")
     return rematerialized(module) if flags.remat else module
 
 

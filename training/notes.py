@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from ..compiler import dtypes
 from ..compiler.errors import Location, warn
 from ..compiler.ir import walk
-from ..compiler.module import Module, Role
+from ..compiler.module import Module
+from .selection import is_statistic
 
-_STATISTIC = re.compile(r"(moving|running)_(mean|var)")
 _TO_TRAIN = "for dropout and batch statistics, use the training graph (--training, for Keras)"
 
 
@@ -19,9 +17,7 @@ def note_what_stays_fixed(module: Module) -> None:
     fixed_statistics = [
         parameter
         for parameter in module.parameters
-        if parameter.role is Role.STATE
-        and parameter.name not in module.updated
-        and _STATISTIC.search(parameter.name)
+        if is_statistic(parameter) and parameter.name not in module.updated
     ]
     if fixed_norms:
         _note_inference("this batch norm has is_training=false", fixed_norms[0].location)

@@ -4,39 +4,54 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from ..compiler import dtypes
+from ..compiler.dtypes import Array
 from ..compiler.errors import Error, suggestion
 from ..compiler.ir import Value
 from ..compiler.types import TensorType
-from ..lowering import ops
+from ..lowering import hlo, ops
 from ..lowering.shortcuts import cast
 
 Named: TypeAlias = Mapping[str, Value]
+Types: TypeAlias = Mapping[str, TensorType]
 
 _COUNT = "adam/count"
 
 
-class Optimizer(Protocol):
-    def state_types(self, gradients: Mapping[str, TensorType]) -> dict[str, TensorType]:
-        """The state that it keeps for these gradients. All of it starts at zero."""
+class Point(NamedTuple):
+    """Where a step finds the trained variables. Half precision has been widened."""
 
-    def directions(self, gradients: Named, state: Named) -> tuple[Named, Named]:
+    variables: Named
+    gradients: Named
+    loss: Value
+
+
+class Optimizer(Protocol):
+    def initial_state(self, types: Types, values: Mapping[str, Array]) -> dict[str, Array]:
+        """The state that it starts from, given the variables' types and those values that exist."""
+
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
         """What each variable moves against, for a learning rate of 1; and the new state."""
+
+
+def _zeros(prefix: str, types: Types) -> dict[str, Array]:
+    return {f"{prefix}/{name}": np.zeros(shape, dtype) for name, (dtype, shape) in types.items()}
 
 
 @dataclass(frozen=True)
 class Sgd:
-    def state_types(self, gradients: Mapping[str, TensorType]) -> dict[str, TensorType]:
+    def initial_state(self, types: Types, values: Mapping[str, Array]) -> dict[str, Array]:
         return {}
 
-    def directions(self, gradients: Named, state: Named) -> tuple[Named, Named]:
-        return gradients, state
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
+        return point.gradients, state
 
 
 @dataclass(frozen=True)
@@ -44,12 +59,12 @@ class Momentum:
     momentum: float = 0.9
     nesterov: bool = False
 
-    def state_types(self, gradients: Mapping[str, TensorType]) -> dict[str, TensorType]:
-        return {f"momentum/{name}": type for name, type in gradients.items()}
+    def initial_state(self, types: Types, values: Mapping[str, Array]) -> dict[str, Array]:
+        return _zeros("momentum", types)
 
-    def directions(self, gradients: Named, state: Named) -> tuple[Named, Named]:
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
         directions, new_state = {}, {}
-        for name, gradient in gradients.items():
+        for name, gradient in point.gradients.items():
             key = f"momentum/{name}"
             trace = new_state[key] = gradient + self.momentum * state[key]
             directions[name] = gradient + self.momentum * trace if self.nesterov else trace
@@ -68,17 +83,15 @@ class Adam:
         if max(self.b1, self.b2) >= 1:
             raise Error(f"adam needs b1 and b2 to be below 1, not {self.b1} and {self.b2}")
 
-    def state_types(self, gradients: Mapping[str, TensorType]) -> dict[str, TensorType]:
-        types = {_COUNT: TensorType(dtypes.I32, ())}
-        types |= {f"adam/mu/{name}": type for name, type in gradients.items()}
-        for name, (dtype, shape) in gradients.items():
-            types[f"adam/nu/{name}"] = TensorType(dtypes.real_part(dtype), shape)
-        return types
+    def initial_state(self, types: Types, values: Mapping[str, Array]) -> dict[str, Array]:
+        real = {name: TensorType(dtypes.real_part(t.dtype), t.shape) for name, t in types.items()}
+        count = np.zeros((), dtypes.I32)
+        return {_COUNT: count, **_zeros("adam/mu", types), **_zeros("adam/nu", real)}
 
-    def directions(self, gradients: Named, state: Named) -> tuple[Named, Named]:
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
         count = ops.Minimum(state[_COUNT], np.iinfo(dtypes.I32).max - 1) + 1
         directions, new_state = {}, {_COUNT: count}
-        for name, gradient in gradients.items():
+        for name, gradient in point.gradients.items():
             mu_key, nu_key = f"adam/mu/{name}", f"adam/nu/{name}"
             mu = new_state[mu_key] = _averaged(state[mu_key], gradient, self.b1)
             nu = new_state[nu_key] = _averaged(state[nu_key], _abs_square(gradient), self.b2)
@@ -90,6 +103,49 @@ class Adam:
             deviation = ops.Sqrt(_unbiased(nu, self.b2, steps) + self.eps_root) + self.eps
             directions[name] = mean / cast(deviation, mean.dtype)
         return directions, new_state
+
+
+@dataclass(frozen=True)
+class AdamW(Adam):
+    weight_decay: float = 1e-4
+
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
+        directions, new_state = super().directions(point, state)
+        decayed = {
+            name: direction + self.weight_decay * point.variables[name]
+            for name, direction in directions.items()
+        }
+        return decayed, new_state
+
+
+class Optax:
+    """One of optax's transformations. Its updates include its own learning rate."""
+
+    def __init__(self, transformation: Any) -> None:
+        from ..runtime.optax_rule import OptaxRule  # It imports jax.
+
+        self._rule = OptaxRule(transformation)
+
+    def initial_state(self, types: Types, values: Mapping[str, Array]) -> dict[str, Array]:
+        return {f"optax/{path}": leaf for path, leaf in self._rule.init(types, values).items()}
+
+    def directions(self, point: Point, state: Named) -> tuple[Named, Named]:
+        updates, leaves = self._rule.update(*point, list(state.values()))
+        directions = {name: -update for name, update in updates.items()}
+        return directions, dict(zip(state, leaves, strict=True))
+
+
+def is_optimizer_state(name: str) -> bool:
+    return re.fullmatch(rf"{_COUNT}(_\d+)?|(momentum|adam/mu|adam/nu|optax)/.+", name) is not None
+
+
+def clipped(gradients: Named, most: float) -> Named:
+    """Scales the gradients down, if the norm of all of them together is more than `most`."""
+    squares = [ops.Sum(_abs_square(x), hlo.sizes(list(range(x.rank)))) for x in gradients.values()]
+    dtype = np.result_type(*(square.dtype for square in squares))
+    norm = ops.Sqrt(ops.AddN([cast(square, dtype) for square in squares]))
+    factor = most / ops.Maximum(norm, most)
+    return {name: x * cast(factor, x.dtype) for name, x in gradients.items()}
 
 
 def _averaged(average: Value, sample: Value, decay: float) -> Value:
@@ -111,12 +167,23 @@ OPTIMIZERS: dict[str, type[Sgd | Momentum | Adam]] = {
     "sgd": Sgd,
     "momentum": Momentum,
     "adam": Adam,
+    "adamw": AdamW,
 }
 
 
-def optimizer_named(name: str, hyperparameters: Mapping[str, Any]) -> Optimizer:
-    if not isinstance(name, str) or name not in OPTIMIZERS:
-        raise Error(f"unknown optimizer {name!r:.40}; the optimizers are {', '.join(OPTIMIZERS)}")
+def optimizer_for(given: Any, hyperparameters: Mapping[str, Any]) -> Optimizer:
+    """The optimizer that a name or an optax transformation stands for."""
+    if isinstance(given, str) and given in OPTIMIZERS:
+        return _built_in(given, hyperparameters)
+    if not (hasattr(given, "init") and hasattr(given, "update")):
+        choices = f"{', '.join(OPTIMIZERS)}, and transformations such as optax.lion(1e-4)"
+        raise Error(f"unknown optimizer {given!r:.40}; the optimizers are {choices}")
+    for key in hyperparameters:
+        raise Error(f"a transformation has its own hyperparameters, so give {key!r} to optax")
+    return Optax(given)
+
+
+def _built_in(name: str, hyperparameters: Mapping[str, Any]) -> Optimizer:
     defaults = {field.name: field.default for field in fields(OPTIMIZERS[name])}
     checked: dict[str, Any] = {}
     for key, value in hyperparameters.items():

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ..compiler import dtypes
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, suggestion
 from ..compiler.ir import Function, Op, Value, map_functions, nested_functions, walk
 from ..compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ..compiler.sizes import is_static
 from ..lowering import traits
 from ..lowering.builder import Builder
 from ..passes.arguments import checked_array
+from ..passes.matching import uniform_value
 
 _LARGEST_INLINE = 1024  # Elements.
 # Wider integers are more often indices, which some ops need to be constant.
@@ -55,9 +59,19 @@ def _taking(function: Function, weights: Sequence[Op]) -> Function:
     return builder.finish(builder.inline(function, params, pass_on, keep_names=True))
 
 
-def hoist_weights(module: Module) -> Module:
-    """The module with each large constant as a variable that is not trained."""
-    weights = _constant_weights(module.main)
+def _array_of(op: Op) -> Array | None:
+    """What a constant holds. One that repeats a number is built as a broadcast of it."""
+    if op.name == "stablehlo.broadcast_in_dim" and is_static(op.result.shape):
+        scalar = uniform_value(op.result)
+        return None if scalar is None else np.full(op.result.shape, scalar)
+    return op.attrs["value"].array if op.name == "Const" else None
+
+
+def hoist_weights(module: Module, named: Collection[str] = ()) -> Module:
+    """The module with each constant that is large or `named` as a variable that is not trained."""
+    chosen = [op for op in module.main.ops if op.results and op.result.name in named]
+    chosen = [op for op in chosen if _array_of(op) is not None]
+    weights = list(dict.fromkeys([*_constant_weights(module.main), *chosen]))
     if not weights:
         return module
     taken = {canonical_name(parameter.name) for parameter in module.parameters}
@@ -65,8 +79,9 @@ def hoist_weights(module: Module) -> Module:
         Parameter(
             unique_name(op.result.name or op.location.node or "constant", taken),
             Role.STATE,
-            op.attrs["value"].array,
+            _array_of(op),
             op.location,
+            was_constant=True,
         )
         for op in weights
     ]

@@ -18,7 +18,7 @@ MEMBERS = {
     "Error": ["diagnostics", "location", "message"],
     "ForwardAccumulator": ["jvp"],
     "GradientTape": ["gradient", "watch"],
-    "Module": ["inputs", "outputs", "variables"],
+    "Module": ["inputs", "outputs", "trainable", "variables"],
     "Value": ["dtype", "rank", "shape", "size"],
 }
 

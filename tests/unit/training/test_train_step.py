@@ -40,10 +40,17 @@ param table: f32[{rows}, 8]
 loss = Sum(Square(GatherV2(table, ids, 0)) * GatherNd(table, [[1], [2], [1], [0]]), [0, 1])
 output loss
 """
+SCHEDULED = optax.apply_if_finite(optax.adagrad(optax.linear_schedule(1.0, 0.1, 10)), 3)
+NOISY = optax.chain(optax.add_noise(0.1, 0.5, key=1), optax.polyak_sgd())
 
 
 def first_state(step):
     return [step.initial[name] for name in step.donated]
+
+
+def clipped_adamw(rate, clip_norm, weight_decay):
+    clip = optax.clip_by_global_norm(clip_norm)
+    return optax.chain(clip, optax.adamw(rate, weight_decay=weight_decay))
 
 
 def test_the_signature():
@@ -63,6 +70,10 @@ def test_the_signature():
         ("momentum", {"momentum": 0.5, "nesterov": True}, optax.sgd),
         ("adam", {}, optax.adam),
         ("adam", {"b1": 0.8, "b2": 0.9, "eps": 0.1, "eps_root": 0.2, "nesterov": True}, optax.adam),
+        ("adamw", {}, optax.adamw),
+        ("adamw", {"weight_decay": 0.3, "clip_norm": 0.2}, clipped_adamw),
+        (SCHEDULED, {}, lambda rate: optax.chain(SCHEDULED, optax.scale(rate))),
+        (NOISY, {}, lambda rate: optax.chain(NOISY, optax.scale(rate))),
     ],
 )
 def test_twenty_steps_agree_with_optax(name, settings, theirs):
@@ -71,24 +82,40 @@ def test_twenty_steps_agree_with_optax(name, settings, theirs):
     optimizer = theirs(0.05, **settings)
 
     def loss_of(weights, x):
-        return jnp.mean((jnp.tanh(x @ weights[0] + weights[1]) - 0.5) ** 2)
+        return jnp.mean((jnp.tanh(x @ weights["w"] + weights["b"]) - 0.5) ** 2)
 
     @jax.jit
     def update(weights, slots, x):
         loss, gradients = jax.value_and_grad(loss_of)(weights, x)
-        changes, slots = optimizer.update(gradients, slots)
+        changes, slots = optimizer.update(gradients, slots, weights, value=loss)
         return optax.apply_updates(weights, changes), slots, loss
 
     with jax.enable_x64(True):
-        weights = state[:2]
+        weights = {"w": state[0], "b": state[1]}
         slots = optimizer.init(weights)
         for number in range(20):
             x = normal(5, 3, seed=number)
             *state, loss = ours(*state, 0.05, x)
             weights, slots, their_loss = update(weights, slots, x)
-    expected = [*weights, *jax.tree.leaves(slots), 20, their_loss]
-    for actual, wanted in zip([*state, loss], expected, strict=True):
-        assert_close(actual, wanted, 1e-6)
+    final = dict(zip(step.outputs, [*state, loss], strict=True))
+    for key, wanted in {**weights, "seed": 20, "loss": their_loss}.items():
+        assert_close(final[key], wanted, 1e-6)
+
+
+def test_an_optax_step_is_portable_and_its_state_is_named_by_paths():
+    decayed = optax.adamw(0.1, weight_decay=0.5, mask={"w": True, "b": False})
+    step = gradc.train_step(gradc.parse(MODEL), of="loss", optimizer=decayed)
+    moments = [f"optax/0/{moment}/{name}" for moment in ("mu", "nu") for name in "bw"]
+    assert step.donated == ("w", "b", "optax/0/count", *moments, "seed")
+    assert step.initial["learning_rate"] == 1
+    assert "custom_call" not in gradc.lower(step).as_text()
+
+
+def test_an_optax_state_that_starts_from_a_missing_value_is_refused():
+    module = gradc.parse("param w: f32[2]\nloss = w * w\noutput loss")
+    assert not gradc.train_step(module, optimizer=optax.adam(1.0)).initial["optax/0/mu/w"].any()
+    with pytest.raises(gradc.Error, match="starts from 'w', which has no value"):
+        gradc.train_step(module, optimizer=optax.contrib.dog(1.0))
 
 
 @pytest.mark.parametrize(("dtype", "start"), [("f16", "[1, -2]"), ("c64", "[1j, -2]")])
@@ -170,7 +197,13 @@ def test_a_step_says_what_it_leaves_fixed(old, new, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"optimizer": "adamw"}, "the optimizers are sgd, momentum, adam"),
+        ({"optimizer": "lion"}, "the optimizers are sgd, momentum, adam, adamw, and transf"),
+        ({"optimizer": optax.lion}, "unknown optimizer"),
+        ({"optimizer": optax.lion(0.1), "b1": 0.5}, "give 'b1' to optax"),
+        ({"optimizer": optax.lbfgs()}, "value_fn"),
+        ({"clip_norm": 0}, "clip_norm must be a finite number above 0"),
+        ({"accumulate": 0}, "a count of micro-batches"),
+        ({"compute_dtype": "f16"}, "the compute dtype is f32 or bf16"),
         ({"momentum": 0.9}, "sgd has no hyperparameter 'momentum'"),
         ({"optimizer": "adam", "b1": 1}, "below 1"),
         ({"optimizer": "adam", "eps": float("nan")}, "eps must be a finite number"),

@@ -6,7 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from ...compiler.ir import Value
 from ...compiler.registry import Registry
@@ -55,7 +55,14 @@ class Converter:
 
     @functools.cached_property
     def keywords(self) -> Mapping[str, inspect.Parameter]:
-        return {p.name: p for p in self._parameters if p.kind is p.KEYWORD_ONLY}
+        """The keyword-only parameters, with those of a `**group: Unpack[SomeTypedDict]`."""
+        found = [p for p in self._parameters if p.kind is p.KEYWORD_ONLY]
+        for rest in (p for p in self._parameters if p.kind is p.VAR_KEYWORD):
+            (group,) = get_args(get_type_hints(self.function)[rest.name])
+            for name, hint in group.__annotations__.items():
+                kind, annotation = rest.KEYWORD_ONLY, hint.__forward_arg__
+                found.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+        return {parameter.name: parameter for parameter in found}
 
     @functools.cached_property
     def is_variadic(self) -> bool:

@@ -179,7 +179,8 @@ def _gradc_step(layer: Layer, arrays: Sequence[Any], opt_level: int) -> Callable
     (output,) = module.outputs.values()
     run = gradc.compile(gradc.vjp(module, "*"), opt_level=opt_level, cache=False)
     buffers = jax.device_put([*arrays, np.ones(output.shape, np.float32)])
-    return lambda: jax.block_until_ready(run(*buffers))
+    wait: Callable[[Any], Any] = jax.block_until_ready
+    return lambda: wait(run(*buffers))
 
 
 def _torch_step(layer: Layer, arrays: Sequence[Any]) -> Callable[[], Any]:

@@ -1,81 +1,25 @@
-// Convolutions as products, one of whose operands is the image's patches. Those are never stored.
+// Convolutions as products, one of whose operands is the image's patches.
 #pragma once
 
 #include <numeric>
 
+#include "patches.h"
 #include "products.h"
-#include "windows.h"
 
-// A matrix with a row for each position, and a column for each tap and channel.
-struct Patches {
-  const float* images;
-  Window window;
-  Index channels, pixel_stride;
-
-  Matrix block(Range positions, Range columns, float* scratch) const {
-    thread_local std::vector<Run> taps, joined;
-    find_runs(columns, taps, joined);
-    Index stride = odd_stride(columns.size() + kLanes);
-    Position position(window, positions.begin);
-    for (Index row = 0; row < positions.size(); ++row, position.advance(window)) {
-      const float* corner = images + position.pixel(window, 0, 0, 0) * pixel_stride;
-      float* target = scratch + row * stride;
-      bool is_inside = position.is_inside(window);
-      // A store may pass the end of its run, since the next run overwrites that.
-      for (const Run& run : is_inside ? joined : taps) {
-        bool is_padding = !is_inside && !covers_input(position, run);
-        for_vectors(run.length, [&](Index i, Index lanes) {
-          store(target + i, is_padding ? Vector{} : load(corner + run.offset + i, lanes));
-        });
-        target += run.length;
-      }
+// Like `multiply`, for one product for each group. Narrow groups share the cache lines of a pixel,
+// so one task takes all groups of a few pixels.
+template <class ProductAt>
+void multiply_groups(const Threads& threads, const ProductShape& shape, ProductAt product_at) {
+  Index tasks = round_up(divide_up(shape.rows, 3 * kMostRows), threads.count());
+  if (shape.count == 1 || shape.columns > 2 * kLine || shape.rows < tasks * kMostRows) {
+    return multiply(threads, shape, product_at);
+  }
+  threads.for_each(tasks, [&](Index task) {
+    Range rows = Range{0, shape.rows}.part(task, tasks, kTileRows);
+    for (Index group = 0; group < shape.count; ++group) {
+      multiply_part(product_at(group), rows, {0, shape.depth}, {0, shape.columns});
     }
-    return {scratch, stride, 1};
-  }
-
- private:
-  // Columns whose elements lie side by side in the image.
-  struct Run {
-    Index z, y, x, offset, length;
-  };
-
-  bool covers_input(const Position& position, const Run& run) const {
-    return window.width.holds(window.width.source(position.x, run.x)) &&
-           window.height.holds(window.height.source(position.y, run.y)) &&
-           window.depth.holds(window.depth.source(position.z, run.z));
-  }
-
-  void find_runs(Range columns, std::vector<Run>& taps, std::vector<Run>& joined) const {
-    taps.clear(), joined.clear();
-    Position origin(window, 0);
-    for (Index column = columns.begin; column < columns.end; column += taps.back().length) {
-      Index tap = column / channels, channel = column % channels;
-      Index x = tap % window.width.taps, y = tap / window.width.taps % window.height.taps;
-      Index z = tap / window.width.taps / window.height.taps;
-      Index pixels = origin.pixel(window, z, y, x) - origin.pixel(window, 0, 0, 0);
-      Run run{z, y, x, pixels * pixel_stride + channel,
-              std::min(channels - channel, columns.end - column)};
-      taps.push_back(run);
-      if (!joined.empty() && joined.back().offset + joined.back().length == run.offset) {
-        joined.back().length += run.length;
-      } else {
-        joined.push_back(run);
-      }
-    }
-  }
-};
-
-struct TransposedPatches {
-  Patches patches;
-
-  Matrix block(Range rows, Range depth, float* scratch) const {
-    return patches.block(depth, rows, scratch).transposed();
-  }
-};
-
-inline Patches patches_of(const Convolution& conv, const float* x, Index group) {
-  Index channels = conv.channels / conv.groups;
-  return {x + group * channels, conv.window, channels, conv.channels};
+  });
 }
 
 // x, filter, perhaps a bias -> y
@@ -84,12 +28,14 @@ inline void direct_convolution(const Call& call) {
   Index features = conv.features / conv.groups;
   Index depth = conv.window.taps() * conv.channels / conv.groups;
   ProductShape shape{conv.groups, conv.batch * conv.window.outputs(), depth, features};
-  multiply(call.threads, shape, [&](Index group) {
-    Index first = group * features;
-    Finish finish{false, call.operand(2) ? call.operand(2) + first : nullptr, call.bounds()};
-    return Product{patches_of(conv, call.operand(0), group),
-                   Dense{{call.operand(1) + first, conv.features, 1}},
-                   Rows{call.result() + first, conv.features}, finish};
+  Images x{call.operand(0), conv.batch, conv.channels, conv.groups, conv.window};
+  with_patches(call.threads, x, features, [&](auto patches_of) {
+    multiply_groups(call.threads, shape, [&](Index group) {
+      Index first = group * features;
+      Finish finish{false, call.operand(2) ? call.operand(2) + first : nullptr, call.bounds()};
+      return Product{patches_of(group), Dense{{call.operand(1) + first, conv.features, 1}},
+                     Rows{call.result() + first, conv.features}, finish};
+    });
   });
 }
 
@@ -99,10 +45,13 @@ inline void direct_filter_gradient(const Call& call) {
   Index features = conv.features / conv.groups;
   Index rows = conv.window.taps() * conv.channels / conv.groups;
   ProductShape shape{conv.groups, rows, conv.batch * conv.window.outputs(), features};
-  multiply_deep(call.threads, shape, call.result(), [&](Index group) {
-    return Product{TransposedPatches{patches_of(conv, call.operand(0), group)},
-                   Dense{{call.operand(1) + group * features, conv.features, 1}},
-                   Rows{call.result() + group * features, conv.features}};
+  Images x{call.operand(0), conv.batch, conv.channels, conv.groups, conv.window};
+  with_patches(call.threads, x, features, [&](auto patches_of) {
+    multiply_deep(call.threads, shape, call.result(), [&](Index group) {
+      return Product{patches_of(group).transposed(),
+                     Dense{{call.operand(1) + group * features, conv.features, 1}},
+                     Rows{call.result() + group * features, conv.features}};
+    });
   });
 }
 
@@ -187,12 +136,14 @@ inline void phase_gradient(const Call& call, const Phases& phases) {
     for (Index pixel = 0; pixel < pixels; ++pixel) clear(unread[pixel], conv.channels);
     return;
   }
-  multiply(
-      call.threads, {conv.groups, pixels, window.taps() * features, channels}, [&](Index group) {
-        return Product{Patches{call.operand(0) + group * features, window, features, conv.features},
-                       PhaseFilter{phases, call.operand(1) + group * features},
-                       PhasePixels{phases, call.result() + group * channels}};
-      });
+  ProductShape shape{conv.groups, pixels, window.taps() * features, channels};
+  Images dy{call.operand(0), conv.batch, conv.features, conv.groups, window};
+  with_patches(call.threads, dy, channels, [&](auto patches_of) {
+    multiply_groups(call.threads, shape, [&](Index group) {
+      return Product{patches_of(group), PhaseFilter{phases, call.operand(1) + group * features},
+                     PhasePixels{phases, call.result() + group * channels}};
+    });
+  });
 }
 
 // dy, filter -> dx

@@ -19,6 +19,22 @@ struct Matrix {
     return {data + row * row_stride + column * column_stride, row_stride, column_stride};
   }
   Matrix transposed() const { return {data, column_stride, row_stride}; }
+  Index row_offset(Index row) const { return row * row_stride; }
+  Index column_offset(Index column) const { return column * column_stride; }
+};
+
+// A matrix whose rows and columns lie at any offsets, as the patches of an image do.
+struct Gathered {
+  const float* data;
+  const Index *row_offsets, *column_offsets;
+
+  Gathered from(Index row, Index column) const {
+    return {data, row_offsets + row, column_offsets + column};
+  }
+  Gathered transposed() const { return {data, column_offsets, row_offsets}; }
+  Index row_offset(Index row) const { return row_offsets[row]; }
+  Index column_offset(Index column) const { return column_offsets[column]; }
+  Gathered block(Range rows, Range depth, float*) const { return from(rows.begin, depth.begin); }
 };
 
 // The floats in a row of the panel that starts with `columns` columns left.
@@ -84,21 +100,21 @@ struct Finish {
   Bounds bounds = {};
 };
 
-template <int kRows, int kVectors>
-void multiply_tile(const Matrix& left, const float* panel, Index depth, float* const* rows,
+template <class Left, int kRows, int kVectors>
+void multiply_tile(const Left& left, const float* panel, Index depth, float* const* rows,
                    Index column, Index columns, const Finish& finish) {
   const float* sources[kRows];
   Vector sums[kRows][kVectors];
   UNROLL for (int row = 0; row < kRows; ++row) {
-    sources[row] = left.data + row * left.row_stride;
+    sources[row] = left.data + left.row_offset(row);
     UNROLL for (int v = 0; v < kVectors; ++v) sums[row][v] = Vector{};
     UNROLL for (int i = 0; i < kVectors * kLanes; i += kLine) {
       __builtin_prefetch(rows[row] + column + i, 1);
     }
   }
-  const Index step = left.column_stride;
 #pragma GCC unroll 4
-  for (Index k = 0, offset = 0; k < depth; ++k, offset += step, panel += kVectors * kLanes) {
+  for (Index k = 0; k < depth; ++k, panel += kVectors * kLanes) {
+    const Index offset = left.column_offset(k);
     Vector right[kVectors];
     UNROLL for (int v = 0; v < kVectors; ++v) right[v] = load(panel + v * kLanes);
     UNROLL for (int row = 0; row < kRows; ++row) {
@@ -125,17 +141,11 @@ void multiply_tile(const Matrix& left, const float* panel, Index depth, float* c
   }
 }
 
-using TileFunction = decltype(&multiply_tile<1, 1>);
-
-template <int... kSizes>
-TileFunction tile_function(Index rows, Index width, std::integer_sequence<int, kSizes...>) {
-  static constexpr TileFunction kAll[] = {
-      multiply_tile<kSizes / kTileVectors + 1, kSizes % kTileVectors + 1>...};
+template <class Left, int... kSizes>
+auto tile_function(Index rows, Index width, std::integer_sequence<int, kSizes...>) {
+  static constexpr decltype(&multiply_tile<Left, 1, 1>) kAll[] = {
+      multiply_tile<Left, kSizes / kTileVectors + 1, kSizes % kTileVectors + 1>...};
   return kAll[(rows - 1) * kTileVectors + width / kLanes - 1];
-}
-
-inline TileFunction tile_function(Index rows, Index width) {
-  return tile_function(rows, width, std::make_integer_sequence<int, kTileRows * kTileVectors>());
 }
 
 // Rows that lie at equal distances.
@@ -148,17 +158,18 @@ struct Rows {
 
 // Multiplies on this thread. `to[row]` is where a row of the result begins. A few rows of the left
 // operand stay in the first-level cache while the panels pass by.
-template <class Target>
-void multiply_panels(Matrix left, Panels right, Index rows, Index depth, Index columns,
+template <class Left = Matrix, class Target>
+void multiply_panels(Left left, Panels right, Index rows, Index depth, Index columns,
                      const Target& to, const Finish& finish = {}) {
+  constexpr auto kAllSizes = std::make_integer_sequence<int, kTileRows * kTileVectors>();
   Range{0, rows}.for_parts(kTileRows, 1, [&](Range tile) {
     float* targets[kTileRows];
     for (Index row = 0; row < tile.size(); ++row) targets[row] = to[tile.begin + row];
-    Matrix strip = left.from(tile.begin, 0);
+    Left strip = left.from(tile.begin, 0);
     for (Index column = 0; column < columns; column += kPanel) {
       Index width = panel_width(columns - column);
-      tile_function(tile.size(), width)(strip, right.at(column, width), depth, targets, column,
-                                        columns - column, finish);
+      auto multiply = tile_function<Left>(tile.size(), width, kAllSizes);
+      multiply(strip, right.at(column, width), depth, targets, column, columns - column, finish);
     }
   });
 }

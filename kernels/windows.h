@@ -8,6 +8,8 @@ struct Axis {
 
   // The input's index under a tap. It is out of range in the padding.
   Index source(Index position, Index tap) const { return position * stride + tap * dilation - low; }
+  // The length that all positions cover together, with the padding.
+  Index reach() const { return (output - 1) * stride + (taps - 1) * dilation + 1; }
   bool holds(Index index) const { return 0 <= index && index < input; }
   bool is_inside(Index position) const {
     return holds(source(position, 0)) && holds(source(position, taps - 1));

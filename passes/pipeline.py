@@ -114,6 +114,11 @@ _BUILT_IN = (
     Pass("cse", eliminate_common_subexpressions, "merge equal ops", _DIFFERENTIATED),
 )
 PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
+# A CPU gains nothing from merged products: it has no launches to save.
+_FUSING: dict[str | None, list[str]] = {
+    "cpu": ["recognize"],
+    "gpu": ["recognize", "merge-products"],
+}
 # For each target, the passes that tune ops, and those that then arrange primitives.
 _TUNING = {
     None: ([], []),
@@ -169,11 +174,7 @@ def _pass_names(options: Options, until: Stage) -> list[str]:
     tuned_for = options.target if options.tuned and options.opt_level else None
     # A plug-in that reads the backprop graph is shown the ops that the model was written with.
     shows_parts = any("differentiate" in plugin.needs for plugin in PLUGIN_PASSES.values())
-    fusing = (
-        ["recognize", *["merge-products"] * bool(os.environ.get("MP"))]
-        if tuned_for in ("cpu", "gpu") and not shows_parts
-        else []
-    )
+    fusing = [] if shows_parts else _FUSING.get(tuned_for, [])
     if until < Stage.HLO:
         last = {Stage.GRAD: ["differentiate"], Stage.LOOPS_LOWERED: ["lower-loops"]}
         return [*fusing, *last[until]] if until in last else []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 import time
 from typing import Any
 
@@ -10,7 +12,7 @@ from . import xla
 from .cache import key_of, user_cache
 from .kernels import register_kernels
 
-_WORTH_KEEPING = 0.1  # Seconds of compilation.
+_SHORT_COMPILATION = 0.1  # Seconds. It is not worth keeping, or cleaning up after.
 
 
 def executable_for(text: str, device: Any, *, quick: bool = False, cached: bool = True) -> Any:
@@ -18,19 +20,26 @@ def executable_for(text: str, device: Any, *, quick: bool = False, cached: bool 
     xla.prepare_custom_calls(text)
     register_kernels(text)
     cache = user_cache() if cached and not quick else None
-    if cache is None:
-        with stage("compile"):
-            return xla.compile_stablehlo(text, device, quick)
-    with stage("read-cache"):
-        key = key_of([text, *xla.compiler_facts(device)])
-        stored = cache.read(key)
-        executable = None if stored is None else xla.deserialized(stored, device)
-    if executable is not None:
-        return executable
+    if cache is not None:
+        with stage("read-cache"):
+            key = key_of([text, *xla.compiler_facts(device)])
+            stored = cache.read(key)
+            if stored is not None and (found := xla.deserialized(stored, device)) is not None:
+                return found
     start = time.perf_counter()
-    executable = executable_for(text, device, cached=False)
-    if time.perf_counter() - start >= _WORTH_KEEPING:
+    with stage("compile"):
+        executable = xla.compile_stablehlo(text, device, quick)
+    if time.perf_counter() - start < _SHORT_COMPILATION:
+        return executable
+    if cache is not None:
         with stage("write-cache"):
             if serialized := xla.serialized(executable):
                 cache.write(key, serialized)
+    _release_free_memory()
     return executable
+
+
+def _release_free_memory() -> None:
+    """XLA's compiler leaves some 30 MB free in its threads' heaps, which glibc would keep."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -15,6 +15,7 @@ from ...registry import tunes
 from ...windows import STILL, Window
 from ..cpu import convolutions as in_stablehlo
 from ..cpu.dense import PRODUCT
+from ..cpu.groups import with_groups_merged
 
 _SPATIAL_AXES = 3
 _VECTOR = 16  # Channels. The kernels compute that many at once, however few there are.
@@ -45,6 +46,7 @@ def _kernels(family: str) -> Method:
 
 
 DIRECT, DEPTHWISE = _kernels("direct"), _kernels("depthwise")
+MERGED = with_groups_merged(DIRECT, _VECTOR)
 WINOGRAD = {tile: _kernels(f"winograd{tile}") for tile in (2, 4)}
 
 
@@ -64,7 +66,7 @@ def _own_methods(conv: Convolution) -> list[Method]:
     *_, inputs, outputs = conv.filter_shape
     if conv.groups > 1:
         is_depthwise = inputs == 1 and outputs == conv.groups and len(conv.window) == 2
-        return [DEPTHWISE] if is_depthwise else [DIRECT]
+        return [DEPTHWISE] if is_depthwise else [MERGED, DIRECT]
     if all(dim == STILL for dim in conv.window):
         return [PRODUCT]
     if [(dim.size, dim.stride, dim.dilation) for dim in conv.window] != [(3, 1, 1)] * 2:

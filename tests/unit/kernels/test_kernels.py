@@ -54,6 +54,18 @@ def test_convolution(data, rank, inputs, outputs, groups):
 
 
 @seeded
+@given(st.data(), st.sampled_from([1, 2, 5, 20]), st.sampled_from([2, 3, 18]), st.integers(2, 12))
+def test_small_groups_under_a_large_window(data, inputs, outputs, groups):
+    stride, dilation = data.draw(st.sampled_from([(1, 1), (2, 1), (1, 2)]))
+    attrs = {"strides": [1, stride, stride, 1], "dilations": [1, dilation, dilation, 1]}
+    pads = [0, 0, *data.draw(st.lists(st.integers(0, 6), min_size=4, max_size=4)), 0, 0]
+    x, filter = normal(2, 21, 18, inputs * groups), normal(5, 4, inputs, outputs * groups)
+    check(
+        Sample("Conv2D", x, filter, padding="EXPLICIT", explicit_paddings=pads, **attrs), "direct"
+    )
+
+
+@seeded
 @given(st.sampled_from([2, 4]), CHANNELS, CHANNELS, st.data())
 def test_winograd(tile, inputs, outputs, data):
     batch, height, width = (

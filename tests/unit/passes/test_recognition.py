@@ -67,7 +67,13 @@ def norm_by_batch_norm(x, scale, offset):
     return ops.Reshape(y, x.shape) * scale + offset
 
 
+def norm_of_centered(x, scale, offset):
+    centered = x - mean(x)
+    return centered * ops.Rsqrt(mean(centered * centered) + 1e-5) * scale + offset
+
+
 NORMS = {
+    "of centered": norm_of_centered,
     "divided": lambda x, g, b: (x - mean(x)) / ops.Sqrt(mean((x - mean(x)) ** 2) + 1e-5) * g + b,
     "by moments": lambda x, g, b: b + (x - mean(x)) * ops.Rsqrt(mean(x * x) - mean(x) ** 2 + 1e-5),
     "folded": folded_norm,

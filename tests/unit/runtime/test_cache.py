@@ -20,7 +20,7 @@ def folder(tmp_path, monkeypatch):
     """Turns on a cache that keeps even the smallest executable."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.delenv("GRADC_CACHE_MB")
-    monkeypatch.setattr(compiling, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(compiling, "_SHORT_COMPILATION", 0)
     return tmp_path / "gradc"
 
 
@@ -90,7 +90,7 @@ def test_a_folder_that_cannot_be_made_does_no_harm(folder):
 
 
 def test_a_quick_compilation_is_not_kept(folder, monkeypatch):
-    monkeypatch.setattr(compiling, "_WORTH_KEEPING", float("inf"))
+    monkeypatch.setattr(compiling, "_SHORT_COMPILATION", float("inf"))
     scale()
     assert not folder.exists()
 

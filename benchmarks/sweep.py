@@ -35,7 +35,7 @@ class Layer(NamedTuple):
 
 def _size(draw: random.Random, low: int, high: int) -> int:
     """A size that is uniform in its logarithm, and half of the time a multiple of 16."""
-    size = round(low * (high / low) ** draw.random())
+    size: int = round(low * (high / low) ** draw.random())
     return size // 16 * 16 if size > 16 and draw.random() < 0.5 else size
 
 

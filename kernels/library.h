@@ -5,7 +5,7 @@
 #include "batch_norm.h"
 #include "convolutions.h"
 #include "depthwise.h"
-#include "gelu.h"
+#include "gates.h"
 #include "layer_norm.h"
 #include "pooling.h"
 #include "products.h"
@@ -38,8 +38,8 @@ EXPORT(depthwise_input_gradient)
 EXPORT(direct_convolution)
 EXPORT(direct_filter_gradient)
 EXPORT(direct_input_gradient)
-EXPORT(gelu)
-EXPORT(gelu_gradient)
+EXPORT(gated)
+EXPORT(gated_gradient)
 EXPORT(layer_norm)
 EXPORT(layer_norm_gradient)
 EXPORT(max_pool)

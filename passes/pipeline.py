@@ -77,7 +77,7 @@ _DIFFERENTIATED = ("differentiate",)
 _FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
 _BUILT_IN = (
     Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
-    Pass("recognize", recognize, "make attention, norms, GELU and a large loss one op each"),
+    Pass("recognize", recognize, "make attention, norms, GELU, SiLU and a loss one op each"),
     Pass("merge-products", merge_products, "make one product of those that share an operand"),
     Pass("differentiate", differentiate, "expand grad and jvp", ("slice-loops",), Stage.GRAD),
     Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),

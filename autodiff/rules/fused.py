@@ -15,6 +15,11 @@ def gelu_grad(op: Op, dy: Value) -> Cotangents:
     return call("gradc.gelu_grad", dy, *op.operands, **op.attrs)
 
 
+@elementwise_rule("gradc.silu")
+def silu_grad(op: Op, dy: Value) -> Cotangents:
+    return call("gradc.silu_grad", dy, *op.operands)
+
+
 @reverse_rule("gradc.layer_norm")
 def layer_norm_grad(op: Op, dy: Value) -> Cotangents:
     x, scale, offset = op.operands

@@ -78,7 +78,7 @@ class Shadow:
 
     def rebuilt(self, matches: Iterable[Match]) -> Function:
         """Builds the function again, with each match in the place of the ops that spelled it."""
-        # Of two matches with one result, as a layer norm and the RMS norm in it, the first is whole.
+        # Of two matches with one result, as a layer norm and its RMS norm, the first is whole.
         builds = {match.result: match.build for match in reversed(list(matches))}
         hosts = {self._hosts[result.op] for result in builds}
         new: dict[Value, Value] = {}

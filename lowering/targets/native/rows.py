@@ -1,4 +1,4 @@
-"""Kernels that work on one row at a time, or on one element: softmax, layer norm and GELU."""
+"""Kernels that work on one row at a time, or on one element: softmax, layer norm, GELU and SiLU."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ...primitives.kernel import call_kernel, table_of
 from ...registry import tunes
 
 _FEWEST_COLUMNS = 8  # A shorter row fills no vector, and XLA's loop over all rows is faster.
+_CURVES = ("normal", "tanh", "logistic")  # `Curve` in kernels/gates.h.
 
 
 def _suits(x: Value) -> bool:
@@ -56,10 +57,16 @@ def layer_norm_grad(
     )
 
 
-@tunes("native", "gradc.gelu", name="gelu")
-@tunes("native", "gradc.gelu_grad", name="gelu_gradient")
-def gelu(*operands: Value, approximate: bool, name: str) -> Sequence[Value]:
+@tunes("native", "gradc.silu", name="gated", curve="logistic")
+@tunes("native", "gradc.silu_grad", name="gated_gradient", curve="logistic")
+def gated(*operands: Value, name: str, curve: str) -> Sequence[Value]:
     x = operands[-1]
     if x.dtype != dtypes.F32:
         return []
-    return call_kernel(name, operands, [x.size, approximate], x.shape, in_place=0)
+    return call_kernel(name, operands, [x.size, _CURVES.index(curve)], x.shape, in_place=0)
+
+
+@tunes("native", "gradc.gelu", name="gated")
+@tunes("native", "gradc.gelu_grad", name="gated_gradient")
+def gelu(*operands: Value, approximate: bool, name: str) -> Sequence[Value]:
+    return gated(*operands, name=name, curve="tanh" if approximate else "normal")

@@ -127,7 +127,7 @@ SAMPLES = [
         y = gradc.spectral(MatrixDiag(x), x, order=0, function=scaled_square)
         output y
         """,
-        [np.diag(X**3)],
+        [[[1, 0], [0, -27]]],
         (X,),
         has_kernels=False,
     ),

@@ -181,11 +181,14 @@ def test_layer_norm(rows, columns, is_centered):
     check(Sample("gradc.layer_norm", *inputs, epsilon=1e-3, is_centered=is_centered), "layer_norm")
 
 
-@pytest.mark.parametrize("approximate", [False, True])
-def test_gelu(approximate):
+@pytest.mark.parametrize(
+    ("op", "attrs"),
+    [("gelu", {"approximate": False}), ("gelu", {"approximate": True}), ("silu", {})],
+)
+def test_gated_activation(op, attrs):
     x = np.linspace(-12, 12, 100_003, dtype=np.float32)
     x[:3] = np.nan, np.inf, -np.inf
-    check(Sample("gradc.gelu", x, approximate=approximate), "gelu")
+    check(Sample(f"gradc.{op}", x, **attrs), "gated")
 
 
 @seeded

@@ -55,6 +55,10 @@ def test_gelu(name):
     assert (op.name, op.attrs["approximate"]) == ("gradc.gelu", name.startswith("tanh"))
 
 
+def test_silu():
+    assert fused_op(lambda x: ops.Sigmoid(x) * x, arrays((32, 40))).name == "gradc.silu"
+
+
 def folded_norm(x, scale, offset):
     gain = ops.Rsqrt(mean(ops.SquaredDifference(x, mean(x))) + 1e-5) * scale
     return x * gain + (offset - mean(x) * gain)

@@ -32,6 +32,8 @@ SAMPLES = [
     Sample("gradc.gelu", X, approximate=False, expect=X * np.vectorize(math.erfc)(-X / 2**0.5) / 2),
     Sample("gradc.gelu", X, approximate=True, expect=X * (1 + TANH) / 2),
     Sample("gradc.gelu_grad", DY, X, approximate=True),
+    Sample("gradc.silu", X, expect=X / (1 + np.exp(-X))),
+    Sample("gradc.silu_grad", DY, X),
     Sample(
         "gradc.layer_norm",
         X,

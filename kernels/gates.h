@@ -1,10 +1,13 @@
-// GELU and its gradient: x times a gate that rises from 0 to 1.
+// GELU, SiLU and their gradients: x times a gate that rises from 0 to 1.
 #pragma once
 
 #include "call.h"
 
-struct Gelu {
-  Index count, is_approximate;
+enum Curve : Index { kNormal, kTanh, kLogistic };
+
+struct Gated {
+  Index count;
+  Curve curve;
 };
 
 struct Gate {
@@ -24,40 +27,46 @@ INLINE Gate normal_gate(Vector x) {
   return {x < 0 ? tail : 1 - tail, bell * 0.39894228f};
 }
 
+INLINE Gate logistic_gate(Vector x) {
+  Vector small = exp_of_negative(x < 0 ? x : -x), share = 1 / (1 + small);
+  return {x < 0 ? small * share : share, small * share * share};
+}
+
 // (1 + tanh(u)) / 2, which is the logistic function of 2u, for u = sqrt(2 / pi) (x + 0.044715 x³).
 INLINE Gate tanh_gate(Vector x) {
   constexpr float kLinear = 1.59576912f, kCubic = kLinear * 0.044715f;
-  Vector square = x * x, twice = x * (kLinear + kCubic * square);
-  Vector small = exp_of_negative(twice < 0 ? twice : -twice), share = 1 / (1 + small);
-  return {x < 0 ? small * share : share, small * share * share * (kLinear + 3 * kCubic * square)};
+  Vector square = x * x;
+  Gate gate = logistic_gate(x * (kLinear + kCubic * square));
+  return {gate.value, gate.slope * (kLinear + 3 * kCubic * square)};
 }
 
 // Writes `combine(offset, lanes, x, gate)` for each vector of x.
 template <class Combine>
 void map_gates(const Call& call, const float* x, Combine combine) {
-  const Gelu gelu = call.settings<Gelu>();
+  const Gated gated = call.settings<Gated>();
   float* y = call.result();
-  call.threads.for_ranges(divide_up(gelu.count, kLine), 4 * kLine, [&](Range lines) {
+  call.threads.for_ranges(divide_up(gated.count, kLine), 4 * kLine, [&](Range lines) {
     Index start = lines.begin * kLine;
     auto map = [=](auto gate) {
-      for_vectors(std::min(lines.end * kLine, gelu.count) - start, [=](Index i, Index lanes) {
+      for_vectors(std::min(lines.end * kLine, gated.count) - start, [=](Index i, Index lanes) {
         Vector input = load(x + start + i, lanes);
         store(y + start + i, combine(start + i, lanes, input, gate(input)), lanes);
       });
     };
-    if (gelu.is_approximate) return map([](Vector input) { return tanh_gate(input); });
+    if (gated.curve == kLogistic) return map([](Vector input) { return logistic_gate(input); });
+    if (gated.curve == kTanh) return map([](Vector input) { return tanh_gate(input); });
     map([](Vector input) { return normal_gate(input); });
   });
 }
 
 // x -> y
-inline void gelu(const Call& call) {
+inline void gated(const Call& call) {
   map_gates(call, call.operand(0),
             [](Index, Index, Vector x, Gate gate) { return x * gate.value; });
 }
 
 // dy, x -> dx
-inline void gelu_gradient(const Call& call) {
+inline void gated_gradient(const Call& call) {
   const float* dy = call.operand(0);
   map_gates(call, call.operand(1), [=](Index at, Index lanes, Vector x, Gate gate) {
     return load(dy + at, lanes) * (gate.value + x * gate.slope);

@@ -54,6 +54,18 @@ def test_convolution(data, rank, inputs, outputs, groups):
 
 
 @seeded
+@given(st.data(), st.sampled_from([1, 2, 5, 20]), st.sampled_from([2, 3, 18]), st.integers(2, 12))
+def test_small_groups_under_a_large_window(data, inputs, outputs, groups):
+    stride, dilation = data.draw(st.sampled_from([(1, 1), (2, 1), (1, 2)]))
+    attrs = {"strides": [1, stride, stride, 1], "dilations": [1, dilation, dilation, 1]}
+    pads = [0, 0, *data.draw(st.lists(st.integers(0, 6), min_size=4, max_size=4)), 0, 0]
+    x, filter = normal(2, 21, 18, inputs * groups), normal(5, 4, inputs, outputs * groups)
+    check(
+        Sample("Conv2D", x, filter, padding="EXPLICIT", explicit_paddings=pads, **attrs), "direct"
+    )
+
+
+@seeded
 @given(st.sampled_from([2, 4]), CHANNELS, CHANNELS, st.data())
 def test_winograd(tile, inputs, outputs, data):
     batch, height, width = (
@@ -169,11 +181,14 @@ def test_layer_norm(rows, columns, is_centered):
     check(Sample("gradc.layer_norm", *inputs, epsilon=1e-3, is_centered=is_centered), "layer_norm")
 
 
-@pytest.mark.parametrize("approximate", [False, True])
-def test_gelu(approximate):
+@pytest.mark.parametrize(
+    ("op", "attrs"),
+    [("gelu", {"approximate": False}), ("gelu", {"approximate": True}), ("silu", {})],
+)
+def test_gated_activation(op, attrs):
     x = np.linspace(-12, 12, 100_003, dtype=np.float32)
     x[:3] = np.nan, np.inf, -np.inf
-    check(Sample("gradc.gelu", x, approximate=approximate), "gelu")
+    check(Sample(f"gradc.{op}", x, **attrs), "gated")
 
 
 @seeded

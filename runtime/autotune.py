@@ -24,14 +24,14 @@ _HOPELESS = 3  # A form that takes this many times the best is not timed again.
 
 
 class Timer:
-    def __init__(self, device: Any, cached: bool = True) -> None:
+    def __init__(self, device: Any, cached: bool = True, native: bool = False) -> None:
+        self._options = Options(device.platform, native=native)
         self._device = device
         self._cache = user_cache() if cached else None
         self._choices: dict[str, int] = {}
 
     def __call__(self, forms: Sequence[Function]) -> int:
-        options = Options(self._device.platform)
-        texts = [lower(anonymous_module(form), options).as_text() for form in forms]
+        texts = [lower(anonymous_module(form), self._options).as_text() for form in forms]
         key = key_of([*texts, kernels.instruction_set(), *xla.compiler_facts(self._device)])
         if key not in self._choices:
             stored = self._cache and self._cache.read(key)

@@ -42,7 +42,7 @@ class Executable:
         target = self._device.platform
         native = target == "cpu" and kernels.instruction_set() != "none"
         options = Options(target, opt_level, fast_math, precision, native=native)
-        with judged_by(Timer(self._device, cache) if opt_level == 2 else None):
+        with judged_by(Timer(self._device, cache, native) if opt_level == 2 else None):
             lowered = lower(module, options)
         lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])
         executable = executable_for(lowered.as_text(), self._device, quick=quick, cached=cache)

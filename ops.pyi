@@ -132,6 +132,17 @@ def Any(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...)
     Tidx is one of i32, i64.
     """
 
+def ApproxTopK(input: Operand, /, *, k: int, reduction_dimension: int = ..., recall_target: float = ..., is_max_k: bool = ..., reduction_input_size_override: int = ..., aggregate_to_topk: bool = ...) -> tuple[Value, Value]:
+    """TensorFlow's ApproxTopK.
+
+    Operands: input (T).
+    Attributes: k (int, required), reduction_dimension (int, default -1), recall_target (float,
+        default 0.949999988079071), is_max_k (bool, default True), reduction_input_size_override
+        (int, default -1), aggregate_to_topk (bool, default True).
+    Results: values (T), indices (i32).
+    T is one of f16, bf16, f32.
+    """
+
 def ApproximateEqual(x: Operand, y: Operand, /, *, tolerance: float = ...) -> Value:
     """TensorFlow's ApproximateEqual.
 
@@ -201,6 +212,15 @@ def Atanh(x: Operand, /) -> Value:
     Operands: x (T).
     Results: y (T).
     T is one of f16, bf16, f32, f64, c64, c128.
+    """
+
+def AudioSpectrogram(input: Operand, /, *, window_size: int, stride: int, magnitude_squared: bool = ...) -> Value:
+    """TensorFlow's AudioSpectrogram.
+
+    Operands: input (f32).
+    Attributes: window_size (int, required), stride (int, required), magnitude_squared (bool,
+        default False).
+    Results: spectrogram (f32).
     """
 
 def AvgPool(value: Operand, /, *, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str = ...) -> Value:
@@ -1171,6 +1191,18 @@ def DepthwiseConv2dNativeBackpropInput(input_sizes: Operand, filter: Operand, ou
     T is one of f16, bf16, f32, f64.
     padding is one of 'SAME', 'VALID', 'EXPLICIT'.
     data_format is one of 'NHWC', 'NCHW'.
+    """
+
+def Dequantize(input: Operand, min_range: Operand, max_range: Operand, /, *, mode: str = ..., narrow_range: bool = ..., axis: int = ..., dtype: DType | str = ...) -> Value:
+    """TensorFlow's Dequantize.
+
+    Operands: input (T), min_range (f32), max_range (f32).
+    Attributes: mode (string, default 'MIN_COMBINED'), narrow_range (bool, default False), axis
+        (int, default -1), dtype (type, default 'f32').
+    Results: output (dtype).
+    T is one of i8, i16, i32, u8, u16.
+    mode is one of 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'.
+    dtype is one of bf16, f32.
     """
 
 def Diag(diagonal: Operand, /) -> Value:
@@ -2435,6 +2467,16 @@ def Mean(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...
     Tidx is one of i32, i64.
     """
 
+def Mfcc(spectrogram: Operand, sample_rate: Operand, /, *, upper_frequency_limit: float = ..., lower_frequency_limit: float = ..., filterbank_channel_count: int = ..., dct_coefficient_count: int = ...) -> Value:
+    """TensorFlow's Mfcc.
+
+    Operands: spectrogram (f32), sample_rate (i32).
+    Attributes: upper_frequency_limit (float, default 4000.0), lower_frequency_limit (float,
+        default 20.0), filterbank_channel_count (int, default 40), dct_coefficient_count (int,
+        default 13).
+    Results: output (f32).
+    """
+
 def Min(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Min.
 
@@ -2717,6 +2759,19 @@ def QuantizeAndDequantizeV4Grad(gradients: Operand, input: Operand, input_min: O
     T is one of f16, bf16, f32, f64.
     """
 
+def QuantizeV2(input: Operand, min_range: Operand, max_range: Operand, /, *, T: DType | str, mode: str = ..., round_mode: str = ..., narrow_range: bool = ..., axis: int = ..., ensure_minimum_range: float = ...) -> tuple[Value, Value, Value]:
+    """TensorFlow's QuantizeV2.
+
+    Operands: input (f32), min_range (f32), max_range (f32).
+    Attributes: T (type, required), mode (string, default 'MIN_COMBINED'), round_mode (string,
+        default 'HALF_AWAY_FROM_ZERO'), narrow_range (bool, default False), axis (int, default
+        -1), ensure_minimum_range (float, default 0.009999999776482582).
+    Results: output (T), output_min (f32), output_max (f32).
+    T is one of i8, i16, i32, u8, u16.
+    mode is one of 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'.
+    round_mode is one of 'HALF_AWAY_FROM_ZERO', 'HALF_TO_EVEN'.
+    """
+
 def RFFT(input: Operand, fft_length: Operand, /, *, Tcomplex: DType | str = ...) -> Value:
     """TensorFlow's RFFT.
 
@@ -2763,6 +2818,32 @@ def RGBToHSV(images: Operand, /) -> Value:
     Operands: images (T).
     Results: output (T).
     T is one of f16, bf16, f32, f64.
+    """
+
+def RaggedFillEmptyRowsGrad(reverse_index_map: Operand, grad_values: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's RaggedFillEmptyRowsGrad.
+
+    Operands: reverse_index_map (i64), grad_values (T).
+    Results: d_values (T), d_default_value (T).
+    """
+
+def RaggedTensorToSparse(rt_nested_splits: Sequence[Operand], rt_dense_values: Operand, /) -> tuple[Value, Value, Value]:
+    """TensorFlow's RaggedTensorToSparse.
+
+    Operands: rt_nested_splits (list of Tsplits), rt_dense_values (T).
+    Results: sparse_indices (i64), sparse_values (T), sparse_dense_shape (i64).
+    Tsplits is one of i32, i64.
+    """
+
+def RaggedTensorToTensor(shape: Operand, values: Operand, default_value: Operand, row_partition_tensors: Sequence[Operand], /, *, row_partition_types: Sequence[str]) -> Value:
+    """TensorFlow's RaggedTensorToTensor.
+
+    Operands: shape (Tshape), values (T), default_value (T), row_partition_tensors (list of
+        Tindex).
+    Attributes: row_partition_types (list(string), required).
+    Results: result (T).
+    Tindex is one of i32, i64.
+    Tshape is one of i32, i64.
     """
 
 def RandomShuffle(value: Operand, /, *, seed: int = ..., seed2: int = ...) -> Value:
@@ -3356,6 +3437,45 @@ def SpaceToDepth(input: Operand, /, *, block_size: int, data_format: str = ...) 
     data_format is one of 'NHWC', 'NCHW', 'NCHW_VECT_C'.
     """
 
+def SparseAddGrad(backprop_val_grad: Operand, a_indices: Operand, b_indices: Operand, sum_indices: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseAddGrad.
+
+    Operands: backprop_val_grad (T), a_indices (i64), b_indices (i64), sum_indices (i64).
+    Results: a_val_grad (T), b_val_grad (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseDenseCwiseAdd(sp_indices: Operand, sp_values: Operand, sp_shape: Operand, dense: Operand, /) -> Value:
+    """TensorFlow's SparseDenseCwiseAdd.
+
+    Operands: sp_indices (i64), sp_values (T), sp_shape (i64), dense (T).
+    Results: output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseDenseCwiseDiv(sp_indices: Operand, sp_values: Operand, sp_shape: Operand, dense: Operand, /) -> Value:
+    """TensorFlow's SparseDenseCwiseDiv.
+
+    Operands: sp_indices (i64), sp_values (T), sp_shape (i64), dense (T).
+    Results: output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseDenseCwiseMul(sp_indices: Operand, sp_values: Operand, sp_shape: Operand, dense: Operand, /) -> Value:
+    """TensorFlow's SparseDenseCwiseMul.
+
+    Operands: sp_indices (i64), sp_values (T), sp_shape (i64), dense (T).
+    Results: output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseFillEmptyRowsGrad(reverse_index_map: Operand, grad_values: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseFillEmptyRowsGrad.
+
+    Operands: reverse_index_map (i64), grad_values (T).
+    Results: d_values (T), d_default_value (T).
+    """
+
 def SparseMatMul(a: Operand, b: Operand, /, *, transpose_a: bool = ..., transpose_b: bool = ..., a_is_sparse: bool = ..., b_is_sparse: bool = ...) -> Value:
     """TensorFlow's SparseMatMul.
 
@@ -3365,6 +3485,38 @@ def SparseMatMul(a: Operand, b: Operand, /, *, transpose_a: bool = ..., transpos
     Results: product (f32).
     Ta is one of bf16, f32.
     Tb is one of bf16, f32.
+    """
+
+def SparseReduceMax(input_indices: Operand, input_values: Operand, input_shape: Operand, reduction_axes: Operand, /, *, keep_dims: bool = ...) -> Value:
+    """TensorFlow's SparseReduceMax.
+
+    Operands: input_indices (i64), input_values (T), input_shape (i64), reduction_axes (i32).
+    Attributes: keep_dims (bool, default False).
+    Results: output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
+    """
+
+def SparseReduceSum(input_indices: Operand, input_values: Operand, input_shape: Operand, reduction_axes: Operand, /, *, keep_dims: bool = ...) -> Value:
+    """TensorFlow's SparseReduceSum.
+
+    Operands: input_indices (i64), input_values (T), input_shape (i64), reduction_axes (i32).
+    Attributes: keep_dims (bool, default False).
+    Results: output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseReorder(input_indices: Operand, input_values: Operand, input_shape: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseReorder.
+
+    Operands: input_indices (i64), input_values (T), input_shape (i64).
+    Results: output_indices (i64), output_values (T).
+    """
+
+def SparseReshape(input_indices: Operand, input_shape: Operand, new_shape: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseReshape.
+
+    Operands: input_indices (i64), input_shape (i64), new_shape (i64).
+    Results: output_indices (i64), output_shape (i64).
     """
 
 def SparseSegmentMean(data: Operand, indices: Operand, segment_ids: Operand, /, *, sparse_gradient: bool = ...) -> Value:
@@ -3494,6 +3646,23 @@ def SparseSegmentSumWithNumSegments(data: Operand, indices: Operand, segment_ids
     Tidx is one of i32, i64.
     Tnumsegments is one of i32, i64.
     Tsegmentids is one of i32, i64.
+    """
+
+def SparseSliceGrad(backprop_val_grad: Operand, input_indices: Operand, input_start: Operand, output_indices: Operand, /) -> Value:
+    """TensorFlow's SparseSliceGrad.
+
+    Operands: backprop_val_grad (T), input_indices (i64), input_start (i64), output_indices
+        (i64).
+    Results: val_grad (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseSoftmax(sp_indices: Operand, sp_values: Operand, sp_shape: Operand, /) -> Value:
+    """TensorFlow's SparseSoftmax.
+
+    Operands: sp_indices (i64), sp_values (T), sp_shape (i64).
+    Results: output (T).
+    T is one of f16, f32, f64.
     """
 
 def SparseSoftmaxCrossEntropyWithLogits(features: Operand, labels: Operand, /) -> tuple[Value, Value]:
@@ -4078,6 +4247,105 @@ def Xdivy(x: Operand, y: Operand, /) -> Value:
     Operands: x (T), y (T).
     Results: z (T).
     T is one of f16, bf16, f32, f64, c64, c128.
+    """
+
+def XlaBroadcastHelper(lhs: Operand, rhs: Operand, broadcast_dims: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's XlaBroadcastHelper.
+
+    Operands: lhs (T), rhs (T), broadcast_dims (Tindices).
+    Results: lhs_output (T), rhs_output (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    Tindices is one of i32, i64.
+    """
+
+def XlaDynamicSlice(input: Operand, start_indices: Operand, size_indices: Operand, /) -> Value:
+    """TensorFlow's XlaDynamicSlice.
+
+    Operands: input (T), start_indices (Tindices), size_indices (Tindices).
+    Results: output (T).
+    Tindices is one of i32, i64.
+    """
+
+def XlaDynamicUpdateSlice(input: Operand, update: Operand, indices: Operand, /) -> Value:
+    """TensorFlow's XlaDynamicUpdateSlice.
+
+    Operands: input (T), update (T), indices (Tindices).
+    Results: output (T).
+    Tindices is one of i32, i64.
+    """
+
+def XlaEinsum(a: Operand, b: Operand, /, *, equation: str) -> Value:
+    """TensorFlow's XlaEinsum.
+
+    Operands: a (T), b (T).
+    Attributes: equation (string, required).
+    Results: product (T).
+    T is one of bf16, f32, c64.
+    """
+
+def XlaKeyValueSort(keys: Operand, values: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's XlaKeyValueSort.
+
+    Operands: keys (K), values (V).
+    Results: sorted_keys (K), sorted_values (V).
+    K is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
+    """
+
+def XlaOptimizationBarrier(input: Sequence[Operand], /) -> tuple[Value, ...]:
+    """TensorFlow's XlaOptimizationBarrier.
+
+    Operands: input (list of T).
+    Results: output (list of T).
+    """
+
+def XlaPad(input: Operand, padding_value: Operand, padding_low: Operand, padding_high: Operand, padding_interior: Operand, /) -> Value:
+    """TensorFlow's XlaPad.
+
+    Operands: input (T), padding_value (T), padding_low (Tindices), padding_high (Tindices),
+        padding_interior (Tindices).
+    Results: output (T).
+    Tindices is one of i32, i64.
+    """
+
+def XlaReducePrecision(operand: Operand, /, *, exponent_bits: int, mantissa_bits: int) -> Value:
+    """TensorFlow's XlaReducePrecision.
+
+    Operands: operand (T).
+    Attributes: exponent_bits (int, required), mantissa_bits (int, required).
+    Results: output (T).
+    T is one of f16, bf16, f32, f64.
+    """
+
+def XlaRngBitGenerator(algorithm: Operand, initial_state: Operand, shape: Operand, /, *, dtype: DType | str = ...) -> tuple[Value, Value]:
+    """TensorFlow's XlaRngBitGenerator.
+
+    Operands: algorithm (i32), initial_state (u64), shape (Tshape).
+    Attributes: dtype (type, default 'u64').
+    Results: output_key (u64), output (dtype).
+    dtype is one of i8, i32, i64, u8, u32, u64.
+    Tshape is one of i32, i64.
+    """
+
+def XlaSetBound(input: Operand, bound: Operand, /) -> Value:
+    """TensorFlow's XlaSetBound.
+
+    Operands: input (i32), bound (i32).
+    Results: output (i32).
+    """
+
+def XlaSharding(input: Operand, /, *, sharding: str = ..., unspecified_dims: Sequence[int] = ...) -> Value:
+    """TensorFlow's XlaSharding.
+
+    Operands: input (T).
+    Attributes: sharding (string, default ''), unspecified_dims (list(int), default []).
+    Results: output (T).
+    """
+
+def XlaSort(input: Operand, /) -> Value:
+    """TensorFlow's XlaSort.
+
+    Operands: input (T).
+    Results: output (T).
     """
 
 def Xlog1py(x: Operand, y: Operand, /) -> Value:

@@ -14,6 +14,7 @@ from ..compiler.limits import LARGEST_FILE, past_limit
 from ..compiler.other_formats import CONTROL_CHARACTERS, OPENING_BYTES
 from ..compiler.stages import collector_paused, stage
 from . import onnx, stablehlo, tensorflow, text
+from . import xla as xla  # It has no files of its own, only handlers for TensorFlow's.
 from .source.frontend import Contents, ReadOptions, no_training_function
 from .source.graph import Source
 

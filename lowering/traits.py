@@ -22,6 +22,7 @@ BIT_LEVEL: Trait = set()  # What it computes is defined by the bits of its dtype
 # Its place in the pipeline.
 CONTROL_FLOW: Trait = set()  # A loop or branch. Its last operands are its functions' parameters.
 STRUCTURED_LOOP: Trait = set()  # A loop that becomes `stablehlo.while` after differentiation.
+HOLDS_SCAN: Trait = set()  # Its legalization has a scan, so it is inlined before loops are lowered.
 FUSED: Trait = set()  # A whole layer with fast forms of its own, which no pass looks into.
 DERIVATIVE_REQUEST: Trait = set()  # `differentiate` replaces it by the derivative.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..autodiff.derivatives import is_customized
 from ..autodiff.forward_mode import push_forward
 from ..autodiff.reverse_mode import or_zeros, pull_back
 from ..compiler.block import Visitor
@@ -12,12 +13,16 @@ from ..lowering import ops, traits
 from ..lowering.builder import current
 from ..lowering.primitives.derivatives import split_operands
 from .align_kinks import align_kinks
+from .loops.expose_scans import expose_scans
 from .remat_regions import inline_remat_regions
 from .rewriting import contains, rewrite_with
 
 
 def differentiate(function: Function) -> Function:
     if contains(function, *traits.DERIVATIVE_REQUEST):
+        # A scan's rule makes the forward scan keep its residuals, so that it need not run twice.
+        expanding = [name for name in traits.HOLDS_SCAN & traits.EXPANDS if not is_customized(name)]
+        function = expose_scans(function, expanding)
         function = rewrite_with(align_kinks(function), _expander)
     return inline_remat_regions(function)
 

@@ -31,6 +31,8 @@ _EXPANDED = frozenset(
         *("TopK", "TileGrad", "AdjustContrast", "SelfAdjointEig"),
         *("SegmentSumV2", "SegmentMaxV2", "SegmentMinV2", "SegmentProdV2"),
         *("BatchNormWithGlobalNormalization", "BatchNormWithGlobalNormalizationGrad"),
+        *("CTCLossV2", "ApproxTopK"),
+        *("QuantizeV2", "Dequantize"),  # Their kernels take no plain integers.
     }
 )
 _STABLEHLO_NAMES = {

@@ -28,7 +28,7 @@ def truth_of(item: Item) -> Value:
     return value if value.dtype == dtypes.BOOL else hlo.not_equal(value, 0)
 
 
-@handles("If", "StatelessIf", BRANCH, takes_failed=True)
+@handles("If", "StatelessIf", "XlaIf", BRANCH, takes_failed=True)
 def if_else(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     index = dereferenced(inputs[0])
     if not isinstance(index, Failed):

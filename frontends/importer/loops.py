@@ -43,7 +43,7 @@ Slot = int | Resource  # A loop variable by its position, or a resource.
 Step = Callable[[Sequence[Item]], Sequence[Item]]  # From the loop variables.
 
 
-@handles("While", "StatelessWhile", takes_failed=True)
+@handles("While", "StatelessWhile", "XlaWhile", takes_failed=True)
 def while_loop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     body, _ = specializer.functions[node.attrs["body"]]
     pairs = zip(body.params, map(dereferenced, inputs), strict=False)

@@ -5,9 +5,9 @@ Each formula takes the op's operands in order, and returns the new value of each
 
 from __future__ import annotations
 
-import inspect
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ...compiler.ir import Value
 from ...lowering import ops
@@ -19,14 +19,18 @@ from .variables import assign, current_value, results_of_update
 
 Updates: TypeAlias = Sequence[Value]
 Formula: TypeAlias = Callable[..., Updates]
+FORMULAS: dict[str, Formula] = {}  # By the optimizer's name.
+
+
+def with_attributes(formula: Formula, node: Node) -> Formula:
+    """The formula, given those of the node's attributes that it has keywords for."""
+    keywords = (formula.__kwdefaults__ or {}).keys()
+    return functools.partial(formula, **{key: node.attrs[key] for key in keywords & node.attrs})
 
 
 def _optimizer(name: str, has_ref_form: bool = True) -> Callable[[Formula], Formula]:
     def register(formula: Formula) -> Formula:
-        parameters = inspect.signature(formula).parameters.values()
-        keywords = [
-            parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY
-        ]
+        FORMULAS[name] = formula
 
         def apply(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
             dtype = current_value(specializer, inputs[0]).dtype
@@ -36,8 +40,8 @@ def _optimizer(name: str, has_ref_form: bool = True) -> Callable[[Formula], Form
                 else as_value(operand_of(item), dtype)
                 for item in inputs
             ]
-            attrs: dict[str, Any] = {key: node.attrs[key] for key in keywords if key in node.attrs}
-            for handle, value in zip(inputs, formula(*operands, **attrs), strict=False):
+            updates = with_attributes(formula, node)(*operands)
+            for handle, value in zip(inputs, updates, strict=False):
                 assign(specializer, handle, value)
             return results_of_update(inputs)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...compiler.errors import Error, Location
+from ..source.strings import stored_string
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ def unquoted(text: str) -> str:
 
     if not text.startswith('"'):
         return text
-    return _ESCAPE.sub(unescaped, text[1:-1].encode(errors="replace")).decode(errors="replace")
+    return stored_string(_ESCAPE.sub(unescaped, text[1:-1].encode(errors="replace")))
 
 
 class Scanner:

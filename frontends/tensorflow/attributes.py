@@ -14,6 +14,7 @@ from ...compiler.errors import Error
 from ...compiler.limits import LARGEST_COMPUTED, past_limit
 from ...compiler.types import Shape, Tensor, TensorType, format_shape
 from ..source.graph import Closure, Unreadable
+from ..source.strings import stored_string
 from .data_types import dtype_from_enum
 
 _LARGEST_READ_AT_ONCE = 1024  # Elements.
@@ -111,7 +112,7 @@ def read_tensor(proto: Any) -> Tensor | Unreadable:
 def _read_item(kind: str, item: Any) -> Any:
     match kind:
         case "s":
-            return item.decode("utf-8", "replace")
+            return stored_string(item)
         case "type":
             return dtype_from_enum(item)
         case "shape":

@@ -25,6 +25,12 @@ _DTYPES = {
     "UINT16": dtypes.U16,
     "UINT32": dtypes.U32,
     "UINT64": dtypes.U64,
+    # The levels of a quantized tensor are plain integers. Its range is in other tensors.
+    "QINT8": dtypes.I8,
+    "QINT16": dtypes.I16,
+    "QINT32": dtypes.I32,
+    "QUINT8": dtypes.U8,
+    "QUINT16": dtypes.U16,
 }
 
 

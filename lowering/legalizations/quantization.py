@@ -18,7 +18,7 @@ from ..shapes import ANY_RANK, axis_in, other_axes, require_rank, require_shape
 from ..traits import EXPANDS, STRAIGHT_THROUGH
 
 
-class _Range(NamedTuple):
+class Range(NamedTuple):
     """Bounds that are scalars, or vectors along the one axis in `axes`."""
 
     low: Value
@@ -40,25 +40,25 @@ class _Range(NamedTuple):
         return [hlo.select((x >= low) & (x <= high), dy, 0), *sums]
 
 
-def _range_of(x: Value, axes: Shape, **bounds: Value) -> _Range:
+def range_of(x: Value, axes: Shape, **bounds: Value) -> Range:
     for name, bound in bounds.items():
         require_shape(bound, name, [x.shape[axis] for axis in axes])
     low, high = bounds.values()
-    return _Range(low, high, axes)
+    return Range(low, high, axes)
 
 
-def _vars_range(x: Value, low: Value, high: Value, per_channel: bool) -> _Range:
+def _vars_range(x: Value, low: Value, high: Value, per_channel: bool) -> Range:
     require_rank(x, "inputs", int(per_channel), ANY_RANK)
-    return _range_of(x, (x.rank - 1,) if per_channel else (), min=low, max=high)
+    return range_of(x, (x.rank - 1,) if per_channel else (), min=low, max=high)
 
 
-def _args_range(low: float, high: float) -> _Range:
+def _args_range(low: float, high: float) -> Range:
     if not low < high:
         raise Error(f"needs min to be less than max, but they are {low:g} and {high:g}")
-    return _Range(hlo.constant(low, dtypes.F32), hlo.constant(high, dtypes.F32), ())
+    return Range(hlo.constant(low, dtypes.F32), hlo.constant(high, dtypes.F32), ())
 
 
-def _nudged(given: _Range, num_bits: int, narrow_range: bool) -> tuple[_Range, Value]:
+def _nudged(given: Range, num_bits: int, narrow_range: bool) -> tuple[Range, Value]:
     """The range, shifted so that 0 is one of its levels; and the distance between two levels."""
     if not 2 <= num_bits <= 16:
         raise Error(f"needs num_bits to be from 2 to 16, not {num_bits}")
@@ -67,16 +67,16 @@ def _nudged(given: _Range, num_bits: int, narrow_range: bool) -> tuple[_Range, V
     zero_level = hlo.clamp(first - strict_math.quotient(given.low, step), first, last)
     zero_level = hlo.round_nearest_afz(zero_level)
     low, high = (strict_math.product(level - zero_level, step) for level in (first, last))
-    return _Range(low, high, given.axes), step
+    return Range(low, high, given.axes), step
 
 
-def _snapped(levels: Value, nudged: _Range, step: Value) -> Value:
+def _snapped(levels: Value, nudged: Range, step: Value) -> Value:
     """The value of the nearest level. `levels` counts from the low end of the range."""
     zero_level = hlo.floor(0.5 - nudged.low / step)
     return hlo.floor(levels - zero_level + 0.5) * step
 
 
-def _is_unset(given: _Range) -> Value:
+def _is_unset(given: Range) -> Value:
     """Whether the range is [0, 0], which means that it has not been measured yet."""
     return hlo.equal(given.low, 0) & hlo.equal(given.high, 0)
 
@@ -112,7 +112,7 @@ def fake_quant_grad(
         hlo.select(is_unset, -endless, nudged.low),
         hlo.select(is_unset, endless, nudged.high),
     )
-    return _Range(low, high, given.axes).route(dy, x)
+    return Range(low, high, given.axes).route(dy, x)
 
 
 @legalizes("FakeQuantWithMinMaxArgs", traits=[STRAIGHT_THROUGH])
@@ -133,7 +133,7 @@ def fake_quant_args_grad(
     return nudged.route(dy, x)[0]
 
 
-def _channel_axes(x: Value, axis: int) -> Shape:
+def channel_axes(x: Value, axis: int) -> Shape:
     """Returns the channel axis in a tuple, which is empty for an axis of -1."""
     if axis < -1:
         raise Error(f"needs an axis of -1 or more, not {axis}")
@@ -166,9 +166,9 @@ def quantize_and_dequantize(
     round_mode: str = "HALF_TO_EVEN",
 ) -> Value:
     """Rounds to levels whose step is the smallest that reaches both ends of the range."""
-    axes = _channel_axes(x, axis)
+    axes = channel_axes(x, axis)
     if range_given:
-        _range_of(x, axes, input_min=low, input_max=high)
+        range_of(x, axes, input_min=low, input_max=high)
         least, most = known(low), known(high)
         if least is not None and most is not None and (least > most).any():
             raise Error(f"needs input_min to be at most input_max, but they are {least} and {most}")
@@ -185,7 +185,7 @@ def quantize_and_dequantize(
     step = hlo.select(
         low_decides, strict_math.quotient(low, lowest), strict_math.quotient(high, highest)
     )
-    reached = _Range(
+    reached = Range(
         hlo.select(low_decides, low, lowest * step),
         hlo.select(low_decides, highest * step, high),
         axes,
@@ -212,6 +212,6 @@ def quantize_with_fixed_range(x: Value, **attrs: Any) -> Value:
 @legalizes("QuantizeAndDequantizeV4Grad", derivative=EXPANDS)
 def quantize_grad(dy: Value, x: Value, low: Value, high: Value, *, axis: int) -> Sequence[Value]:
     """Passes `dy` on where x is inside the range. As in TensorFlow, the range gets zeros."""
-    axes = _channel_axes(x, axis)
-    given = _range_of(x, axes if low.rank else (), input_min=low, input_max=high)
+    axes = channel_axes(x, axis)
+    given = range_of(x, axes if low.rank else (), input_min=low, input_max=high)
     return [given.route(dy, x)[0], hlo.zeros_like(low), hlo.zeros_like(high)]

@@ -36,10 +36,14 @@ def _seeded(seed: Value) -> Stream:
     return Stream.seeded(seed)
 
 
-def _keyed(key: Value, counter: Value, alg: Value) -> Stream:
-    require_shape(key, "key", [1])
+def require_philox(alg: Value) -> None:
     if (algorithm := static_int(alg)) not in (_PHILOX, _AUTO_SELECT):
         raise UnsupportedError(f"has only Philox (alg 1 or 3), not alg {algorithm}")
+
+
+def _keyed(key: Value, counter: Value, alg: Value) -> Stream:
+    require_shape(key, "key", [1])
+    require_philox(alg)
     if counter.rank != 1 or counter.size < 2:
         raise Error(f"needs operand 'counter' to be a vector of 2 or more, not {counter.type}")
     return Stream.at(key, counter)

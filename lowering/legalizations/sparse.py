@@ -11,18 +11,14 @@ from ..indices import check_constant_indices
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
 from ..shortcuts import conj
+from ..sparse_indices import check_sparse
 from ..traits import EXPANDS
-
-
-def _check_sparse(indices: Value, values: Value, shape: Value, rank: int) -> None:
-    require_rank(values, "a_values", 1)
-    require_shape(indices, "a_indices", (values.size, rank))
-    require_shape(shape, "a_shape", [rank])
 
 
 @legalizes("SparseTensorDenseAdd", derivative=EXPANDS)
 def sparse_dense_add(a_indices: Value, a_values: Value, a_shape: Value, b: Value) -> Value:
-    _check_sparse(a_indices, a_values, a_shape, b.rank)
+    require_shape(a_shape, "a_shape", [b.rank])
+    check_sparse("a_", a_indices, a_values, a_shape)
     if known(a_shape) is not None:
         require_shape(b, "b", static_ints(a_shape))
     return ops.TensorScatterAdd(b, a_indices, a_values)
@@ -33,7 +29,8 @@ def sparse_dense_matmul(
     a_indices: Value, a_values: Value, a_shape: Value, b: Value, *, adjoint_a: bool, adjoint_b: bool
 ) -> Value:
     """Scales a row of `b` by each stored element, and adds it to a row of the product."""
-    _check_sparse(a_indices, a_values, a_shape, 2)
+    require_shape(a_shape, "a_shape", [2])
+    check_sparse("a_", a_indices, a_values, a_shape)
     require_rank(b, "b", 2)
     shape = static_ints(a_shape)
     check_constant_indices(a_indices, shape)

@@ -48,6 +48,13 @@ class Functions:
             graph, self._written[name] = with_fresh_reads(graph, self._written_params)
         return graph, schedule(graph)
 
+    def add(self, name: str, graph: Graph) -> None:
+        """Adds a function that a node holds in itself."""
+        self._outlined[name] = graph
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._graphs
+
     def __getitem__(self, closure: object) -> tuple[Graph, list[Node]]:
         if not isinstance(closure, Closure):
             raise Error(f"an attribute must name a function, not {closure!r}")

@@ -9,7 +9,9 @@ from collections import defaultdict
 from ....compiler.errors import Error
 from ...source.graph import Graph, Node
 
-_WRITERS = re.compile(r"Assign|Apply|CountUpTo|Scatter|TensorArray(Write|Split)|Stack(Push|Pop)")
+_WRITERS = re.compile(
+    r"Assign|Apply|CountUpTo|^Rng|(?<!Xla)Scatter|TensorArray(Write|Split)|Stack(Push|Pop)"
+)
 
 
 def may_write(op: str) -> bool:

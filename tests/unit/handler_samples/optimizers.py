@@ -1,5 +1,7 @@
 """The optimizer ops, against one step of TensorFlow 2.22's CPU kernels."""
 
+import numpy as np
+
 from gradc.compiler.signatures import find_signature
 
 from . import Program
@@ -64,27 +66,34 @@ FROM_TENSORFLOW = [
 ]
 
 
-def one_step(name, flag, expected):
+def forms_of(op):
+    return list(filter(None, map(find_signature, [f"Resource{op}", op])))
+
+
+def step_text(forms, flag, with_row=lambda row: row, **given):
     """Runs the op's form for resources and its form for refs, each on variables of its own."""
-    forms = list(filter(None, map(find_signature, [f"ResourceApply{name}", f"Apply{name}"])))
+    settings = SETTINGS | {"global_step": 3} | given
     lines, outputs = [], []
     for signature in forms:
         operands = []
         for slot, operand in enumerate(signature.operands):
             if operand.is_ref or operand.type == "resource":
-                value = [0.1 + 0.2 * slot, 0.3 * slot] if slot else [0.5, -0.25]
+                value = with_row([0.1 + 0.2 * slot, 0.3 * slot] if slot else [0.5, -0.25])
                 outputs.append(f"{operand.name}_{len(outputs)}")
-                lines.append(f"state {outputs[-1]}: f32[2] = {value}")
+                lines.append(f"state {outputs[-1]}: f32{list(np.shape(value))} = {value}")
                 operands.append(outputs[-1])
-            elif operand.name == "global_step":
-                operands.append("3")
             else:
-                operands.append(str(SETTINGS.get(operand.name, [0.4, -0.7])))
+                operands.append(str(settings.get(operand.name, [0.4, -0.7])))
         if flag:
             operands.append(f"{flag}={not signature.attributes[flag].default}")
         lines.append(f"{signature.name}({', '.join(operands)})")
-    text = "\n".join([*lines, f"output {', '.join(outputs)}"])
-    return Program(" ".join(form.name for form in forms), text, expected * len(forms))
+    return "\n".join([*lines, f"output {', '.join(outputs)}"])
+
+
+def one_step(name, flag, expected):
+    forms = forms_of(f"Apply{name}")
+    names = " ".join(form.name for form in forms)
+    return Program(names, step_text(forms, flag), expected * len(forms))
 
 
 SAMPLES = [one_step(*case) for case in FROM_TENSORFLOW]

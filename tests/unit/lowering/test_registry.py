@@ -34,6 +34,7 @@ WITH_FUNCTIONS = {
 
 NO_EFFECT = {
     "hints to a kernel": "a_is_sparse b_is_sparse grad_a grad_b grad_x grad_y sparse_gradient",
+    "hints to a partitioner": "sharding unspecified_dims",
     "gradc always does what the stricter value asks": "init partial_pivoting sorted",
     "run-time checks, which compiled code does not make": "message validate_indices",
     "follows from the operand's dtype": "Tcomplex Treal",

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from .extending import custom_gradient, register_gradient, register_op, register_pass
     from .frontends.python.remat_decorator import remat
     from .frontends.python.tracing import trace
+    from .frontends.pytorch import from_torch
     from .passes.rewriting import rewrite
     from .runtime.checking import check_gradients
     from .runtime.executable import compile
     from .runtime.jax_function import as_jax
     from .runtime.jax_ops import from_jax
     from .runtime.tape import ForwardAccumulator, GradientTape
+    from .runtime.torch_function import as_torch
     from .training import train_step, with_loss
 
 __version__ = "0.1.0"
@@ -42,10 +44,12 @@ __all__ = [
     "UnsupportedError",
     "Value",
     "as_jax",
+    "as_torch",
     "check_gradients",
     "compile",
     "custom_gradient",
     "from_jax",
+    "from_torch",
     "grad",
     "hessian",
     "jacobian",
@@ -72,6 +76,7 @@ _LAZY = {
     "GradientTape": ".runtime.tape",
     "custom_gradient": ".extending",
     "from_jax": ".runtime.jax_ops",
+    "from_torch": ".frontends.pytorch",
     "lower_into": ".backends.stablehlo.lower_into",
     "register_gradient": ".extending",
     "register_op": ".extending",
@@ -82,6 +87,7 @@ _LAZY = {
     "train_step": ".training",
     "with_loss": ".training",
     "as_jax": ".runtime.jax_function",
+    "as_torch": ".runtime.torch_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",
 }

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..compiler import dtypes
 from ..compiler.errors import Error, UnsupportedError
 from ..compiler.module import Module
+from ..compiler.sizes import names_in, substituted
 from ..compiler.types import Shape, Tensor, TensorType
 from ..frontends.loading import module_from
 from ..frontends.source.entries import is_typed
@@ -78,13 +79,32 @@ def _attempts(source: Source, outputs: Mapping[str, Edge]) -> Iterator[Attempt]:
         types = {name: _guessed(declared, size, rank) for name, declared in numeric.items()}
         if types not in tried:
             tried.append(types)
-            try:
-                outcome: Module | Error = module_from(source, types, list(outputs))
-            except Error as error:
-                outcome = error
-            yield Attempt(types, list(outputs), outcome)
-            if isinstance(outcome, UnsupportedError):
-                return
+            yield (attempt := _attempt(source, types, outputs))
+            if isinstance(attempt.outcome, UnsupportedError):
+                break
+    every = {name: declared_type(node, inputs[name].port) for name, node in nodes.items()}
+    if any(names_in(type.shape) for type in every.values()):
+        for size in (*_SIZES_TRIED, 1):
+            yield _attempt(source, _without_names(every, size), outputs)
+
+
+def _attempt(source: Source, types: Mapping[str, TensorType], outputs: Iterable[str]) -> Attempt:
+    try:
+        return Attempt(types, list(outputs), module_from(source, types, list(outputs)))
+    except Error as error:
+        return Attempt(types, list(outputs), error)
+
+
+def _without_names(inputs: Mapping[str, Declared], size: int) -> dict[str, TensorType]:
+    """Gives every named size a number, for a graph that cannot do with the names."""
+    shapes = [shape for _, shape in inputs.values() if shape]
+    sizes = dict.fromkeys(names_in(shapes), size)
+    sizes |= dict.fromkeys(names_in([shape[0] for shape in shapes]), 1)
+    return {
+        name: _guessed(Declared(dtype, substituted(shape, sizes)), size, _RANKS_TRIED[-1])
+        for name, (dtype, shape) in inputs.items()
+        if dtypes.is_supported(dtype)
+    }
 
 
 def best_attempt(source: Source, outputs: Mapping[str, Edge]) -> Attempt:

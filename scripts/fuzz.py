@@ -28,6 +28,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import onnx
 from mutations import mutated_byte, mutated_bytes, mutated_message, mutated_text
 
 import gradc
@@ -42,6 +43,7 @@ sys.path.append(str(ROOT / "tests" / "unit"))
 
 from handler_samples import all_programs  # type: ignore[import-not-found]  # noqa: E402
 from model_files import table  # type: ignore[import-not-found]  # noqa: E402
+from onnx_models import STRUCTURED, model  # type: ignore[import-not-found]  # noqa: E402
 from sample_model import write_model  # type: ignore[import-not-found]  # noqa: E402
 from samples import all_samples  # type: ignore[import-not-found]  # noqa: E402
 
@@ -141,6 +143,14 @@ def _saved_models(folder: Path) -> tuple[Sample, Sample]:
     )
 
 
+def _onnx_models() -> Iterator[Sample]:
+    def mutated(data: bytes, draw: random.Random) -> bytes:
+        return bytes(mutated_message(onnx.ModelProto.FromString(data), draw))
+
+    for text in STRUCTURED.values():
+        yield _single(model(text).SerializeToString(), mutated)
+
+
 def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
     def texts(pieces: list[str]) -> list[Sample]:
         return [_single(piece.encode(), mutated_text) for piece in pieces]
@@ -160,6 +170,7 @@ def samples_by_reader(folder: Path) -> dict[str, list[Sample]]:
         "checkpoint": [checkpoint],
         "tf dialect": texts([*_pieces("tests/lit/**/*.mlir"), *_quoted("mlir", "func.func")]),
         "StableHLO": texts([module.as_text() for module in lowered]),
+        "ONNX": list(_onnx_models()),
         _BYTECODE: [_single(data, mutated_byte) for data in _bytecodes(lowered[::4])],
     }
 

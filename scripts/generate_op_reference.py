@@ -9,6 +9,7 @@ import argparse
 import importlib
 import json
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +21,7 @@ from gradc.compiler.ir import Op, call
 from gradc.compiler.signatures import find_signature
 from gradc.lowering.builder import Builder
 from gradc.lowering.folding import known
+from gradc.reports.onnx_reference import onnx_ops
 from gradc.reports.reference import CONSTANT_OPERANDS, Entry, all_entries
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +34,7 @@ INTRODUCTION = """\
 gradc supports {total} of TensorFlow's ops. `gradc ops` lists them, and `gradc ops NAME` shows one.
 A signature is written as [the text language](language.md) calls the op: `[T]` is a list of tensors,
 and `<kind>` marks an attribute that has no default. An operand listed as constant may be computed,
-but not from run-time data.
+but not from run-time data. [ONNX's ops](#onnxs-ops) follow the table.
 
 | derivative | meaning | ops |
 | --- | --- | --- |
@@ -44,6 +46,29 @@ but not from run-time data.
 
 | op | signature | takes | derivative | limits |
 | --- | --- | --- | --- | --- |
+"""
+ONNX_OPSET = 29  # It is fixed, so that the page does not change with the onnx package.
+ONNX_SECTION = """
+## ONNX's ops
+
+These are the ops of opsets 7 to {opset}, each with the meaning of its version. They become the ops
+above, and have their derivatives. [ONNX and PyTorch](onnx.md#limits) has the limits.
+
+Converted directly:
+
+{converted}
+
+Expanded from the function body that the standard gives:
+
+{expanded}
+
+From ONNX Runtime's optimizer:
+
+{of_other_domains}
+
+Refused, as are all ops of other domains:
+
+{refused}
 """
 
 
@@ -93,7 +118,13 @@ def page() -> str:
     counts = Counter(entry.derivative.partition(":")[0] for entry in entries)
     structural = counts["through what it becomes on import"]
     introduction = INTRODUCTION.format(total=len(entries), counts=counts, structural=structural)
-    return introduction + "".join(map(_row, entries))
+    return introduction + "".join(map(_row, entries)) + _onnx_section()
+
+
+def _onnx_section() -> str:
+    groups = onnx_ops(ONNX_OPSET)._asdict()
+    lists = {group: textwrap.fill(", ".join(names) + ".", 100) for group, names in groups.items()}
+    return ONNX_SECTION.format(opset=ONNX_OPSET, **lists)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -41,7 +41,7 @@ def run(flags: argparse.Namespace) -> int:
         source = select_entry(whole, next(iter(whole.entries)))
     outputs = survey.likely_outputs(source)
     attempt = best_attempt(source, outputs)
-    likely = "" if source.entry or source.is_program else "likely "
+    likely = "" if source.entry or source.is_program or source.output_names else "likely "
     sections: dict[str, Sequence[Row]] = {
         "signatures": list(_signatures(source)),
         f"{likely}inputs": list(_inputs(source)),
@@ -112,9 +112,10 @@ def _checkpoint(source: Source) -> list[Row]:
 
 
 def _variables(source: Source) -> Iterator[Row]:
+    synonyms = {name: f"also {synonym}" for synonym, name in source.synonyms.items()}
     for node, variable in source.variables.items():
         role = "trainable" if variable.trainable else ""
-        yield variable.name, _type(source.graph.nodes[node]), role
+        yield variable.name, _type(source.graph.nodes[node]), role, synonyms.get(variable.name, "")
 
 
 def _inner_tensors(source: Source, outputs: Mapping[str, Edge]) -> list[Row]:

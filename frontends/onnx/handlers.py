@@ -13,7 +13,7 @@ from ...compiler.errors import NOWHERE, Error, UnsupportedError, counted
 from ...compiler.ir import Value
 from ...compiler.sizes import NeedsSizeError
 from ...lowering.folding import NotConstantError, deciding_sizes
-from ..importer.compile_time import CompileTimeValue, Failed, Item, dereferenced, tensor_of
+from ..importer.compile_time import CompileTimeValue, Failed, Item, dereferenced
 from ..importer.specializer import Specializer, handles
 from ..source.graph import Closure, Node
 from . import DIALECT
@@ -102,7 +102,9 @@ def _results(
         assert schema is not None
         return _expand(op, origin, schema, operands, {**defaults, **attributes})
     if not converter.takes_sequences:
-        operands = [None if operand is None else tensor_of(operand) for operand in operands]
+        for operand in operands:
+            if isinstance(operand, CompileTimeValue):
+                raise Error(f"needs tensors, not {operand.description}")
     tensors = origin.translator.tensors
     return _convert(
         converter, *bound_arguments(converter, op, operands, attributes, defaults, tensors)

@@ -66,11 +66,13 @@ def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:
 
 def _is_literal(name: str, array: Array, provenance: Provenance) -> bool:
     """Whether it is a number of a formula, such as an epsilon, or an attention's mask."""
-    if not provenance.is_anonymous(name) or provenance.is_weight(name):
+    if provenance.is_weight(name):
         return False
-    if array.ndim == 0:
-        return not provenance.sources(name) or provenance.is_buffer(name)
-    return array.size > 0 and bool(array.min() <= _MASKED and array.max() <= 0)
+    if array.shape in ((), (1,)):
+        is_learned = provenance.sources(name) and not provenance.is_buffer(name)
+        return provenance.is_anonymous(name) and not is_learned
+    may_be_mask = array.ndim > 1 and array.size > 1 and "." not in name
+    return may_be_mask and bool(array.max() == 0 and array.min() <= _MASKED)
 
 
 def _copies(weights: Mapping[str, Array], provenance: Provenance) -> dict[str, Copy]:

@@ -24,6 +24,7 @@ _RECURRENT = {1: "weight_ih", 2: "weight_hh", 3: "bias"}
 _PARAMETERS = {
     "MatMul": {0: "weight", 1: "weight"},
     "Gather": {0: "weight"},
+    "PRelu": {1: "weight"},
     **dict.fromkeys(("Gemm", "Conv", "ConvTranspose", "FusedMatMul", "FusedConv"), _AFFINE),
     **dict.fromkeys(("RNN", "GRU", "LSTM"), _RECURRENT),
 }

@@ -26,7 +26,7 @@ class Use(Enum):
 
 
 Uses = Mapping[Use, set[str]]  # The tensors that are put to each use.
-# A tensor that a node reads, and the use that the node has for it. Data is passed on to its results.
+# A tensor that a node reads, and what for. One that is read as data gets the uses of the results.
 Read = tuple[str, Use]
 
 

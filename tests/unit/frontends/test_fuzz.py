@@ -16,7 +16,7 @@ def test_no_mutation_crashes_or_hangs():
     done = subprocess.run([sys.executable, script, "--cases=2000"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     # Each reader's mutations get all the way through at times, and are refused at others.
-    assert done.stdout.count(" lowered") == done.stdout.count(" refused") == 10
+    assert done.stdout.count(" lowered") == done.stdout.count(" refused") == 11
 
 
 X = declaration("x", "Placeholder", 2)

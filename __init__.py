@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .runtime.jax_ops import from_jax
     from .runtime.tape import ForwardAccumulator, GradientTape
     from .runtime.torch_function import as_torch
-    from .training import train_step, with_loss
+    from .training import train_step, update, with_loss
 
 __version__ = "0.1.0"
 __all__ = [
@@ -66,6 +66,7 @@ __all__ = [
     "rewrite",
     "trace",
     "train_step",
+    "update",
     "vjp",
     "with_loss",
 ]
@@ -85,6 +86,7 @@ _LAZY = {
     "rewrite": ".passes.rewriting",
     "trace": ".frontends.python.tracing",
     "train_step": ".training",
+    "update": ".training",
     "with_loss": ".training",
     "as_jax": ".runtime.jax_function",
     "as_torch": ".runtime.torch_function",

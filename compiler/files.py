@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from .dtypes import Array
 from .errors import Error, Location
 
 # A file's contents, or a function that writes them to a path and need not hold them in memory.
@@ -73,6 +75,56 @@ def write_together(outputs: Mapping[Path, Writer]) -> None:
             _replace_all(staged, cleanup)
             raise
         _replace_all(staged, cleanup)
+
+
+def patched_copy(original: Path, patches: Mapping[int, Array]) -> Writer:
+    """Writes a copy of a file, with each array's bytes at its offset."""
+
+    def write(destination: Path) -> None:
+        with original.open("rb") as source, destination.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+            for offset, array in patches.items():
+                copy.seek(offset)
+                copy.write(array.tobytes())
+
+    return write
+
+
+def folder_copy(folder: Path) -> dict[Path, Writer | None]:
+    """What `write_folder` takes to copy a folder. A link to a file becomes a file."""
+    entries: dict[Path, Writer | None] = {}
+    for path in folder.rglob("*"):
+        if not (path.is_file() or (path.is_dir() and not path.is_symlink())):
+            raise Error("this is neither a file nor a plain folder to copy", Location(str(path)))
+        entries[path.relative_to(folder)] = patched_copy(path, {}) if path.is_file() else None
+    return entries
+
+
+def write_folder(folder: Path, entries: Mapping[Path, Writer | None]) -> None:
+    """Writes a folder whole or not at all. Entries are by relative path, and None is a folder.
+
+    A folder that is there is replaced, unless that would lose a file of another name.
+    """
+    target = folder.resolve()
+    with _writing(folder):
+        if target.exists() and not target.is_dir():
+            raise Error("this is a file, and a folder is to be written", Location(str(folder)))
+        for path in target.rglob("*"):
+            if not path.is_dir() and path.relative_to(target) not in entries:
+                cause = f"the folder holds {str(path.relative_to(target))!r}, which would be lost"
+                raise Error(f"{cause}; name a new folder", Location(str(folder)))
+        with tempfile.TemporaryDirectory(".partial", ".gradc-", target.parent) as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            for path, writer in entries.items():
+                holder = path if writer is None else path.parent
+                (new / holder).mkdir(parents=True, exist_ok=True)
+            write_together({new / path: w for path, w in entries.items() if w is not None})
+            with contextlib.ExitStack() as undo:
+                if target.exists():
+                    target.rename(old)
+                    undo.callback(old.rename, target)
+                new.rename(target)
+                undo.pop_all()
 
 
 @contextlib.contextmanager

@@ -1,28 +1,23 @@
-"""Another compiler's MLIR gets the StableHLO of FusedBatchNormGradV3. jax is never imported."""
+"""Adds the StableHLO of FusedBatchNormGradV3 to an MLIR module. jax is never imported."""
 
 from jaxlib.mlir import ir
-from jaxlib.mlir._mlir_libs import _jax_mlir_ext
 from jaxlib.mlir.dialects import func
 
 import gradc
 
-registry = ir.DialectRegistry()
-_jax_mlir_ext.register_dialects(registry)
-context = ir.Context()
-context.append_dialect_registry(registry)
-context.load_all_available_dialects()
+# Any module will do whose context has the dialect `func`, such as one of your own compiler's.
+module = gradc.lower(gradc.parse("input x: f32[8,4,4,3]\noutput x")).mlir_module
 
-with context, ir.Location.name("batch_norm_grad"):
-    module = ir.Module.create()
+with module.context, ir.Location.name("batch_norm_grad"):
     images = ir.RankedTensorType.get([8, 4, 4, 3], ir.F32Type.get())
     channels = ir.RankedTensorType.get([3], ir.F32Type.get())
     with ir.InsertionPoint(module.body):
         signature = [images, images, channels, channels, channels], [images, channels, channels]
-        function = func.FuncOp("main", signature)
+        function = func.FuncOp("backward", signature)
     with ir.InsertionPoint(function.add_entry_block()):
         dy, x, scale, mean, variance = function.arguments
         dx, dscale, doffset, *_ = gradc.lower_into(
-            "FusedBatchNormGradV3", [dy, x, scale, mean, variance, []], epsilon=1e-3
+            "FusedBatchNormGradV3", [dy, x, scale, mean, variance, []], target="cpu", epsilon=1e-3
         )
         func.ReturnOp([dx, dscale, doffset])
     module.operation.verify()

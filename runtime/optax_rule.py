@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 
@@ -91,12 +92,12 @@ def _wide_enough_for(types: Mapping[str, TensorType]) -> Any:
 
 
 def _key_kind(leaf: Any) -> Any:
-    is_key = isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+    is_key = isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
     return jax.random.key_impl(leaf) if is_key else None
 
 
 def _as_array(leaf: Any) -> jax.Array:
-    return jax.numpy.asarray(leaf) if _key_kind(leaf) is None else jax.random.key_data(leaf)
+    return jnp.asarray(leaf) if _key_kind(leaf) is None else jax.random.key_data(leaf)
 
 
 def _name_of(path: Any) -> str:

@@ -17,6 +17,7 @@ _SUBCOMMANDS = {
     "run": "run a graph and print or save its results",
     "check": "compare a graph's derivatives with finite differences",
     "info": "describe a file, and how to compile it",
+    "update": "write a copy of a model with new weights",
     "ops": "list the supported ops, or describe one",
 }
 

@@ -2,5 +2,6 @@
 
 from .losses import with_loss
 from .step import train_step
+from .updating import update
 
-__all__ = ["train_step", "with_loss"]
+__all__ = ["train_step", "update", "with_loss"]

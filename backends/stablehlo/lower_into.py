@@ -8,9 +8,11 @@ from typing import Any
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from ...compiler.module import Module, anonymous_module
+from ...compiler.plugin_names import ir_name
 from ...frontends.python.builders import find_builder
 from ...lowering import splicing
 from ...lowering.builder import Builder
+from ...lowering.registry import LEGALIZATIONS
 from ...passes.arguments import Arguments, checked_array, sized_for, wrong_type
 from ...passes.pipeline import Options
 from .lower import lower, without_unreturned_state
@@ -35,12 +37,19 @@ class _Fragment(Builder):
         return self.parameter(splicing.type_of(given))
 
 
-def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> list[Any]:
+def lower_into(
+    what: str | Module, operands: Sequence[Any], /, *, target: Any = None, **attrs: Any
+) -> list[Any]:
     """Emits StableHLO at the current insertion point and location of `jaxlib.mlir`.
 
     `what` is an op's name, with its attributes as keywords, or a module, with inputs or variables
     as keywords. An operand is an MLIR value, or else an array or a literal. Returns the results.
+
+    `target` is "cpu", "gpu" or "tpu", as in `lower`.
     """
+    if target is not None and _has_own_target(what, target):
+        attrs, target = {**attrs, "target": target}, None
+    options = Options(target)
     splicing.require_insertion_point()
     if splicing.is_value(operands) or not isinstance(operands, Iterable):
         raise Error("lower_into takes the operands in a list, as in lower_into('Relu', [x])")
@@ -53,12 +62,21 @@ def lower_into(what: str | Module, operands: Sequence[Any], /, **attrs: Any) -> 
             results = _op_results(what, given, attrs)
         function = fragment.finish(results)
     module = anonymous_module(function, what if isinstance(what, Module) else None)
-    return splicing.splice(lower(module, Options()).as_text(), fragment.arguments)
+    return splicing.splice(lower(module, options).as_text(), fragment.arguments)
+
+
+def _has_own_target(what: str | Module, target: Any) -> bool:
+    """Whether the keyword is meant for a module's input or an op's attribute of that name."""
+    if isinstance(what, Module):
+        return not isinstance(target, str)
+    op = ir_name(str(what))
+    return op in LEGALIZATIONS and "target" in LEGALIZATIONS[op].keywords
 
 
 def _op_results(name: str, operands: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Value]:
     if not isinstance(name, str):
         raise Error(f"lower_into needs an op's name or a module, not {name!r:.60}")
+    name = ir_name(name)
     build = find_builder(name)
     results = build(*operands, **attrs) if build else call(name, *operands, **attrs)
     return [results] if isinstance(results, Value) else results

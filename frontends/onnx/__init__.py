@@ -9,6 +9,7 @@ from pathlib import Path
 from ...compiler.errors import Error, Location
 from ..source.frontend import Contents, Frontend, ReadOptions
 from ..source.graph import Source
+from ..source.stored_weights import StoredWeights
 
 DIALECT = "onnx"
 # The version of the format, and then another field. A SavedModel starts alike, with version 1.
@@ -24,4 +25,12 @@ def _read(contents: Contents, options: ReadOptions) -> Source:
     return read_model(contents.data, contents.file, folder)
 
 
-FRONTEND = Frontend(lambda contents: bool(_OPENING.match(contents.data)), _read)
+def _stored_weights(contents: Contents, options: ReadOptions) -> StoredWeights:
+    from .updating import stored_weights
+
+    return stored_weights(contents.data, Path(contents.file))
+
+
+FRONTEND = Frontend(
+    lambda contents: bool(_OPENING.match(contents.data)), _read, stored_weights=_stored_weights
+)

@@ -115,8 +115,12 @@ def _with_variables(source: Source, arrays: Mapping[str, Array], roles: Roles) -
         name: Variable(name, is_trainable, functools.partial(arrays.get, name))
         for name, is_trainable in roles.is_trainable.items()
     }
-    synonyms = {
+    return replace(source, variables=variables, synonyms=synonyms_of(roles))
+
+
+def synonyms_of(roles: Roles) -> dict[str, str]:
+    """The variable that each layer's path stands for."""
+    return {
         path: roles.copies[name].variable if name in roles.copies else name
         for name, path in roles.layer_paths.items()
     }
-    return replace(source, variables=variables, synonyms=synonyms)

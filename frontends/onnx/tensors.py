@@ -42,7 +42,7 @@ def _shape(dims: Iterable[int]) -> Shape:
     return shape
 
 
-def _external_entries(tensor: TensorProto) -> dict[str, str]:
+def external_entries(tensor: TensorProto) -> dict[str, str]:
     return {entry.key: entry.value for entry in tensor.external_data}
 
 
@@ -90,9 +90,9 @@ class TensorReader:
         """The files of external data that have been read."""
         return list(self._mapped)
 
-    def _external_file(self, tensor: TensorProto) -> Path:
+    def external_file(self, tensor: TensorProto) -> Path:
         """The file that holds a tensor's data. No link or `..` may lead out of the folder."""
-        location = _external_entries(tensor).get("location", "")
+        location = external_entries(tensor).get("location", "")
         if self._folder is None:
             raise Error(f"has its data in {location!r}; load the model by its path")
         if not isinstance(location, str) or not location or "\0" in location:
@@ -105,7 +105,7 @@ class TensorReader:
         return path
 
     def _external_bytes(self, tensor: TensorProto, type: TensorType) -> memoryview:
-        entries, path = _external_entries(tensor), self._external_file(tensor)
+        entries, path = external_entries(tensor), self.external_file(tensor)
         if path not in self._mapped:
             self._mapped[path] = _mapped(path)
         try:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...compiler.errors import Error, Location
 from .graph import Source
+from .stored_weights import StoredWeights
 
 
 class Contents(NamedTuple):
@@ -29,14 +30,16 @@ class ReadOptions:
 
 
 class Frontend(NamedTuple):
-    """Only `read` may import the format's reader: start-up is most of a small compilation."""
+    """`detects` may not import the format's reader: start-up is most of a small compilation."""
 
     detects: Callable[[Contents], bool]
     read: Callable[[Contents, ReadOptions], Source]
     takes_checkpoint: bool = False  # Whether `checkpoint` and `training` mean anything to it.
     folder_files: tuple[str, ...] = ()  # A folder that holds one of these files stands for it.
+    stored_weights: Callable[[Contents, ReadOptions], StoredWeights] | None = None  # To update.
+    prefix_suffixes: tuple[str, ...] = ()  # To `update`, a prefix stands for a file with one.
 
 
-def no_training_function(file: str) -> Error:
+def no_training_function(file: str, advice: str = "") -> Error:
     message = "--training needs a function that was saved with training=True; this file has none"
-    return Error(message, Location(file))
+    return Error(message + advice, Location(file))

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
+from typing import Any
 
 from .. import mlir
 from ..source.frontend import Contents, Frontend, ReadOptions
 from ..source.graph import Source
+from ..source.stored_weights import StoredWeights
 
 _COMMENTS = r"(?:\s++|#[^\n]*+)*+"
 _TEXT_MESSAGES = {
@@ -26,12 +29,27 @@ def _is_message(contents: Contents) -> bool:
     return contents.text is None or _message_in(contents.text) is not None
 
 
-def _read_message(contents: Contents, options: ReadOptions) -> Source:
+def _parsed(contents: Contents) -> tuple[str, Any]:
     from . import messages
 
     if contents.text is not None and (kind := _message_in(contents.text)):
-        return messages.read_text(kind, contents.text, contents.file, options)
-    return messages.read_binary(contents.data, contents.file, options)
+        return kind, messages.parse_text(kind, contents.text, contents.file)
+    return messages.parse_binary(contents.data, contents.file)
+
+
+def _read_message(contents: Contents, options: ReadOptions) -> Source:
+    from .messages import read_message
+
+    return read_message(*_parsed(contents), contents.file, options)
+
+
+def _stored_weights(contents: Contents, options: ReadOptions) -> StoredWeights:
+    from .table import MAGIC
+    from .updating import checkpoint_weights, model_weights
+
+    if contents.data.endswith(MAGIC) and options.checkpoint is None:
+        return checkpoint_weights(Path(contents.file))
+    return model_weights(*_parsed(contents), contents, options)
 
 
 def _read_mlir(contents: Contents, options: ReadOptions) -> Source:
@@ -40,5 +58,12 @@ def _read_mlir(contents: Contents, options: ReadOptions) -> Source:
     return read_module(contents.text or "", contents.file, options.signature)
 
 
-MESSAGES = Frontend(_is_message, _read_message, True, ("saved_model.pb", "saved_model.pbtxt"))
+MESSAGES = Frontend(
+    _is_message,
+    _read_message,
+    takes_checkpoint=True,
+    folder_files=("saved_model.pb", "saved_model.pbtxt"),
+    stored_weights=_stored_weights,
+    prefix_suffixes=(".meta", ".index"),
+)
 MLIR = Frontend(lambda contents: bool(mlir.OPENING.match(contents.text or "")), _read_mlir)

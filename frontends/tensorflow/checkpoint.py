@@ -6,7 +6,7 @@ import glob
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -36,6 +36,8 @@ class Checkpoint(Protocol):
         """The file that lists the tensors."""
 
     def __contains__(self, key: str) -> bool: ...
+
+    def __iter__(self) -> Iterator[str]: ...
 
     def read(self, key: str) -> Array: ...
 
@@ -78,13 +80,17 @@ def _opened(path: Path) -> Checkpoint:
     raise Error("the checkpoint is missing: there is no such file", Location(str(index)))
 
 
+def prefix_of(listing: Path) -> Path:
+    return Path(re.sub(r"\.index$|-\d+-of-\d+$", "", str(listing)))
+
+
 def checkpoint_files(path: Path) -> list[Path]:
     """The files of the checkpoint that `open_checkpoint` finds, if it finds one."""
     try:
         listing = open_checkpoint(path).path
     except Error:
         return []
-    prefix = Path(re.sub(r"\.index$|-\d+-of-\d+$", "", str(listing)))
+    prefix = prefix_of(listing)
     return [listing, *_beside(prefix, ".data" + _SHARDS), *_beside(prefix, _SHARDS)]
 
 
@@ -123,7 +129,7 @@ def _stored_type(key: str, number: int, shape_proto: Any, path: Path) -> TensorT
     return TensorType(dtype, shape)
 
 
-def _region(proto: Any) -> Region:
+def region_of(proto: Any) -> Region:
     """Converts a TensorSliceProto to slices. An extent with no length covers its axis."""
     return tuple(
         slice(extent.start, extent.start + extent.length)
@@ -165,6 +171,10 @@ def slice_key(key: str, region: Region) -> bytes:
     return b"\0" + key.encode() + b"\0\1" + rank + numbers
 
 
+def shard_of(index: Path, header: Any, entry: Any) -> Path:
+    return index.with_suffix(f".data-{entry.shard_id:05}-of-{header.num_shards:05}")
+
+
 def _bad_shard(path: Path, cause: str) -> Error:
     with opened(path) as stream:
         opening = stream.read(OPENING_BYTES)
@@ -184,12 +194,16 @@ class _Bundle:
     def __contains__(self, key: str) -> bool:
         return key.encode() in self._records
 
+    def __iter__(self) -> Iterator[str]:
+        keys = (key for key in self._records if key and key[0])  # A slice's starts with 0.
+        return (key.decode(errors="replace") for key in keys)
+
     def read(self, key: str) -> Array:
         entry = self._entry(key.encode())
         type = _stored_type(key, entry.dtype, entry.shape, self.path)
         if not entry.slices:
             return self._array(key, entry)
-        regions = map(_region, entry.slices)
+        regions = map(region_of, entry.slices)
         parts = [
             (region, self._array(key, self._entry(slice_key(key, region)))) for region in regions
         ]
@@ -202,7 +216,7 @@ class _Bundle:
         dtype, shape = _stored_type(key, entry.dtype, entry.shape, self.path)
         if entry.size != math.prod(shape) * dtype.itemsize or entry.offset < 0:
             raise damaged(self.path, f"the bytes of {key!r} do not fit its shape")
-        shard = self.path.with_suffix(f".data-{entry.shard_id:05}-of-{self._header.num_shards:05}")
+        shard = shard_of(self.path, self._header, entry)
         try:
             with shard.open("rb") as file:
                 if os.fstat(file.fileno()).st_size < entry.offset + entry.size:
@@ -235,9 +249,14 @@ class _Tables:
     def __contains__(self, key: str) -> bool:
         return key in self._declared
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._declared)
+
     def read(self, key: str) -> Array:
         declared = self._declared[key]
         type = _stored_type(key, declared.type, declared.shape, self.path)
         slices = self._slices.get(key, ())
-        parts = [(_region(saved.slice), listed_values(saved.data, type.dtype)) for saved in slices]
+        parts = [
+            (region_of(saved.slice), listed_values(saved.data, type.dtype)) for saved in slices
+        ]
         return _assembled(key, type, parts, self.path)

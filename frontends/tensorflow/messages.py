@@ -16,7 +16,7 @@ from .table import MAGIC
 _OP_NAME = re.compile(r"[\w>.\-/]+")
 
 
-def _read_message(kind: str, message: Any, file: str, options: ReadOptions) -> Source:
+def read_message(kind: str, message: Any, file: str, options: ReadOptions) -> Source:
     if kind == "SavedModel":
         return read_saved_model(message, file, options)
     if kind == "GraphDef":
@@ -37,10 +37,11 @@ def _parsed_as(kind: str, data: bytes) -> Any | None:
     return message if nodes and _OP_NAME.fullmatch(nodes[0].op) else None
 
 
-def read_binary(data: bytes, file: str, options: ReadOptions) -> Source:
+def parse_binary(data: bytes, file: str) -> tuple[str, Any]:
+    """Returns the kind of the message, and the message."""
     for kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
         if (message := _parsed_as(kind, data)) is not None:
-            return _read_message(kind, message, file, options)
+            return kind, message
     if data.endswith(MAGIC):
         advice = "give its graph as the file, and this with --checkpoint"
         raise Error(f"the file is a checkpoint, which holds no graph; {advice}", Location(file))
@@ -48,7 +49,7 @@ def read_binary(data: bytes, file: str, options: ReadOptions) -> Source:
     raise Error(other_format(data) or nearly_readable(data) or unknown, Location(file))
 
 
-def read_text(kind: str, text: str, file: str, options: ReadOptions) -> Source:
+def parse_text(kind: str, text: str, file: str) -> Any:
     from google.protobuf import text_format  # Slow to import, and binary files do without it.
 
     message = new_message(kind)
@@ -60,4 +61,4 @@ def read_text(kind: str, text: str, file: str, options: ReadOptions) -> Source:
         raise Error(f"this text {kind} is malformed: {cause:.200}", location) from None
     except RecursionError:
         raise Error(f"this text {kind} is nested too deeply", Location(file)) from None
-    return _read_message(kind, message, file, options)
+    return message

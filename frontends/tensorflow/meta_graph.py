@@ -16,8 +16,13 @@ from .gradients import with_saved_gradients
 from .graphdef import read_graph_def
 from .objects import Objects
 from .restoring import restored_specs
-from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries
+from .signature_defs import DEFAULT_SIGNATURE, object_entries, signature_entries, training_endpoints
 from .variables import StoredValues, collected
+
+_HOW_TO_SAVE = (
+    "; in Keras 3, save one with keras.export.ExportArchive and its "
+    'add_endpoint("train", lambda x: model(x, training=True), input_signature)'
+)
 
 
 def read_saved_model(proto: Any, file: str, options: ReadOptions) -> Source:
@@ -89,9 +94,10 @@ def _with_entry(source: Source, objects: Objects, options: ReadOptions) -> Sourc
     usual = DEFAULT_SIGNATURE
     if options.training or not source.entries:
         usual = "__call__"
-        source = replace(source, entries=object_entries(source, objects, options.training))
+        entries = object_entries(source, objects, options.training) or training_endpoints(source)
+        source = replace(source, entries=entries)
     if options.training and not source.entries:
-        raise no_training_function(source.file)
+        raise no_training_function(source.file, _HOW_TO_SAVE if objects.nodes else "")
     # Keras's serving signature is its `__call__`, traced for inference.
     is_usual = options.training and options.signature == DEFAULT_SIGNATURE
     if options.signature is None or is_usual:

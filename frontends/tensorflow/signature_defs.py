@@ -80,6 +80,35 @@ def _has_other_results(node: Node, edge: Edge) -> bool:
     return bool(edge.port or len(results) != 1 or results[0].count)
 
 
+def training_endpoints(source: Source) -> dict[str, Entry]:
+    """The signatures that were traced for training, which Keras 3 does not record.
+
+    Such a one is named so, or assigns variables while another does not, as dropout's state and a
+    batch norm's statistics are assigned.
+    """
+    entries = {key: entry for key, entry in source.entries.items() if key != DEFAULT_SIGNATURE}
+    keys = [key for key in entries if re.search(r"(?<![a-z])train(?!ed)", key.lower())]
+    if not keys:
+        keys = [key for key, entry in entries.items() if _assigns(source, entry)]
+        keys = keys if len(keys) < len(entries) else []
+    return {key: entries[key] for key in keys}
+
+
+def _assigns(source: Source, entry: Entry) -> bool:
+    """Whether a function that gives the entry's outputs assigns a variable, at any depth."""
+    nodes = entry.graph.nodes
+    pending = [nodes[edge.node] for edge in entry.outputs.values() if edge.node in nodes]
+    called: set[str] = set()
+    while pending:
+        node = pending.pop()
+        if node.op.startswith("Assign"):
+            return True
+        for name in {closure.function for closure in node.closures()} - called:
+            called.add(name)
+            pending += source.functions[name].nodes.values() if name in source.functions else ()
+    return False
+
+
 def object_entries(source: Source, objects: Objects, training: bool) -> dict[str, Entry]:
     """An entry for each Python function, named like the serving signature where that is known."""
     serving = source.entries.get(DEFAULT_SIGNATURE)

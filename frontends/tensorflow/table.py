@@ -1,8 +1,8 @@
-"""Reads the sorted table in which TensorFlow keeps a checkpoint's index. It is LevelDB's format."""
+"""Reads and writes the sorted table that is a checkpoint's index. It is LevelDB's format."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import cramjam
@@ -80,3 +80,38 @@ def _block(data: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]
         key = key[:shared] + block[start : start + own]
         position = start + own + length
         yield key, block[start + own : position]
+
+
+def encode_table(records: Mapping[bytes, bytes]) -> bytes:
+    """Gives each record a block of its own, since one may hold a whole tensor."""
+    data = bytearray()
+
+    def add_block(pairs: Mapping[bytes, bytes]) -> bytes:
+        block = _encode_block(pairs) + bytes([_PLAIN])
+        place = _encode_varints(len(data), len(block) - 1)
+        data.extend(block + checksum(block).to_bytes(4, "little"))
+        return place
+
+    index = {key: add_block({key: records[key]}) for key in sorted(records)}
+    footer = add_block({}) + add_block(index)
+    return bytes(data + footer.ljust(_FOOTER_SIZE - len(MAGIC), b"\0") + MAGIC)
+
+
+def _encode_block(records: Mapping[bytes, bytes]) -> bytes:
+    """No key is shortened by the one before it, so a search may restart at any."""
+    block, restarts = bytearray(), []
+    for key, value in records.items():
+        restarts.append(len(block))
+        block += _encode_varints(0, len(key), len(value)) + key + value
+    restarts = restarts or [0]
+    return bytes(block) + b"".join(n.to_bytes(4, "little") for n in (*restarts, len(restarts)))
+
+
+def _encode_varints(*numbers: int) -> bytes:
+    data = bytearray()
+    for number in numbers:
+        while number >= 0x80:
+            data.append(number & 0x7F | 0x80)
+            number >>= 7
+        data.append(number)
+    return bytes(data)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,11 @@ from ..source.graph import VARIABLE_OPS, Graph, Node, Variable
 from .checkpoint import Checkpoint, open_checkpoint
 from .restoring import SaveSpec
 from .schema import parse_message
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedVariable(Variable):
+    find_spec: Callable[[], SaveSpec]  # Where the checkpoint has its value.
 
 
 class StoredValues:
@@ -29,10 +35,11 @@ class StoredValues:
     def variables(self, graph: Graph, trainable: Collection[str] | None) -> dict[str, Variable]:
         """Describes each variable of the graph. With no list of the `trainable` ones, all are."""
         return {
-            name: Variable(
+            name: SavedVariable(
                 name,
                 trainable is None or name in trainable,
                 functools.cache(functools.partial(self._value, node)),
+                find_spec=functools.partial(self._spec, name),
             )
             for name, node in graph.nodes.items()
             if node.op in VARIABLE_OPS
@@ -45,14 +52,17 @@ class StoredValues:
     def find_checkpoint(self) -> Path | None:
         return None if self.checkpoint is None else self.checkpoint.path
 
+    def _spec(self, name: str) -> SaveSpec:
+        specs = self._specs.get(name) or [SaveSpec(name)]
+        return next((spec for spec in specs if spec.key in (self.checkpoint or ())), specs[0])
+
     def _value(self, node: Node) -> Array | None:
         if self.checkpoint is None:
             if self._absence:
                 warn(self._absence, Location(node.location.file))
                 self._absence = ""
             return None
-        specs = self._specs.get(node.name) or [SaveSpec(node.name)]
-        key, region = next((spec for spec in specs if spec.key in self.checkpoint), specs[0])
+        key, region = self._spec(node.name)
         where = Location(str(self.checkpoint.path))
         declared_here = [note("the variable is declared here", node.location)]
         if key not in self.checkpoint:

@@ -59,6 +59,18 @@ def test_a_module_goes_in_twice_with_its_variables():
     assert_allclose(result_of(module), (2 * X + 1) * X + 1)
 
 
+def test_a_target_chooses_its_forms_unless_an_input_has_that_name():
+    def erfc(**settings):
+        return spliced(lambda x, _: gradc.lower_into("Erfc", [x], **settings)[0])
+
+    assert str(erfc(target="cpu")) != str(erfc())
+    assert_allclose(result_of(erfc(target="cpu")), result_of(erfc()), 1e-5)
+    with pytest.raises(gradc.Error, match="unknown target 'fpga'"):
+        erfc(target="fpga")
+    error = gradc.parse("input x: f32[3]\ninput target: f32[3]\ny = 2 * x - target\noutput y")
+    assert_allclose(result_of(spliced(lambda x, _: gradc.lower_into(error, [x], target=x)[0])), X)
+
+
 def test_mistakes_are_explained():
     with pytest.raises(gradc.Error, match="InsertionPoint"):
         gradc.lower_into("Exp", [1.0])

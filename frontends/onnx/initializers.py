@@ -14,6 +14,7 @@ import onnx
 
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
+from ...compiler.limits import HIGHEST_RANK
 from ...compiler.module import unique_name
 from .provenance import Provenance
 from .uses import Use, uses_in
@@ -44,6 +45,7 @@ def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:
         name: array
         for name, array in arrays.items()
         if dtypes.is_inexact(array.dtype) and name not in uses[Use.CONSTANT]
+        if name not in uses[Use.INTEGERS] or array.size > HIGHEST_RANK
         if not _is_literal(name, array, provenance)
     }
     copies = _copies(weights, provenance)

@@ -34,7 +34,8 @@ class Input(NamedTuple):
 class Schema:
     version: int
     inputs: Sequence[Input]
-    input_counts: range
+    fewest_inputs: int
+    most_inputs: int
     most_outputs: int
     attribute_kinds: Mapping[str, int]
     required: Sequence[str]
@@ -46,11 +47,12 @@ class Schema:
         return bool(self.definition.has_function or self.definition.has_context_dependent_function)
 
     def check_operands(self, operands: Sequence[object]) -> None:
-        if len(operands) not in self.input_counts:
+        if len(operands) > self.most_inputs:
             names = ", ".join(formal.name for formal in self.inputs) or "none"
             raise Error(f"was given {counted(len(operands), 'input')}; its inputs are {names}")
         first_of_type: dict[str, Value] = {}
-        for index, operand in enumerate(operands):
+        omitted = [None] * (self.fewest_inputs - len(operands))
+        for index, operand in enumerate([*operands, *omitted]):
             formal = self.inputs[min(index, len(self.inputs) - 1)]
             if operand is None and not formal.is_optional:
                 raise Error(f"needs its input {formal.name!r}")
@@ -86,7 +88,8 @@ def find_schema(name: str, opset: int) -> Schema | None:
     return Schema(
         definition.since_version,
         [_input(formal) for formal in definition.inputs],
-        range(definition.min_input, definition.max_input + 1),
+        definition.min_input,
+        definition.max_input,
         definition.max_output,
         {key: int(attribute.type) for key, attribute in attributes.items()},  # type: ignore[call-overload]
         [key for key, attribute in attributes.items() if attribute.required],

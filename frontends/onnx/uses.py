@@ -14,15 +14,12 @@ from .graphs import FunctionKey, local_functions, op_name, opsets_of
 from .tensors import DTYPES
 
 _READ_NO_ELEMENT = frozenset({"Shape", "Size", "EyeLike", "RandomNormalLike", "RandomUniformLike"})
-_GIVE_NO_FLOAT = frozenset(
-    {"ArgMax", "ArgMin", "Equal", "Greater", "GreaterOrEqual", "IsInf", "IsNaN", "Less"}
-    | {"LessOrEqual", "NonZero"}
-)
 
 
 class Use(Enum):
-    DATA = auto()  # A gradient flows back to it.
+    DATA = auto()
     CONSTANT = auto()  # It must be known at compile time.
+    INTEGERS = auto()  # Integers are computed from it without run-time data, as sizes are.
 
 
 Uses = Mapping[Use, set[str]]  # The tensors that are put to each use.
@@ -42,16 +39,20 @@ class _Tracer:
         self._depth = 0
 
     def in_graph(self, graph: onnx.GraphProto) -> Uses:
-        return self._in_nodes(graph.node, [value.name for value in graph.output])
+        outputs = [value.name for value in graph.output]
+        return self._in_nodes(graph.node, outputs, [tensor.name for tensor in graph.initializer])
 
-    def _in_nodes(self, nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> Uses:
-        uses: Uses = {Use.DATA: set(outputs), Use.CONSTANT: set()}
+    def _in_nodes(
+        self, nodes: Sequence[onnx.NodeProto], outputs: Iterable[str], stored: Iterable[str] = ()
+    ) -> Uses:
+        uses: Uses = {Use.DATA: set(outputs), Use.CONSTANT: set(), Use.INTEGERS: set()}
+        static = _without_run_time_data(nodes, stored)
         self._depth += 1
         # What is nested deeper, or calls itself, is refused when it is evaluated.
         for node in reversed(nodes) if self._depth <= DEEPEST_CALL else ():
             of_results = {use for use in Use if not uses[use].isdisjoint(node.output)}
-            if _gives_no_float(node):
-                of_results.discard(Use.DATA)
+            if _casts_to_integers(node) and static.issuperset(node.input):
+                of_results = {Use.INTEGERS}
             for name, own in self._reads(node):
                 for use in of_results if own is Use.DATA else [own]:
                     uses[use].update([name] if name else [])
@@ -90,8 +91,16 @@ class _Tracer:
         ]
 
 
-def _gives_no_float(node: onnx.NodeProto) -> bool:
-    if node.op_type != "Cast":
-        return node.op_type in _GIVE_NO_FLOAT
+def _without_run_time_data(nodes: Sequence[onnx.NodeProto], stored: Iterable[str]) -> set[str]:
+    """The tensors that initializers, constants and shapes decide."""
+    static = {"", *stored}
+    for node in nodes:
+        has_graph = any(attribute.HasField("g") for attribute in node.attribute)
+        if node.op_type in ("Shape", "Size") or (static.issuperset(node.input) and not has_graph):
+            static.update(node.output)
+    return static
+
+
+def _casts_to_integers(node: onnx.NodeProto) -> bool:
     targets = [DTYPES.get(attribute.i) for attribute in node.attribute if attribute.name == "to"]
-    return any(dtype is not None and not dtypes.is_inexact(dtype) for dtype in targets)
+    return node.op_type == "Cast" and any(x is not None and dtypes.is_integer(x) for x in targets)

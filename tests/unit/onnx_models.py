@@ -94,14 +94,14 @@ STRUCTURED = {
         }""",
     "functions": """
         g (float[2,3] x) => (y) {
-            h = local.Twice<slope=0.5>(x)
-            y = local.Twice<slope=3.0>(h)
+            h = local.Scale<offset=0.5>(x)
+            y = local.Scale<offset=3.0>(h)
         }
         <domain: "local", opset_import: ["": 21]>
-        Leaky <alpha> (a) => (b) { b = LeakyRelu<alpha: float = @alpha>(a) }
+        Shift <by> (a) => (b) { amount = Constant<value_float: float = @by>() b = Add(a, amount) }
         <domain: "local", opset_import: ["": 21, "local": 1]>
-        Twice <slope> (a) => (c) {
-            b = local.Leaky<alpha: float = @slope>(a)
+        Scale <offset> (a) => (c) {
+            b = local.Shift<by: float = @offset>(a)
             c = Mul(a, b)
         }""",
 }

@@ -30,7 +30,7 @@ def step(
 
 x = np.random.default_rng(0).normal(size=(32, 4)).astype(np.float32)
 target = np.sin(x[:, :1]) + x[:, 1:2]
-weights = module.variables
+weights = {name: module.variables[name] for name in module.trainable}
 state = optimizer.init(weights)
 for number in range(201):
     weights, state, loss = step(weights, state, x, target)

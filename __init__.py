@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .frontends.pytorch import from_torch
     from .passes.rewriting import rewrite
     from .runtime.checking import check_gradients
+    from .runtime.differentiable import differentiable
     from .runtime.executable import compile
     from .runtime.jax_function import as_jax
     from .runtime.jax_ops import from_jax
@@ -48,6 +49,7 @@ __all__ = [
     "check_gradients",
     "compile",
     "custom_gradient",
+    "differentiable",
     "from_jax",
     "from_torch",
     "grad",
@@ -76,6 +78,7 @@ _LAZY = {
     "ForwardAccumulator": ".runtime.tape",
     "GradientTape": ".runtime.tape",
     "custom_gradient": ".extending",
+    "differentiable": ".runtime.differentiable",
     "from_jax": ".runtime.jax_ops",
     "from_torch": ".frontends.pytorch",
     "lower_into": ".backends.stablehlo.lower_into",

@@ -19,6 +19,7 @@ from .compiler.crashes import PLUGIN_FILES
 from .compiler.errors import Error, UnsupportedError, counted, suggestion
 from .compiler.ir import Function, Op, Value, needed_ops, outermost_maker
 from .compiler.module import anonymous_module
+from .compiler.op_names import REMAT
 from .compiler.plugin_names import IR_NAMES, PLUGIN_OPS, give_way, ir_name, written_name
 from .frontends.importer import supported_ops
 from .frontends.python.control_flow import shaped_like, values_of
@@ -81,10 +82,10 @@ def register_op(name: str, legalization: Callable[..., Any], rule: Rule | None =
 
 
 def finished_expansion(results: Sequence[Value]) -> Sequence[Value]:
-    """A legalization's results, with no scan or derivative left: no pass looks inside an op."""
+    """A legalization's results, with no scan, remat or derivative: no pass looks inside an op."""
     builder = current()
     function = Function(tuple(builder.params), needed_ops(builder.ops, results), tuple(results))
-    if not contains(function, "gradc.scan", *traits.DERIVATIVE_REQUEST):
+    if not contains(function, "gradc.scan", REMAT, *traits.DERIVATIVE_REQUEST):
         return results
     lowered = run_pipeline(anonymous_module(function), Options(plugins=False), Stage.LOOPS_LOWERED)
     return builder.inline(lowered.main, builder.params)

@@ -3,5 +3,6 @@
 # Passes on its first `ys` operands. The closure `backward` takes their cotangents and the operands
 # after the next `xs`, and gives the cotangents of those `xs`.
 CUSTOM_GRADIENT = "gradc.custom_gradient"
+CUSTOM_RULE = "gradc.custom_rule"  # Likewise, but its `rule` is code, and all the rest are xs.
 REMAT = "gradc.remat"  # Calls `body`, and calls it again in the backward pass.
 STOP_MARK = "gradc.stop_gradient"  # Also the attribute that stands for StopGradient in StableHLO.

@@ -97,7 +97,7 @@ class Builder(Block):
 
     def _typed(self, name: str, operands: Sequence[Any], attrs: Attrs) -> list[Value]:
         """The operands, with literals turned into constants of the dtype that the op implies."""
-        operands = [self._packed(operand) for operand in operands]
+        operands = [self.packed(operand) for operand in operands]
         signature = find_signature(name)
         if signature is None:
             return same_dtype(operands)
@@ -105,9 +105,10 @@ class Builder(Block):
         pairs = zip(operands, signature.operand_dtypes(given, attrs), strict=True)
         return [as_value(operand, dtype) for operand, dtype in pairs]
 
-    def _packed(self, operand: Any) -> Any:
+    def packed(self, operand: Any) -> Any:
+        """The operand, with a list that holds values stacked into one value."""
         if isinstance(operand, list | tuple):
-            members = [self._packed(member) for member in operand]
+            members = [self.packed(member) for member in operand]
             if any(isinstance(member, Value) for member in members):
                 return self.call("Pack", members, {})[0]
         return operand

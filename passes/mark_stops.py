@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..compiler import dtypes
 from ..compiler.block import Visitor
 from ..compiler.ir import Function, Op, Value
-from ..compiler.op_names import CUSTOM_GRADIENT
+from ..compiler.op_names import CUSTOM_GRADIENT, CUSTOM_RULE
 from ..lowering.primitives.foreign import stop_gradient
 from .rewriting import contains, rewrite_with
 
@@ -21,7 +21,7 @@ def _marker(function: Function) -> Visitor:
     customized = {
         y
         for op in function.ops
-        if op.name == CUSTOM_GRADIENT
+        if op.name in (CUSTOM_GRADIENT, CUSTOM_RULE)
         for y in op.operands[: op.attrs["ys"]]
     }
 

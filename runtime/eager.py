@@ -109,11 +109,12 @@ class Eager(Host):
         self.recorders = recorders
 
     def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
-        return self.together(lambda: current().call(name, self._localized(operands), attrs))
+        return self.together(lambda: current().call(name, self.localized(operands), attrs))
 
-    def _localized(self, operand: Any) -> Any:
+    def localized(self, operand: Any) -> Any:
+        """The operand, with each tensor in it as a value of the step that is being built."""
         if isinstance(operand, list | tuple):
-            return [self._localized(member) for member in operand]
+            return [self.localized(member) for member in operand]
         if isinstance(operand, jax.Array) or self._stand_in(operand) is not None:
             operand = self.value_of(operand)
         return current().local(operand) if isinstance(operand, Value) else operand
@@ -170,7 +171,7 @@ class Eager(Host):
             _differentiated[module] = run_pipeline(module, until=Stage.GRAD)
         module = _differentiated[module]
         return self.together(
-            lambda: current().inline(module.main, self._localized(operands)), module
+            lambda: current().inline(module.main, self.localized(operands)), module
         )
 
 

@@ -1,89 +1,95 @@
-"""`from_jax`: a JAX function as a builder. Its StableHLO is read in, and JAX gives its gradient.
-
-Differentiating the StableHLO would lose `stop_gradient` and the function's custom rules.
-"""
+"""`from_jax`: a JAX function as a builder, which appends the ops that its jaxpr stands for."""
 
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 
-from ..autodiff.derivatives import Cotangents, reverse_rule
-from ..autodiff.reverse_mode import or_zeros
-from ..compiler import dtypes
 from ..compiler.errors import Error
-from ..compiler.ir import ACTIVE_MAKER, Op, Operand, Value, call
-from ..extending import finished_expansion
-from ..frontends.loading import parse
-from ..lowering.builder import current
+from ..compiler.ir import ACTIVE_MAKER, Function, Value
+from ..compiler.sizes import named, names_in
+from ..compiler.types import TensorType
+from ..frontends.jaxpr.reader import inline_jaxpr
+from ..frontends.jaxpr.staging import abstract, is_x64, reporting_jax_errors
+from ..frontends.python.builders import constant
+from ..lowering import ops
+from ..lowering.builder import Builder, current, same_dtype
 from ..lowering.expansions import frozen
-from ..lowering.registry import legalizes
 from .eager import Eager
 
-_OP = "gradc.jax"
-_functions: dict[str, Callable[..., Any]] = {}  # By name, so that a printed graph can show it.
-_numbers = itertools.count()
+_MOST_TRACES = 256  # Of one function.
 
 
 def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
     """A JAX function on arrays as one on values, for `register_op`, a trace or a tape.
 
-    Its keyword-only parameters are attributes. It returns an array or a sequence of them.
+    Its keyword-only parameters are attributes. It returns an array or a sequence of them. Given a
+    dict of values, or another pytree that is no plain list, it keeps its result's structure too.
     """
+    if not callable(function):
+        raise Error(f"from_jax needs a function, not {function!r:.60}")
+    read = functools.lru_cache(maxsize=_MOST_TRACES)(functools.partial(_read, function))
 
-    @functools.cache
-    def name_with(attrs: tuple[tuple[str, Any], ...]) -> str:
-        name = f"{getattr(function, '__name__', 'function')}#{next(_numbers)}"
-        _functions[name] = functools.partial(function, **dict(attrs))
-        return name
-
-    @functools.wraps(function)
-    def build(*operands: Operand, **attrs: Any) -> Value | Sequence[Value]:
-        name = name_with(tuple((key, frozen(value)) for key, value in attrs.items()))
+    @functools.wraps(function, updated=())
+    def build(*operands: Any, **attrs: Any) -> Any:
         maker = ACTIVE_MAKER.get(None) or Eager()
-        results = maker.call(_OP, operands, {"function": name})
-        return results[0] if len(results) == 1 else results
+        settings = tuple((key, type(value), frozen(value)) for key, value in attrs.items())
+        structure: Any = None
+
+        def inline() -> Sequence[Value]:
+            nonlocal structure
+            values, arguments = jax.tree.flatten(_as_values(maker, operands))
+            types = tuple(value.type for value in values)
+            body, structure = read(arguments, types, settings, is_x64())
+            return current().inline(body, values)
+
+        results = maker.together(inline) if isinstance(maker, Eager) else inline()
+        if not all(map(_is_operand, operands)):
+            return jax.tree.unflatten(structure, results)
+        return results[0] if len(results) == 1 else tuple(results)
 
     return build
 
 
-@legalizes(_OP)
-def _read_in(*operands: Value, function: str) -> Sequence[Value]:
-    types = [jax.ShapeDtypeStruct(operand.shape, operand.dtype) for operand in operands]
-    is_wide = any(
-        jax.dtypes.canonicalize_dtype(operand.dtype) != operand.dtype for operand in operands
-    )
-    try:
-        with jax.enable_x64(is_wide or jax.dtypes.canonicalize_dtype(float) == dtypes.F64):
-            text = jax.jit(_functions[function], keep_unused=True).lower(*types).as_text()
-    except (TypeError, ValueError, NotImplementedError) as error:
-        raise Error(f"failed in JAX: {str(error).splitlines()[0]}") from error
-    return finished_expansion(current().inline(parse(text).main, operands))
+def _is_operand(argument: Any) -> bool:
+    """Whether it stands for one tensor. As for any op, a list is that tensor's rows."""
+    if isinstance(argument, list | tuple):
+        return all(map(_is_operand, argument))
+    return bool(jax.tree_util.all_leaves([argument]))
 
 
-@reverse_rule(_OP)
-def _pull_back_in_jax(op: Op, *dys: Value | None) -> Cotangents:
-    name, count = op.attrs["function"], len(op.operands)
-    wrt = [index for index, x in enumerate(op.operands) if dtypes.is_inexact(x.dtype)]
+def _as_values(maker: object, arguments: Sequence[Any]) -> list[Any]:
+    """The arguments with a value for each operand, and for each leaf of the others."""
 
-    def backward(*arrays: Any) -> list[Any]:
-        def forward(*varied: Any) -> list[Any]:
-            chosen = dict(zip(wrt, varied, strict=True))
-            ys = _functions[name](*(chosen.get(index, arrays[index]) for index in range(count)))
-            return [y for y in jax.tree.leaves(ys) if jnp.issubdtype(y.dtype, jnp.inexact)]
+    def localized(operand: Any) -> Any:
+        return maker.localized(operand) if isinstance(maker, Eager) else operand
 
-        pull_back = jax.vjp(forward, *(arrays[index] for index in wrt))[1]
-        # JAX transposes, where gradc takes the adjoint.
-        return [jnp.conj(dx) for dx in pull_back([jnp.conj(dy) for dy in arrays[count:]])]
+    def leaf_value(leaf: Any) -> Value:
+        leaf = localized(leaf)
+        return leaf if isinstance(leaf, Value) else constant(leaf)
 
-    derived = f"vjp({name}, {count}, {wrt})"
-    _functions.setdefault(derived, backward)
-    pairs = zip(dys, op.results, strict=True)
-    seeds = [or_zeros(dy, y) for dy, y in pairs if dtypes.is_inexact(y.dtype)]
-    cotangents = dict(zip(wrt, call(_OP, *op.operands, *seeds, function=derived), strict=True))
-    return [cotangents.get(index) for index in range(count)]
+    values = iter(same_dtype([current().packed(localized(x)) for x in arguments if _is_operand(x)]))
+    return [next(values) if _is_operand(x) else jax.tree.map(leaf_value, x) for x in arguments]
+
+
+def _read(
+    function: Callable[..., Any],
+    arguments: Any,
+    types: Sequence[TensorType],
+    settings: Sequence[tuple[str, type, Any]],
+    has_x64: bool,
+) -> tuple[Function, Any]:
+    """The function in gradc's ops, on the leaves of its arguments; and its result's structure."""
+    call = functools.partial(function, **{key: value for key, _, value in settings})
+    is_wide = any(jax.dtypes.canonicalize_dtype(type.dtype) != type.dtype for type in types)
+    sizes = {name: named(name) for name in names_in([type.shape for type in types])}
+    with jax.enable_x64(has_x64 or is_wide), Builder() as builder:
+        with reporting_jax_errors(getattr(function, "__name__", "the function")):
+            examples = jax.tree.unflatten(arguments, map(abstract, types))
+            jaxpr, returned = jax.make_jaxpr(call, return_shape=True)(*examples)
+        results = inline_jaxpr(jaxpr, [builder.parameter(type) for type in types], sizes)
+        # A derivative must tell a result from the operand that it may be.
+        return builder.finish(list(map(ops.Identity, results))), jax.tree.structure(returned)

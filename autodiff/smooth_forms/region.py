@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ...compiler.ir import Op, Value
-from ...compiler.op_names import CUSTOM_GRADIENT
+from ...compiler.op_names import CUSTOM_GRADIENT, CUSTOM_RULE
 from ...lowering import traits
 from ...lowering.folding import known
 from ..derivatives import Kind, convention_of, derivative_of, is_customized
@@ -56,8 +56,8 @@ class Region:
 
 def _follows_its_values(op: Op) -> bool:
     """Whether the op's derivative is the slope of what it computes."""
-    has_own_gradient = op.name in (CUSTOM_GRADIENT, "PreventGradient") or is_customized(op.name)
-    if has_own_gradient or convention_of(op.name):
+    has_own_gradient = op.name in (CUSTOM_GRADIENT, CUSTOM_RULE, "PreventGradient")
+    if has_own_gradient or is_customized(op.name) or convention_of(op.name):
         return False
     if op.expansion is None or derivative_of(op.name).kind is not Kind.EXPANDS:
         return True

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...compiler.errors import Error
 from ...compiler.ir import ACTIVE_MAKER
+from ...compiler.trees import leaves_with_paths, map_with_paths
 from ...lowering.builder import Builder
 from ...passes.remat_regions import call_in_remat
 
@@ -30,25 +31,9 @@ def remat(function: Callable[..., Any]) -> Callable[..., Any]:
         def build() -> list[Any]:
             nonlocal returned
             returned = function(*arguments, **named)
-            return _leaves(returned)
+            return [leaf for _, leaf in leaves_with_paths(returned)]
 
         results = iter(call_in_remat(build))
-        return _rebuilt(returned, lambda: next(results))
+        return map_with_paths(lambda path, leaf: next(results), returned)
 
     return with_remat
-
-
-def _leaves(tree: Any) -> list[Any]:
-    if not isinstance(tree, dict | list | tuple):
-        return [tree]
-    branches = tree.values() if isinstance(tree, dict) else tree
-    return [leaf for branch in branches for leaf in _leaves(branch)]
-
-
-def _rebuilt(tree: Any, next_leaf: Callable[[], Any]) -> Any:
-    if isinstance(tree, dict):
-        return {key: _rebuilt(branch, next_leaf) for key, branch in tree.items()}
-    if not isinstance(tree, list | tuple):
-        return next_leaf()
-    make = getattr(tree, "_make", type(tree))  # A named tuple has its own way.
-    return make([_rebuilt(branch, next_leaf) for branch in tree])

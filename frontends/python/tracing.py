@@ -14,6 +14,7 @@ from ...compiler import dtypes
 from ...compiler.errors import Error, Location, UnsupportedError
 from ...compiler.ir import Attrs, Operand, Value
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
+from ...compiler.trees import holds_dict, inner_paths, leaves_with_paths, map_with_paths
 from ...compiler.types import TensorType
 from ...lowering.builder import Builder, as_value, current
 from ..loading import type_of
@@ -105,16 +106,33 @@ def _location_of_caller() -> Location:
 def trace(function: Callable[..., Any], /, *types: Any, state: bool = False) -> Module:
     """Calls `function` on values of the given types, and returns what it built as a module.
 
-    A type is a string such as "f32[8,3]", or an example array. The inputs are named after the
-    function's parameters. It returns a value, a sequence of them, or a dict that names them.
+    A type is a string such as "f32[8,3]", an example array, or a dict of types, which may nest.
+    The inputs are named after the function's parameters, and a leaf of a dict by its path, as in
+    `params.h.5.w`. It returns a value, a sequence of them, or a dict that names them.
     With `state`, the module also returns the new value of each variable that is assigned.
     """
+    paths: dict[str, str] = {}
+
+    def declare(name: str, example: Any) -> Value:
+        return tracer.declare(Parameter(name), type_of(name, example))
+
+    def declare_leaf(path: str, example: Any) -> Value | None:
+        if example is None:
+            return None
+        if path in paths:
+            raise Error(f"two leaves have the path {path!r}")
+        param = declare(path, example)
+        paths[path] = param.name
+        return param
+
     with Tracer() as tracer:
-        pairs = zip(_input_names(function, len(types)), types, strict=True)
         inputs = [
-            tracer.declare(Parameter(name), type_of(name, example)) for name, example in pairs
+            map_with_paths(declare_leaf, given, name) if holds_dict(given) else declare(name, given)
+            for name, given in zip(_input_names(function, len(types)), types, strict=True)
         ]
-        return tracer.module(_named_outputs(function(*inputs)), state)
+        module = tracer.module(_named_outputs(function(*inputs)), state)
+    taken = {*module.inputs, *module.variables, *module.output_names}
+    return replace(module, synonyms=inner_paths(paths, taken))
 
 
 def _input_names(function: Callable[..., Any], count: int) -> list[str]:
@@ -134,10 +152,14 @@ def _named_outputs(returned: Any) -> dict[str, Value]:
     if not isinstance(returned, Mapping):
         several = returned if isinstance(returned, list | tuple) else [returned]
         returned = {f"result{index}": output for index, output in enumerate(several)}
-    if not returned or any(output is None for output in returned.values()):
+    leaves = [
+        pair for name, tree in returned.items() for pair in leaves_with_paths(tree, str(name))
+    ]
+    if not leaves or any(output is None for _, output in leaves):
         raise Error("a traced function must return a value, a sequence of values or a dict of them")
-    if nested := [
-        name for name, output in returned.items() if isinstance(output, list | tuple | dict)
-    ]:
-        raise Error(f"output {nested[0]!r} is a sequence or a dict, and must be one value")
-    return {str(name): as_value(output) for name, output in returned.items()}
+    outputs: dict[str, Value] = {}
+    for path, output in leaves:
+        if path in outputs:
+            raise Error(f"two outputs have the path {path!r}")
+        outputs[path] = as_value(output)
+    return outputs

@@ -31,12 +31,22 @@ def test_inputs_and_outputs_are_named():
     assert run(gradc.grad(module, "scale"), X, scale=2) == [12, 6]
 
 
+def test_the_leaves_of_dicts_are_named_by_their_paths():
+    def apply(params, x):
+        return {"y": [x * layer["w"] for layer in params["h"]]}
+
+    module = gradc.trace(apply, {"h": [{"w": "f32[3]", "bias": None}, {"w": X}]}, X)
+    assert list(module.inputs) == ["params.h.0.w", "params.h.1.w", "x"]
+    assert list(module.outputs) == ["y.0", "y.1"]
+    assert_array_equal(run(module, x=X, **{"h.0.w": -X, "params.h.1.w": X}), [-X * X, X * X])
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda x, y: x, "a type for each parameter"),
         (lambda x: None, "must return a value"),
-        (lambda x: (x, (x, x)), "'result1' is a sequence"),
+        (lambda x: {"y.0": x, "y": [x]}, "two outputs have the path 'y.0'"),
         (lambda x: x @ ops.constant([1.0, 2.0]), "cannot multiply"),
         (lambda x: gradc.parse(SCALER)(x[:2]), r"'x' must be f32\[3\], but .* f32\[2\]"),
         (lambda x: ops.while_loop(lambda y: y[0] < 1, lambda y: y[:1], x), "must keep its types"),

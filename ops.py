@@ -7,8 +7,8 @@ are made on first use; `ops.pyi` has their types.
 from __future__ import annotations
 
 import functools
+import typing  # Not its `Any`, which would hide the op of that name.
 from collections.abc import Callable
-from typing import Any
 
 from .compiler.errors import suggestion
 from .compiler.ir import ACTIVE_MAKER
@@ -16,9 +16,9 @@ from .compiler.plugin_names import ir_name
 from .frontends.python import builders, control_flow
 
 
-def _usable_anywhere(build: Callable[..., Any]) -> Callable[..., Any]:
+def _usable_anywhere(build: Callable[..., typing.Any]) -> Callable[..., typing.Any]:
     @functools.wraps(build)
-    def builder(*operands: Any, **attrs: Any) -> Any:
+    def builder(*operands: typing.Any, **attrs: typing.Any) -> typing.Any:
         if ACTIVE_MAKER.get(None) is not None:
             return build(*operands, **attrs)
         from .runtime.eager import running_at_once  # It needs jax, and a trace does not.
@@ -39,12 +39,12 @@ scan = _usable_anywhere(control_flow.scan)
 while_loop = _usable_anywhere(control_flow.while_loop)
 
 
-def __getattr__(name: str) -> Callable[..., Any]:
+def __getattr__(name: str) -> Callable[..., typing.Any]:
     return _builder(ir_name(name))  # Not kept in the module: a plug-in may yet take the name.
 
 
 @functools.cache
-def _builder(name: str) -> Callable[..., Any]:
+def _builder(name: str) -> Callable[..., typing.Any]:
     build = None if name.startswith("__") else builders.find_builder(name)
     if build is None:
         raise AttributeError(f"gradc.ops has no builder {name}{suggestion(name, __dir__())}")

@@ -5,8 +5,8 @@ They are made on first use from the signature table. `scripts/generate_stubs.py`
 
 from __future__ import annotations
 
+import typing  # Not its `Any`, which would hide the op of that name.
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ..compiler.errors import Error, counted
 from ..compiler.ir import Value, call
@@ -19,7 +19,7 @@ def builder_of(
     name, arguments = signature.name, signature.operands
     gives_one = len(signature.results) == 1 and not signature.results[0].count
 
-    def build(*operands: Any, **attrs: Any) -> Value | Sequence[Value]:
+    def build(*operands: typing.Any, **attrs: typing.Any) -> Value | Sequence[Value]:
         if len(operands) != len(arguments):
             raise Error(f"{name} takes {counted(len(arguments), 'operand')}, not {len(operands)}")
         flat = []

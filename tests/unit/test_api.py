@@ -121,3 +121,8 @@ def test_c128_is_refused_for_a_tpu():
     module = gradc.parse("input x: f32[]\ny = Cast(x, DstT=c128)\noutput y")
     with pytest.raises(gradc.UnsupportedError, match="2:5: error: a TPU cannot compute in c128"):
         gradc.lower(module, target="tpu")
+
+
+def test_no_import_hides_a_builder():
+    assert [name for name in dir(gradc.ops) if name[0].isupper() and name in vars(gradc.ops)] == []
+    assert gradc.ops.Any([False, True], [0])

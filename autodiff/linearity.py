@@ -20,7 +20,10 @@ class Degree(IntEnum):
 
 
 def is_linear(function: Function, count: int) -> bool:
-    """Whether the results are linear in the first `count` parameters. A loop counts as not."""
+    """Whether the results are linear in the first `count` parameters.
+
+    A while loop that reads them counts as not.
+    """
     given = [
         Degree.LINEAR if index < count and dtypes.is_inexact(param.dtype) else Degree.CONSTANT
         for index, param in enumerate(function.params)
@@ -57,7 +60,19 @@ def _of_op(op: Op, operands: Sequence[Degree]) -> Sequence[Degree]:
     if op.name == "stablehlo.case" and operands[0] < Degree.LINEAR:
         branches = [_of_function(branch, operands[1:]) for branch in op.attrs["branches"]]
         return [_of_sum(alternatives) for alternatives in zip(*branches, strict=True)]
+    if op.name == "gradc.scan":
+        return _of_scan(op.attrs["body"], op.attrs["carried"], operands)
     return [_of_primitive(op, operands)] * len(op.results)
+
+
+def _of_scan(body: Function, carried: int, operands: Sequence[Degree]) -> Sequence[Degree]:
+    state = list(operands[:carried])
+    while True:  # Degrees only rise, so this ends.
+        results = _of_function(body, [*state, *operands[carried:]])
+        joined = [_of_sum(pair) for pair in zip(state, results, strict=False)]
+        if joined == state:
+            return [*state, *results[carried:]]
+        state = joined
 
 
 def _of_primitive(op: Op, operands: Sequence[Degree]) -> Degree:

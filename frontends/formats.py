@@ -13,14 +13,17 @@ from ..compiler.files import opened
 from ..compiler.limits import LARGEST_FILE, past_limit
 from ..compiler.other_formats import CONTROL_CHARACTERS, OPENING_BYTES
 from ..compiler.stages import collector_paused, stage
-from . import onnx, stablehlo, tensorflow, text
+from . import exported, onnx, stablehlo, tensorflow, text
 from . import xla as xla  # It has no files of its own, only handlers for TensorFlow's.
 from .source.frontend import Contents, Frontend, ReadOptions, no_training_function
 from .source.graph import Source
 from .source.stored_weights import StoredWeights
 
 # The first that detects a file reads it. The last two take any binary file, and any text.
-FRONTENDS = [stablehlo.FRONTEND, onnx.FRONTEND, tensorflow.MLIR, tensorflow.MESSAGES, text.FRONTEND]
+FRONTENDS = [
+    *(stablehlo.FRONTEND, exported.FRONTEND, onnx.FRONTEND),
+    *(tensorflow.MLIR, tensorflow.MESSAGES, text.FRONTEND),
+]
 _PIECE = 2**24  # Bytes.
 
 

@@ -17,7 +17,7 @@ from ..compiler.errors import Error, Location
 from ..compiler.module import Module
 from ..compiler.stages import stage
 from ..compiler.types import TensorType, parse_type
-from . import formats
+from . import exported, formats
 from .importer import import_source
 from .source.calls import with_paths
 from .source.entries import require_entry
@@ -38,7 +38,8 @@ def load(
 ) -> Module:
     """Reads a graph from a file or a SavedModel's folder. The format is told from the content.
 
-    In place of a path it takes a file's bytes, a message such as a GraphDef, or an MLIR module.
+    In place of a path it takes a file's bytes, a message such as a GraphDef, an MLIR module, or
+    JAX's `Exported` or `Lowered`.
 
     `inputs` maps a tensor's name to a type such as "f32[8,3]" or to an example array, and gives
     the order of the arguments. `outputs` names the tensors to compute. `signature` chooses a
@@ -53,6 +54,8 @@ def load(
     if isinstance(path, str | os.PathLike):
         _refuse_contents(path)
         source = formats.read_file(Path(path), options)
+    elif hasattr(path, "mlir_module_serialized"):
+        source = exported.read_exported(path, "<Exported>", options)
     else:
         source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", options)
     return module_from(source, inputs, outputs, state=state, strict=strict)
@@ -72,7 +75,9 @@ def _serialized(graph: Any) -> bytes:
         return bytes(graph.SerializeToString())
     if hasattr(graph, "operation") and hasattr(graph.operation, "get_asm"):
         return str(graph.operation.get_asm()).encode()
-    kinds = "a path, bytes, a GraphDef or an MLIR module"
+    if hasattr(graph, "compiler_ir"):  # The locations hold the arguments' names.
+        return str(graph.as_text(debug_info=True)).encode()
+    kinds = "a path, bytes, a GraphDef, an MLIR module, or JAX's Exported or Lowered"
     raise Error(f"gradc.load takes {kinds}, not {type(graph).__name__}")
 
 

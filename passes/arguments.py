@@ -10,6 +10,7 @@ import numpy as np
 from ..compiler import dtypes, literals
 from ..compiler.errors import Error, counted, suggestion
 from ..compiler.module import Module, canonical_name
+from ..compiler.trees import holds_dict, leaves_with_paths
 from ..compiler.types import TensorType, format_shape
 from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
@@ -17,7 +18,7 @@ from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
 class Arguments:
     """Orders a call's arguments. Inputs go by position or by name, and variables by name only.
 
-    The optional inputs follow the required ones.
+    The optional inputs follow the required ones. A dict stands for the inputs that its leaves were.
     """
 
     def __init__(self, module: Module) -> None:
@@ -30,11 +31,14 @@ class Arguments:
         ]
         self._indices = {canonical_name(name): index for index, name in enumerate(self.names)}
         self._synonyms = module.synonyms
+        self._paths = _paths_of_leaves(module)
 
     def in_order(
         self, inputs: Sequence[Any], named: Mapping[str, Any], stored: Sequence[Any]
     ) -> list[Any]:
         """One value for each parameter. A variable that is not named takes its `stored` one."""
+        if self._paths:
+            inputs, named = self._without_dicts(inputs, named)
         if not named and len(inputs) == self.input_count:
             return [*inputs, *stored]
         if len(inputs) > len(self._positional):
@@ -54,15 +58,55 @@ class Arguments:
         given = dict(enumerate(stored, self.input_count)) | given
         return [given[index] for index in range(len(self.names))]
 
+    def own_names(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+        """What a call gives, by the parameters' canonical names. Nothing is checked."""
+        inputs, named = self._without_dicts(inputs, named)
+        given = dict(zip(self.names[: self.input_count], inputs, strict=False))
+        given |= {self._synonyms.get(name, name): value for name, value in named.items()}
+        return {canonical_name(name): value for name, value in given.items()}
+
+    def _without_dicts(
+        self, inputs: Sequence[Any], named: Mapping[str, Any]
+    ) -> tuple[Sequence[Any], Mapping[str, Any]]:
+        """The call as it is or, if it gives a dict, with every leaf by name."""
+        if not self._paths or not any(map(holds_dict, (*inputs, *named.values()))):
+            return inputs, named
+        # A leaf's path starts with the name of the argument that held it.
+        paths = [self._paths.get(name, name) for name in self.names[: self.input_count]]
+        holders = list(dict.fromkeys(path.partition(".")[0] for path in paths))
+        if len(inputs) > len(holders):
+            expected = f"{counted(len(holders), 'input')} ({', '.join(holders)})"
+            raise Error(f"the module takes {expected}, but was given {len(inputs)}")
+        leaves = {}
+        for name, given in (*zip(holders, inputs, strict=False), *named.items()):
+            pairs = leaves_with_paths(given, name) if holds_dict(given) else [(name, given)]
+            for path, leaf in pairs:
+                if path in leaves:
+                    raise Error(f"{path!r} is given twice")
+                if leaf is not None:
+                    leaves[path] = leaf
+        return (), leaves
+
     def _listed_inputs(self) -> str:
         return ", ".join(self.names[index] for index in self._positional)
+
+
+def _paths_of_leaves(module: Module) -> dict[str, str]:
+    """The whole path of each input, if some came from a dict: the longest of its names."""
+    inputs = module.inputs
+    paths = {name: name for name in inputs if "." in name}
+    for path in sorted(module.synonyms, key=len):
+        name = module.synonyms[path]
+        if name in inputs and len(path) > len(paths.get(name, "")):
+            paths[name] = path
+    return paths if any("." in path for path in paths.values()) else {}
 
 
 def sized_for(module: Module, inputs: Sequence[Any], named: Mapping[str, Any]) -> Module:
     """The module, with its named sizes replaced by those that the arguments have."""
     if not size_names(module):
         return module
-    given = dict(zip(module.inputs, inputs, strict=False)) | dict(named)
+    given = Arguments(module).own_names(inputs, named)
     shapes = {name: shape_of(value) for name, value in given.items()}
     return with_sizes(module, sizes_from(module, shapes))
 

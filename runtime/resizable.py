@@ -10,6 +10,7 @@ from ..compiler.errors import Error
 from ..compiler.module import Module, canonical_name, require_module
 from ..compiler.sizes import is_static
 from ..compiler.types import Shape
+from ..passes.arguments import Arguments
 from ..passes.fix_sizes import shape_of, size_names, sizes_from, with_sizes
 
 Results = TypeVar("Results")
@@ -21,8 +22,8 @@ class _Resizable(Generic[Results]):
     def __init__(self, module: Module, prepare: Callable[[Module], Callable[..., Results]]) -> None:
         self._module = module
         self._prepare = prepare
-        types = enumerate(module.inputs.items())
-        self._indices = {name: index for index, (name, type) in types if not is_static(type.shape)}
+        self._arguments = Arguments(module)
+        self._sized = [name for name, type in module.inputs.items() if not is_static(type.shape)]
         self._prepared: dict[tuple[Shape, ...], Callable[..., Results]] = {}
         self._lock = threading.Lock()
 
@@ -31,16 +32,15 @@ class _Resizable(Generic[Results]):
         if shapes not in self._prepared:
             with self._lock:
                 if shapes not in self._prepared:
-                    sizes = sizes_from(self._module, dict(zip(self._indices, shapes, strict=True)))
+                    sizes = sizes_from(self._module, dict(zip(self._sized, shapes, strict=True)))
                     self._prepared[shapes] = self._prepare(with_sizes(self._module, sizes))
         return self._prepared[shapes](*inputs, **named)
 
     def _shapes(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> tuple[Shape, ...]:
-        by_name = {canonical_name(name): value for name, value in named.items()}
+        given = self._arguments.own_names(inputs, named)
         shapes = []
-        for name, index in self._indices.items():
-            value = inputs[index] if index < len(inputs) else by_name.get(canonical_name(name))
-            if value is None:
+        for name in self._sized:
+            if (value := given.get(canonical_name(name))) is None:
                 raise Error(f"no value was given for {name!r}")
             shapes.append(shape_of(value))
         return tuple(shapes)

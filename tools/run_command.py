@@ -80,7 +80,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
             message = f"no --data was given, so the inputs are random (seed {flags.seed})"
             warn(message, severity="note")
     else:
-        arrays = read_arrays(flags.data)
+        arrays = _with_own_names(source, read_arrays(flags.data))
         if UNNAMED in arrays:
             arrays = {_sole_input(flags, source): arrays[UNNAMED]}
         typed = {canonical_name(name) for name, _ in flags.input}
@@ -99,11 +99,18 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
     return module, arrays
 
 
+def _with_own_names(source: Source, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """The arrays, with an input's own name in place of a synonym, unless both are there."""
+    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    own = {synonym: name for synonym, name in synonyms.items() if name not in arrays}
+    return {own.get(name, name): array for name, array in arrays.items()}
+
+
 def _sole_input(flags: argparse.Namespace, source: Source) -> str:
     """The name of the input that an .npy file is for."""
     names = [name for name, _ in flags.input] or input_names(source, flags.output)
     if flags.weights:
-        weights = set(map(canonical_name, read_weights(flags.weights)))
+        weights = set(map(canonical_name, _with_own_names(source, read_weights(flags.weights))))
         names = [name for name in names if canonical_name(name) not in weights]
     if len(names) != 1:
         inputs = f"{counted(len(names), 'input')} ({', '.join(names)})"

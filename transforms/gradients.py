@@ -6,6 +6,7 @@ Each adds one op, which `differentiate` expands.
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -86,11 +87,12 @@ class ModuleBuilder:
         }
         named = inner | {canonical_name(name): value for name, value in self.outputs} | params
         selected = []
-        for name in [wrt] if isinstance(wrt, str) else wrt:
-            name = self.module.synonyms.get(name, name)
+        for given in [wrt] if isinstance(wrt, str) else wrt:
+            name = self.module.synonyms.get(given, given)
             if (value := named.get(canonical_name(name))) is not None:
+                name = _more_telling(name, given)
                 selected.append((name, self._inexact(name, value, "differentiate with respect to")))
-            elif matches := self._matching(name, params):
+            elif matches := self._matching(name, params) or self._matching_paths(name, params):
                 selected += matches
             elif name == "trainable":
                 raise Error("the graph has no trainable variables; name some inputs", self.where)
@@ -112,6 +114,19 @@ class ModuleBuilder:
             names = [name for name in params if name in matched]
         return [(name, params[name]) for name in names if dtypes.is_inexact(params[name].dtype)]
 
+    def _matching_paths(self, pattern: str, params: dict[str, Value]) -> list[tuple[str, Value]]:
+        """The inputs whose other names match, such as their paths in a dict."""
+        paths = {
+            name: path
+            for path, name in self.module.synonyms.items()
+            if fnmatch.fnmatchcase(path, pattern)
+        }
+        return [
+            (_more_telling(name, paths[name]), param)
+            for name, param in params.items()
+            if name in paths and dtypes.is_inexact(param.dtype)
+        ]
+
     def _inexact(self, name: str, value: Value, action: str) -> Value:
         if not dtypes.is_inexact(value.dtype):
             declared = self.parameters[value].location if value in self.parameters else self.where
@@ -125,6 +140,10 @@ class ModuleBuilder:
     ) -> Sequence[Value]:
         with self.builder:
             return call(op, *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
+
+
+def _more_telling(name: str, synonym: str) -> str:
+    return synonym if re.fullmatch(r"arg\d+", name) else name
 
 
 def rematerialized(module: Module) -> Module:

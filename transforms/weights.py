@@ -110,10 +110,14 @@ def freeze(module: Module) -> Module:
 
 def with_values(module: Module, arrays: Mapping[str, Array], skip_unknown: bool = False) -> Module:
     """The module with the arrays as the values of the parameters or large constants they name."""
-    if not {*map(canonical_name, arrays)} <= {canonical_name(p.name) for p in module.parameters}:
+    known = {*module.synonyms, *(canonical_name(p.name) for p in module.parameters)}
+    if not known.issuperset(map(canonical_name, arrays)):
         module = hoist_weights(module)
     parameters = dict(zip(module.main.params, module.parameters, strict=True))
     by_name = {canonical_name(parameter.name): param for param, parameter in parameters.items()}
+    by_name = {
+        other: by_name[name] for other, name in module.synonyms.items() if name in by_name
+    } | by_name
     for name, array in arrays.items():
         if (param := by_name.get(canonical_name(name))) is not None:
             value = checked_array(name, array, param.type)

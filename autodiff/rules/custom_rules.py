@@ -28,13 +28,13 @@ def custom_rule_grad(op: Op, dys: Seeds, wanted: Sequence[bool]) -> Cotangents:
     count = len(op.results)
     xs = op.operands[count:]
     wrt = tuple(index for index, is_wanted in enumerate(wanted[count:]) if is_wanted)
-    dxs = _rule_of(op).pull_back(xs, present(dys), wrt, op.attrs["sizes"])
+    dxs = _rule_of(op).pull_back(xs, present(dys), wrt, op.attrs.get("sizes", ()))
     return [*[None] * count, *by_position(dict(zip(wrt, dxs, strict=True)), len(xs))]
 
 
 @forward_rule(CUSTOM_RULE)
 def custom_rule_tangents(op: Op, tangents: Seeds) -> Seeds:
-    rule, count, sizes = _rule_of(op), len(op.results), op.attrs["sizes"]
+    rule, count, sizes = _rule_of(op), len(op.results), op.attrs.get("sizes", ())
     xs, dxs = op.operands[count:], present(tangents[count:])
     of = tuple(index for index, y in enumerate(op.results) if dtypes.is_inexact(y.dtype))
     if rule.has_forward_mode:

@@ -81,9 +81,12 @@ def rule_of(step: Step, size_names: tuple[str, ...], read: Read) -> Rule:
 class _JaxRule(Rule):
     def __init__(self, step: Step, size_names: tuple[str, ...], read: Read) -> None:
         self.name = f"jax.{step.name}"
-        self.has_forward_mode = step.name != "custom_vjp_call"
         self._step, self._size_names, self._read = step, size_names, read
         self._jaxprs: dict[Hashable, Any] = {}
+
+    @property
+    def has_forward_mode(self) -> bool:
+        return self._step.name != "custom_vjp_call"
 
     def pull_back(
         self, xs: Sequence[Value], dys: Mapping[int, Value], wrt: Indices, sizes: Indices

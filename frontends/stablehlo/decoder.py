@@ -53,7 +53,8 @@ def _decode(bytecode: bytes, is_artifact: bool) -> tuple[int, bytes]:
             else:
                 module = mlir["ir"].Module.parse(bytecode, context)
             module.operation.verify()
-            return 0, module.operation.get_asm(binary=True, assume_verified=True)
+            options = {"enable_debug_info": True, "assume_verified": True}  # Names are locations.
+            return 0, module.operation.get_asm(binary=True, **options)
         except mlir["ir"].MLIRError as error:
             causes += [diagnostic.message for diagnostic in error.error_diagnostics]
         except (ValueError, MemoryError):

@@ -7,6 +7,7 @@ fewer forms. Regions become functions, tuples are taken apart, and tokens are le
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,7 @@ from ...compiler.errors import Error, Location, UnsupportedError, located
 from ...compiler.mlir_context import ir
 from ...compiler.module import unique_name
 from ...compiler.op_names import STOP_MARK
+from ...compiler.trees import inner_paths
 from ...compiler.types import parse_type
 from ..mlir.attributes import Type
 from ..source.entries import mlir_source
@@ -31,6 +33,10 @@ _JOIN_OPERANDS = (
 # On scalars these do nothing. Without them, a reduction's body can be applied to whole tensors.
 _RESHAPE = ("stablehlo.reshape", "stablehlo.broadcast_in_dim", "stablehlo.transpose")
 _PASSED_ON = ("stablehlo.custom_call", "stablehlo.rng_bit_generator")
+# JAX spells an argument as Python would: params['h'][5].w.
+_ARGUMENT_NAME = re.compile(r'loc\("([^"]+)"\)')
+_SUBSCRIPT = re.compile(r"\[('?)(.*?)\1\]")
+_WRAPPED_MAIN = "_wrapped_jax_export_main"  # With symbolic sizes, only this one has the names.
 # Ops that TensorFlow has too, with the attributes that their regions become.
 _CONTROL_FLOW = {
     "stablehlo.while": ("While", ("cond", "body")),
@@ -179,7 +185,17 @@ def _names(noted: Sequence[str], prefix: str) -> list[str]:
     return [unique_name(name or f"{prefix}{index}", taken) for index, name in enumerate(noted)]
 
 
-def _entry(function: Any, graph: Graph) -> Entry:
+def _argument_paths(function: Any) -> list[str]:
+    """For each tensor among the arguments, the path that JAX left in its location, or nothing."""
+    paths = []
+    for argument in function.regions[0].blocks[0].arguments:
+        match = _ARGUMENT_NAME.fullmatch(str(argument.location))
+        path = _SUBSCRIPT.sub(r".\2", match[1]) if match else ""
+        paths += [path] * len(flat_types(argument.type))
+    return paths
+
+
+def _entry(function: Any, graph: Graph, paths: Sequence[str]) -> Entry:
     signature = function.attributes["function_type"].value
     inputs = _names(_notes(function, "arg_attrs", signature.inputs, "gradc.name"), "arg")
     outputs = _names(_notes(function, "res_attrs", signature.results, "gradc.name"), "result")
@@ -192,11 +208,18 @@ def _entry(function: Any, graph: Graph) -> Entry:
     by_index = {f"arg{index}": name for index, name in enumerate(inputs)}
     by_index |= {f"result{index}": name for index, name in enumerate(outputs)}
     names = {*inputs, *outputs}
+    synonyms = {index: name for index, name in by_index.items() if index not in names}
+    pairs = zip(
+        reversed(paths), reversed(inputs), strict=False
+    )  # A wrapped main has more in front.
+    by_path = {path: name for path, name in pairs if path and path not in by_index}
+    by_path |= inner_paths(by_path, {*by_index, *by_path})
+    synonyms |= {path: name for path, name in by_path.items() if path not in names}
     return Entry(
         Graph(nodes, graph.params, graph.results),
         dict(zip(inputs, map(Edge, graph.params), strict=True)),
         dict(zip(outputs, graph.results, strict=True)),
-        synonyms={index: name for index, name in by_index.items() if index not in names},
+        synonyms=synonyms,
     )
 
 
@@ -222,7 +245,9 @@ def read_stablehlo(contents: str | bytes, file: str, signature: str | None) -> S
 def _read_module(module: Any, locator: Locator, signature: str | None) -> Source:
     functions: dict[str, Graph] = {}
     entries, public = {}, []
-    for function in _defined_functions(module.operation):
+    defined = _defined_functions(module.operation)
+    wrapped = [f for f in defined if _text_of(f.attributes["sym_name"]) == _WRAPPED_MAIN]
+    for function in defined:
         notes = function.attributes
         name = _text_of(notes["sym_name"])
         location = locator.of(function.location, function=name)
@@ -230,7 +255,8 @@ def _read_module(module: Any, locator: Locator, signature: str | None) -> Source
             raise Error(f"two functions are named {name!r}", location)
         converter = _Function(name, functions, locator, ir.AsmState(function, True))
         functions[name] = converter.convert(function.regions[0], location)
-        entries[name] = _entry(function, functions[name])
+        paths = _argument_paths(wrapped[0] if wrapped and name == "main" else function)
+        entries[name] = _entry(function, functions[name], paths)
         if "sym_visibility" not in notes or _text_of(notes["sym_visibility"]) == "public":
             public.append(name)
     return mlir_source(locator.file, functions, entries, public, signature)

@@ -22,7 +22,11 @@ class Rule(ABC):
     """Builds derivatives of some ys for some xs. Values are named by their positions in those."""
 
     name: str
-    has_forward_mode: bool  # Without one, `pull_back` is transposed.
+
+    @property
+    @abstractmethod
+    def has_forward_mode(self) -> bool:
+        """Whether to call `push_forward`. If not, `pull_back` is transposed."""
 
     @abstractmethod
     def pull_back(

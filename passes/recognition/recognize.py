@@ -7,12 +7,13 @@ import numpy as np
 from ...compiler.ir import Function, Op
 from ...compiler.sizes import surely_less
 from ...lowering.folding import flattened
-from . import attention, gates, losses, norms
+from . import attention, batch_norm, gates, losses, norms
 from .probing import TOLERANCES
 from .shadow import Match, Shadow, in_every_function
 
 _MATCHERS = {
     **dict.fromkeys(attention.ANCHORS, attention.match_attention),
+    **dict.fromkeys(batch_norm.ANCHORS, batch_norm.match_batch_norm),
     **dict.fromkeys(gates.ANCHORS, gates.match_gate),
     **dict.fromkeys(losses.ANCHORS, losses.match_loss),
     **dict.fromkeys(norms.ANCHORS, norms.match_norm),

@@ -80,7 +80,7 @@ def test_a_loop_of_no_iterations_stacks_nothing():
 def test_a_count_from_data_stops_only_the_stacks():
     proto = model(DOUBLING % "fed")
     np.testing.assert_array_equal(run(gradc.load(proto, outputs=["y"]), X, 3)[0], 8 * X)
-    with pytest.raises(gradc.UnsupportedError, match="node 'y': error: .* sets no bound"):
+    with pytest.raises(gradc.UnsupportedError, match=r"node 'y': error: .* sets no bound"):
         gradc.load(proto)
 
 

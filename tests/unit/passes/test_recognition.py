@@ -287,3 +287,39 @@ def test_products_that_share_an_operand_are_merged():
     assert [op.name for op in merged.main.ops].count("stablehlo.dot_general") == 6
     for actual, expected in zip(run(merged, *inputs), run(module, *inputs), strict=True):
         assert_close(actual, expected, 1e-4)
+
+
+def normalized_by_moments(x, scale, offset, axes=(0, 2, 3), center=lambda x: x, spread=None):
+    deviations = x - ops.Mean(center(x), list(axes), keep_dims=True)
+    squares = spread(deviations) if spread else deviations * deviations
+    moments = [ops.Mean(terms, list(axes)) for terms in (x, squares)]
+    attrs = {"epsilon": 1e-3, "data_format": "NCHW", "is_training": False}
+    return ops.FusedBatchNormV3(x, scale, offset, *moments, **attrs)[0]
+
+
+def trains_batch_norm(module):
+    return any(op.attrs.get("is_training") for op in run_passes(module, ["recognize"]).main.ops)
+
+
+IMAGES = arrays((4, 8, 8, 8), (8,), (8,))
+
+
+@pytest.mark.parametrize("spread", [None, ops.Square])
+def test_a_batch_norm_that_is_given_its_input_s_moments(spread):
+    module = traced(lambda *inputs: normalized_by_moments(*inputs, spread=spread), IMAGES)
+    assert trains_batch_norm(module)
+    assert_accurate(module, *IMAGES)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"axes": (0, 1, 2)},
+        {"center": ops.Relu},
+        {"center": ops.StopGradient},
+        {"spread": lambda deviations: deviations * abs(deviations)},
+    ],
+)
+def test_a_batch_norm_with_other_statistics_stays(change):
+    module = traced(lambda *inputs: normalized_by_moments(*inputs, **change), IMAGES)
+    assert not trains_batch_norm(module)

@@ -1,7 +1,9 @@
 """The reverse derivative of a loop of any length, in constant memory: binomial checkpointing.
 
-The iterations are counted first. Then a stack holds a few snapshots of the carried state. To go
-back over the last iteration, the loop runs on from the newest snapshot, leaving more on the way.
+A stack holds snapshots of the carried state. The loop first runs to its end, which counts the
+iterations and leaves a snapshot of each if they all fit. If not, it runs on from the newest
+snapshot, leaving more on the way, until the iterations that remain do fit. Those are reversed, and
+so on back to the start.
 
 With f free slots, and no iteration run more than r times, C(f + r, f) iterations can be reversed
 (Griewank, 1992). With 16 slots r is 4 for 1,000 iterations and 7 for 100,000, and stays below log2
@@ -10,10 +12,8 @@ of the count.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import dataclass
 
 from ..compiler import dtypes
 from ..compiler.ir import Function, Value
@@ -22,74 +22,140 @@ from ..lowering import hlo
 from ..lowering.builder import current
 from .bodies import active_in_loop, inline_vjp, or_zero, useful_in_loop
 
-SNAPSHOTS = 16
-_MOST_ITERATIONS = 2**31 - 1
-_MOST_REPEATS = next(r for r in range(64) if math.comb(SNAPSHOTS - 1 + r, r) >= _MOST_ITERATIONS)
+
+@dataclass(frozen=True)
+class Loop:
+    """A while loop on its operands."""
+
+    cond: Function
+    body: Function
+    operands: Sequence[Value]
+
+    @property
+    def initial(self) -> Sequence[Value]:
+        return self.operands[: len(self.body.results)]
+
+    @property
+    def invariants(self) -> Sequence[Value]:
+        return self.operands[len(self.body.results) :]
+
+    def goes_on(self, *state: Value) -> Value:
+        return current().inline(self.cond, [*state, *self.invariants])[0]
+
+    def advance(self, *state: Value) -> Sequence[Value]:
+        return current().inline(self.body, [*state, *self.invariants])
+
+
+@dataclass(frozen=True)
+class Run:
+    """What is left of a loop that ran to its end."""
+
+    final: Sequence[Value]
+    iterations: Value
+    stacks: Sequence[Value]  # Slot i holds the state before iteration i, but for the last slot.
+    slots: int
+
+
+def _snapshot(stacks: Sequence[Value], slot: Value) -> list[Value]:
+    return [hlo.read_at(stack, slot) for stack in stacks]
+
+
+def _with_snapshot(stacks: Sequence[Value], slot: Value, state: Sequence[Value]) -> list[Value]:
+    """Writes the state to a slot, or to the last one if there is no such slot."""
+    return [hlo.write_at(stack, slot, item) for stack, item in zip(stacks, state, strict=True)]
+
+
+def run_with_snapshots(loop: Loop, slots: int) -> Run:
+    carried = len(loop.initial)
+
+    def step(iteration: Value, *rest: Value) -> Sequence[Value]:
+        state, stacks = rest[:carried], rest[carried:]
+        return [iteration + 1, *loop.advance(*state), *_with_snapshot(stacks, iteration, state)]
+
+    blanks = [hlo.broadcast_to(value, (slots, *value.shape)) for value in loop.initial]
+    iterations, *rest = hlo.while_loop(
+        lambda _, *rest: loop.goes_on(*rest[:carried]),
+        step,
+        [hlo.constant(0), *loop.initial, *blanks],
+    )
+    return Run(rest[:carried], iterations, rest[carried:], slots)
 
 
 def _stride(free: Value, length: Value) -> Value:
-    """How far to run before the next snapshot, with `length` iterations to reverse."""
-    table = [
-        [
-            min(math.comb(indices + repeats, indices), _MOST_ITERATIONS)
-            for repeats in range(_MOST_REPEATS + 1)
-        ]
-        for indices in range(SNAPSHOTS)
-    ]
-    reach = hlo.constant(np.array(table), dtypes.I32)
-    too_short = hlo.less(hlo.read_at(reach, free), length)
-    repeats = hlo.reduce_sum(hlo.cast(too_short, dtypes.I32), [0])
-    left_to_the_rest = hlo.read_at(hlo.read_at(reach, free - 1), repeats)
-    return hlo.maximum(length - left_to_the_rest, 1)
+    """How far to run before the next snapshot, with more iterations to reverse than free slots."""
+    f, wanted = hlo.cast(free, dtypes.F32), hlo.cast(length, dtypes.F32)
+    # The least r with a reach of C(f + r, f). Rounding may cost time, but any stride is correct.
+    repeats, reach = hlo.while_loop(
+        lambda _, reach: reach < wanted,
+        lambda r, reach: [r + 1, reach * (f + r + 1) / (r + 1)],
+        [hlo.constant(1, dtypes.F32), f + 1],
+    )
+    left_to_the_rest = hlo.minimum(reach * f / (f + repeats), 2.0**30)  # C(f - 1 + r, f - 1).
+    return hlo.maximum(length - hlo.cast(left_to_the_rest + 0.5, dtypes.I32), 1)
 
 
-def expand_loop_vjp(
-    operands: Sequence[Value], cond: Function, body: Function, seeded: Ints, wanted: Ints
+def reverse_loop(
+    loop: Loop, run: Run, seeds: dict[int, Value], wanted: Ints, always_fits: bool
 ) -> list[Value]:
-    carried, count = len(body.results), len(body.params)
-    initial, invariants = operands[:carried], operands[carried:count]
-    seeds = dict(zip(seeded, operands[count:], strict=True))
-    active = active_in_loop(body, carried, wanted)
-    useful = sorted(useful_in_loop(body, carried, active, seeds))
+    """Returns the cotangents of the `wanted` operands, from the seeds of the loop's results."""
+    carried = len(loop.initial)
+    active = active_in_loop(loop.body, carried, wanted)
+    useful = sorted(useful_in_loop(loop.body, carried, active, seeds))
     in_state = [index for index in useful if index < carried]
 
-    def advance(*state: Value) -> Sequence[Value]:
-        return current().inline(body, [*state, *invariants])
-
-    iterations, *_ = hlo.while_loop(
-        lambda _, *state: current().inline(cond, [*state, *invariants])[0],
-        lambda iterations, *state: [iterations + 1, *advance(*state)],
-        [hlo.constant(0), *initial],
-    )
-
-    def reverse_one_iteration(
-        end: Value, top: Value, starts: Value, *rest: Value
+    def sweep(
+        stacks: Sequence[Value], slot: Value, count: Value, *totals: Value
     ) -> Sequence[Value]:
+        """Reverses the iterations that start from `count` snapshots, the first at `slot`."""
+
+        def step(done: Value, *totals: Value) -> Sequence[Value]:
+            arguments = [*_snapshot(stacks, slot + count - 1 - done), *loop.invariants]
+            dys = dict(zip(in_state, totals, strict=False))
+            pulled = inline_vjp(loop.body, arguments, dys, useful)
+            terms = list(zip(totals, pulled, strict=True))[len(in_state) :]
+            return [*pulled[: len(in_state)], *(total + hlo.widen(dx) for total, dx in terms)]
+
+        return hlo.for_loop(count, step, totals)
+
+    first = [or_zero(seeds.get(index), loop.operands[index]) for index in useful]
+    first[len(in_state) :] = map(hlo.widen, first[len(in_state) :])
+    if always_fits:
+        last = sweep(run.stacks, hlo.constant(0), run.iterations, *first)
+    else:
+        last = _sweep_in_parts(loop, run, sweep, first)
+    totals = dict(zip(useful, last, strict=True))
+    operands = loop.operands
+    return [hlo.cast(or_zero(totals.get(i), operands[i]), operands[i].dtype) for i in wanted]
+
+
+def _sweep_in_parts(
+    loop: Loop, run: Run, sweep: hlo.Body, first: Sequence[Value]
+) -> Sequence[Value]:
+    """Sweeps over as many of the last iterations as fit in the free slots, until none is left."""
+    carried, slots = len(loop.initial), run.slots
+    is_stored = run.iterations <= slots
+
+    def reverse_part(end: Value, top: Value, starts: Value, *rest: Value) -> Sequence[Value]:
         def take_snapshot(top: Value, starts: Value, *stacks: Value) -> Sequence[Value]:
             start = hlo.read_at(starts, top)
-            stride = _stride(SNAPSHOTS - 1 - top, end - start)
-            newest = [hlo.read_at(stack, top) for stack in stacks]
-            state = hlo.for_loop(stride, lambda _, *state: advance(*state), newest)
-            pairs = zip([starts, *stacks], [start + stride, *state], strict=True)
-            return [top + 1, *(hlo.write_at(stack, top + 1, item) for stack, item in pairs)]
+            stride = _stride(slots - 1 - top, end - start)
+            state = hlo.for_loop(stride, lambda _, *x: loop.advance(*x), _snapshot(stacks, top))
+            return [top + 1, *_with_snapshot([starts, *stacks], top + 1, [start + stride, *state])]
 
         top, starts, *stacks = hlo.while_loop(
-            lambda top, starts, *_: hlo.read_at(starts, top) < end - 1,
+            lambda top, starts, *_: end - hlo.read_at(starts, top) > slots - top,
             take_snapshot,
             [top, starts, *rest[:carried]],
         )
-        cotangents = dict(zip(useful, rest[carried:], strict=True))
-        arguments = [*(hlo.read_at(stack, top) for stack in stacks), *invariants]
-        pulled = inline_vjp(body, arguments, {i: cotangents[i] for i in in_state}, useful)
-        for index, cotangent in zip(useful, pulled, strict=True):
-            is_summed = index >= carried
-            cotangents[index] = cotangents[index] + hlo.widen(cotangent) if is_summed else cotangent
-        return [end - 1, top - 1, starts, *stacks, *cotangents.values()]
+        start = hlo.read_at(starts, top)
 
-    first = [or_zero(seeds.get(index), operands[index]) for index in useful]
-    first[len(in_state) :] = map(hlo.widen, first[len(in_state) :])
-    stacks = [hlo.broadcast_to(value, (SNAPSHOTS, *value.shape)) for value in initial]
-    state = [iterations, hlo.constant(0), hlo.full([SNAPSHOTS], 0, dtypes.I32), *stacks, *first]
-    final = hlo.while_loop(lambda end, *_: end > 0, reverse_one_iteration, state)
-    totals = dict(zip(useful, final[len(state) - len(first) :], strict=True))
-    return [hlo.cast(or_zero(totals.get(i), operands[i]), operands[i].dtype) for i in wanted]
+        def record(done: Value, *rest: Value) -> Sequence[Value]:
+            state = loop.advance(*rest[:carried])
+            return [*state, *_with_snapshot(rest[carried:], top + done + 1, state)]
+
+        missing = hlo.select(is_stored, 0, end - start - 1)
+        filled = hlo.for_loop(missing, record, [*_snapshot(stacks, top), *stacks])[carried:]
+        return [start, top - 1, starts, *filled, *sweep(filled, top, end - start, *rest[carried:])]
+
+    state = [run.iterations, hlo.constant(0), hlo.full([slots], 0, dtypes.I32), *run.stacks]
+    return hlo.while_loop(lambda end, *_: end > 0, reverse_part, [*state, *first])[len(state) :]

@@ -72,6 +72,7 @@ class _Writer:
         self.prefix = prefix
         self.precision = precision
         self.count = 0
+        self.callees: list[Function] = []
         self.dynamic: DynamicOps | None = None  # Only a function with symbolic sizes has it.
 
     def fresh(self) -> str:
@@ -135,11 +136,17 @@ class _Writer:
         to_mlir = PRIMITIVES[op.name].to_mlir if op.name in PRIMITIVES else None
         if to_mlir is None:
             raise Error(f"{op.name} must be legalized before StableHLO is emitted", op.location)
-        attributes, regions, given, mlir_name = to_mlir(op)
+        attributes, regions, given, mlir_name, callee = to_mlir(op)
         attributes += precision_attribute(op, self.precision)
         operands = op.operands if given is None else given
         listed = [names[x] if isinstance(x, Value) else self.constant(x) for x in operands]
         types = ", ".join([mlir_type(TensorType(x.dtype, x.shape)) for x in operands])
+        if callee is not None:
+            self.callees.append(callee)
+            attributes += f", callee = @callee{len(self.callees)}"
+            packed, types = self.fresh(), f"tuple<{types}>"
+            self.lines.append(f"{packed} = stablehlo.tuple {', '.join(listed)} : {types}")
+            listed = [packed]
         name = self.fresh()
         if len(op.results) == 1:
             names[op.result] = name
@@ -152,6 +159,24 @@ class _Writer:
             self.region(region, names)
             line = "})"
         self.lines.append(f"{line} {{{attributes}}} : ({types}) -> ({_types(op.results)})")
+
+    def private_functions(self) -> None:
+        """Writes the functions that have been called so far, and those that they call.
+
+        Each takes one tuple. XLA aborts on a kernel with a parameter that it has made unused.
+        """
+        for number, callee in enumerate(self.callees, 1):
+            packed, tuple_type = self.fresh(), f"tuple<{_types(callee.params)}>"
+            signature = f"({packed}: {tuple_type}) -> ({_types(callee.results)})"
+            self.lines.append(f"func.func private @callee{number}{signature} {{")
+            names = [self.fresh() for _ in callee.params]
+            for index, (name, param) in enumerate(zip(names, callee.params, strict=True)):
+                types = f"({tuple_type}) -> {mlir_type(param.type)}"
+                self.lines.append(
+                    f"{name} = stablehlo.get_tuple_element {packed}[{index}] : {types}"
+                )
+            self.body(callee, names, "func.return")
+            self.lines.append("}")
 
     def region(self, region: Region, outer_names: dict[Value, str]) -> None:
         own = region.function.params[: len(region.function.params) - len(region.captured)]
@@ -198,6 +223,8 @@ def emit_function(
         named = list(map(Named, arguments, (param.type for param in function.params)))
         writer.dynamic = DynamicOps(writer, SizeTensors(size_writer, named), precision)
     writer.body(function, arguments, "func.return")
+    writer.lines.append("}")
+    writer.private_functions()
     if locations:
         writer.locate(0, NOWHERE)
-    return "\n".join([heading, *size_writer.lines, *writer.lines, f"}}{nowhere}\n"])
+    return "\n".join([heading, *size_writer.lines, *writer.lines, ""])

@@ -109,6 +109,7 @@ class MlirForm(NamedTuple):
     regions: Sequence[Region] = ()
     operands: Sequence[Value | Array] | None = None  # If not the op's own. Arrays are constants.
     name: str = ""  # If not the op's own.
+    callee: Function | None = None  # For a call, the function to write beside the caller.
 
 
 @dataclass(frozen=True)

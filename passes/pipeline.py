@@ -15,6 +15,7 @@ from ..lowering.precision import PRECISIONS
 from ..lowering.primitives.control import types_of
 from .cpu.arrange_products import arrange_products, call_products
 from .cpu.fuse_kernels import fuse_kernels
+from .cpu.fuse_small_loops import fuse_small_loops
 from .cpu.guard_reductions import guard_reductions
 from .cpu.share_slices import share_slices
 from .cpu.sink_transposes import sink_transposes
@@ -27,8 +28,9 @@ from .fold_constants import fold_constants
 from .fold_multipliers import fold_multipliers
 from .legalize import legalize
 from .loops.batch_loops import batch_loops
+from .loops.checkpoint_loops import checkpoint_loops
 from .loops.hoist_invariants import hoist_invariants
-from .loops.lower_loops import checkpoint_loops, lower_loops
+from .loops.lower_loops import lower_loops
 from .loops.prune_loops import prune_loops
 from .loops.slice_loops import slice_loops
 from .loops.update_in_place import update_in_place
@@ -111,6 +113,10 @@ _BUILT_IN = (
         _on_primitives("share-slices", share_slices, "compile many equal slices once"),
         needs_numbers=True,
     ),
+    replace(
+        _on_primitives("fuse-small-loops", fuse_small_loops, "compile a small loop as one kernel"),
+        needs_numbers=True,
+    ),
     Pass("cse", eliminate_common_subexpressions, "merge equal ops", _DIFFERENTIATED),
 )
 PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
@@ -144,6 +150,7 @@ class Options:
     plugins: bool = True
     tuned: bool = True  # Or else, of the passes for the target, only those for correctness run.
     native: bool = False  # Whether code for a CPU may call the kernels of this process.
+    on_one_device: bool = False  # Whether it is sure that XLA will not partition the code.
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
@@ -189,7 +196,8 @@ def _pass_names(options: Options, until: Stage) -> list[str]:
     tuning, arranging = _TUNING["native" if tuned_for == "cpu" and options.native else tuned_for]
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact, *arranging]
-    return [*fusing, "differentiate", *on_ops, *legalizing, *on_primitives, *guards]
+    kernels = ["fuse-small-loops"] if tuned_for == "cpu" and options.on_one_device else []
+    return [*fusing, "checkpoint-loops", *on_ops, *legalizing, *on_primitives, *guards, *kernels]
 
 
 def with_prerequisites(passes: Iterable[Pass]) -> list[Pass]:

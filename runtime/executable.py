@@ -41,7 +41,9 @@ class Executable:
         self._device = find_device(device)
         target = self._device.platform
         native = target == "cpu" and kernels.instruction_set() != "none"
-        options = Options(target, opt_level, fast_math, precision, native=native)
+        options = Options(
+            target, opt_level, fast_math, precision, native=native, on_one_device=True
+        )
         with judged_by(Timer(self._device, cache, native) if opt_level == 2 else None):
             lowered = lower(module, options)
         lowered, buffers = with_workspace(lowered) if opt_level else (lowered, [])

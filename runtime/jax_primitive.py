@@ -10,6 +10,7 @@ import jax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from ..passes.pipeline import Options
 from . import xla
 from .programs import Program
 
@@ -28,7 +29,10 @@ def _abstract_eval(*avals: Any, program: Program) -> list[Any]:
 
 
 def _lowering(target: str | None, context: Any, *operands: Any, program: Program) -> Any:
-    return xla.call_stablehlo(context, program.stablehlo(target), operands)
+    outer = context.module_context
+    is_alone = getattr(outer.axis_context, "num_devices", None) == 1  # Not so under shard_map.
+    options = Options(target, on_one_device=is_alone and not outer.lowering_parameters.for_export)
+    return xla.call_stablehlo(context, program.stablehlo(options), operands)
 
 
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, program: Program) -> Any:

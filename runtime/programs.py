@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..backends.stablehlo.lower import emit
@@ -52,11 +53,11 @@ class Program(ABC):
     def mapped(self, size: int, indices: Indices, summed: Indices = ()) -> Program:
         return self._kept((size, indices, summed), lambda: _Mapped(self, size, indices, summed))
 
-    def stablehlo(self, target: str | None) -> str:
-        return self._kept(target, lambda: emit(self.primitives(target)).as_text())
+    def stablehlo(self, options: Options) -> str:
+        return self._kept(options, lambda: emit(self.primitives(options)).as_text())
 
     @abstractmethod
-    def primitives(self, target: str | None) -> Module: ...
+    def primitives(self, options: Options) -> Module: ...
 
     @abstractmethod
     def _tangent(self, wrt: Indices) -> Program: ...
@@ -72,8 +73,8 @@ class Graph(Program):
         super().__init__(types_of(function.params), types_of(function.results))
         self._module = anonymous_module(function, made_from)
 
-    def primitives(self, target: str | None) -> Module:
-        return run_pipeline(self._module, Options(target))
+    def primitives(self, options: Options) -> Module:
+        return run_pipeline(self._module, options)
 
     def _inlined(
         self, builder: Builder, wrt: Indices, of: Indices
@@ -110,10 +111,10 @@ class _Mapped(Program):
         )
         self._row, self._size, self._indices, self._summed = row, size, indices, summed
 
-    def primitives(self, target: str | None) -> Module:
-        row = self._row.primitives(target)
+    def primitives(self, options: Options) -> Module:
+        row = self._row.primitives(options)
         function = vectorize(row.main, self._size, self._indices, self._summed)
-        return run_pipeline(anonymous_module(function, row), Options(target, tuned=False))
+        return run_pipeline(anonymous_module(function, row), replace(options, tuned=False))
 
     def _with_seeds(self, is_mapped: Sequence[bool]) -> Indices:
         return self._indices + _where(is_mapped, len(self.operands))

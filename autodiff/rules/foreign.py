@@ -10,7 +10,9 @@ from ...lowering.primitives.foreign import reduce_precision
 from ..derivatives import Cotangents, Zeros, refuses, reverse_rule
 
 refuses("gradc.sort_by", reason="gather the floats by the positions that it sorts")
-refuses("gradc.kernel", reason="kernels are chosen after every derivative is taken")
+refuses(
+    "gradc.kernel", "gradc.one_kernel", reason="kernels are chosen after every derivative is taken"
+)
 
 
 @reverse_rule("gradc.opaque")

@@ -138,6 +138,18 @@ def case_op(
     return types_of(branches[0].results)
 
 
+def _one_kernel_to_mlir(op: Op) -> MlirForm:
+    hints = 'mhlo.frontend_attributes = {inlineable = "false", xla_cpu_small_call = "true"}'
+    return MlirForm(hints, name="func.call", callee=op.attrs["body"])
+
+
+@primitive_with_results("gradc.one_kernel", to_mlir=_one_kernel_to_mlir, traits=[WRITES_MEMORY])
+def one_kernel(operands: Sequence[Value], body: Function) -> list[TensorType]:
+    """A call of `body`, which XLA compiles for a CPU as a single kernel."""
+    require_types("the body's parameters", body.params, types_of(operands))
+    return types_of(body.results)
+
+
 @primitive_with_results("stablehlo.optimization_barrier", traits=[READS_MEMORY, ALIASES])
 def optimization_barrier(values: Sequence[Value]) -> list[TensorType]:
     return types_of(values)

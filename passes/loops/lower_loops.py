@@ -1,4 +1,4 @@
-"""Turns `scan` and `loop_vjp` into plain while loops, once no derivative is left to take."""
+"""Turns `scan` into a plain while loop, once no derivative is left to take."""
 
 from __future__ import annotations
 
@@ -6,38 +6,17 @@ import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
-from ...autodiff.checkpointing import expand_loop_vjp
-from ...compiler.ir import Function, Op, Value, map_functions, nested_functions
+from ...compiler.ir import Function, Op, Value
 from ...lowering import hlo
 from ...lowering.builder import current
 from ...lowering.primitives.control import Scan
-from ..rewriting import contains, rewrite, rewrite_outer
-from .prune_loops import prune_loops
-
-
-def checkpoint_loops(function: Function) -> Function:
-    if not contains(function, "gradc.loop_vjp"):
-        return function
-    return prune_loops(_without_loop_vjps(function))
+from ..rewriting import contains, rewrite
 
 
 def lower_loops(function: Function) -> Function:
     if not contains(function, "gradc.scan"):
         return function
     return rewrite(function, functools.partial(_scan_as_while, fills=itertools.cycle(range(100))))
-
-
-def _without_loop_vjps(function: Function) -> Function:
-    # From the outside in: expanding one differentiates its body, whose own must still be whole.
-    def expand(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        return expand_loop_vjp(operands, **op.attrs) if op.name == "gradc.loop_vjp" else None
-
-    def descend(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-        if not any(contains(function, "gradc.loop_vjp") for function in nested_functions(op)):
-            return None
-        return current().copy(op, operands, map_functions(op.attrs, _without_loop_vjps))
-
-    return rewrite_outer(rewrite_outer(function, expand), descend)
 
 
 def _scan_as_while(

@@ -29,11 +29,47 @@ def op_names(module, *passes):
     return [op.name for op in walk(run_passes(module, passes).main)]
 
 
-def test_a_count_that_depends_on_data_needs_no_bound():
+@pytest.mark.parametrize("megabytes", ["", pytest.param("0", marks=pytest.mark.slow), "0.0003"])
+def test_a_count_that_depends_on_data_needs_no_bound(megabytes, monkeypatch):
+    monkeypatch.setenv("GRADC_SNAPSHOT_MB", megabytes)
     power = gradc.compile(gradc.parse(POWER.replace("LIMIT", "n")))
     # Around the number of snapshots, and far beyond it.
-    for iterations in (0, 1, 2, 15, 16, 17, 137, 1000):
+    for iterations in (*range(30), 137, 1000, 4096, 4097):
         assert_close(power(1.001, iterations), falling_powers(1.001, iterations))
+
+
+def slope_of_power(limit):
+    return gradc.parse(POWER.replace("LIMIT", limit).replace("y, d1, d2, d3", "y, d1"))
+
+
+def test_a_bounded_loop_is_stored_whole_and_runs_once_each_way():
+    module = slope_of_power("Minimum(n, 20)")
+    main = run_passes(module, ["differentiate", "checkpoint-loops"]).main
+    forward, _ = [op for op in walk(main) if op.name == "stablehlo.while"]
+    assert {result.shape for result in forward.results} == {(), (20,)}
+    executable = gradc.compile(module)
+    for n in (0, 19, 20, 21):
+        assert_close(executable(1.5, n), falling_powers(1.5, min(n, 20))[:2])
+
+
+def test_a_budget_that_is_no_number_is_refused(monkeypatch):
+    monkeypatch.setenv("GRADC_SNAPSHOT_MB", "-1")
+    with pytest.raises(gradc.Error, match="GRADC_SNAPSHOT_MB is a number of megabytes, not '-1'"):
+        gradc.lower(slope_of_power("n"))
+
+
+def test_a_small_product_in_a_loop_keeps_its_axes():
+    program = """
+        input x: f64[2, 3, 4]
+        input w: f64[5, 2, 3]
+        input n: i32[]
+        def more(i, y) { return i < n }
+        def step(i, y) { return i + 1, Einsum([Sin(x + y[0, 0, 0]), w], equation="bij,kbi->bjk") }
+        _, y = While([0, Fill([2, 4, 5], Const(0, dtype=f64))], cond=more, body=step)
+        output y
+    """
+    x, w = normal(2, 3, 4), normal(5, 2, 3)
+    assert_close(run(program, x, w, 1)[0], np.einsum("bij,kbi->bjk", np.sin(x), w))
 
 
 def test_a_constant_count_becomes_a_scan():

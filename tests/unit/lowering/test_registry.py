@@ -28,6 +28,7 @@ WITH_FUNCTIONS = {
     "gradc.remat",
     "gradc.jax",
     "gradc.kernel",
+    "gradc.one_kernel",
     "gradc.custom_gradient",
     "gradc.spectral",
 }

@@ -104,10 +104,10 @@ def AdjustSaturation(images: Operand, scale: Operand, /) -> Value:
     T is one of f16, f32.
     """
 
-def All(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def All(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's All.
 
-    Operands: input (bool), reduction_indices (Tidx).
+    Operands: input (bool), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (bool).
     Tidx is one of i32, i64.
@@ -123,10 +123,10 @@ def Angle(input: Operand, /, *, Tout: DType | str = ...) -> Value:
     Tout is one of f32, f64.
     """
 
-def Any(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Any(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Any.
 
-    Operands: input (bool), reduction_indices (Tidx).
+    Operands: input (bool), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (bool).
     Tidx is one of i32, i64.
@@ -212,6 +212,18 @@ def Atanh(x: Operand, /) -> Value:
     Operands: x (T).
     Results: y (T).
     T is one of f16, bf16, f32, f64, c64, c128.
+    """
+
+def Attention(q: Operand, k: Operand, v: Operand, mask: Operand = ..., /, *, causal: bool = ..., scale: float = ...) -> Value:
+    """Attention over [batch, length, heads, depth]. A `scale` of 0 means 1 / sqrt(depth).
+
+    `mask` broadcasts to [batch, heads, queries, keys]. It keeps the scores where it is true, or is
+    added to them if it is not boolean. `k` and `v` may have fewer heads, each for a group.
+
+    Operands: q (T), k (T), v (T), mask (optional Tmask).
+    Attributes: causal (bool, default False), scale (float, default 0.0).
+    Results: y (T).
+    T is one of f16, bf16, f32, f64.
     """
 
 def AudioSpectrogram(input: Operand, /, *, window_size: int, stride: int, magnitude_squared: bool = ...) -> Value:
@@ -1278,6 +1290,15 @@ def DivNoNan(x: Operand, y: Operand, /) -> Value:
     T is one of f16, bf16, f32, f64, c64, c128.
     """
 
+def Dropout(x: Operand, /, *, rate: float = ...) -> Value:
+    """Zeroes each element with the probability `rate`, and scales the others to keep the mean.
+
+    Operands: x (T).
+    Attributes: rate (float, default 0.5).
+    Results: y (T).
+    T is one of f16, bf16, f32, f64.
+    """
+
 def DynamicPartition(data: Operand, partitions: Operand, /, *, num_partitions: int) -> tuple[Value, ...]:
     """TensorFlow's DynamicPartition.
 
@@ -1375,10 +1396,10 @@ def Erfinv(x: Operand, /) -> Value:
     T is one of f16, bf16, f32, f64.
     """
 
-def EuclideanNorm(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def EuclideanNorm(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's EuclideanNorm.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
@@ -1698,6 +1719,15 @@ def GatherV2(params: Operand, indices: Operand, axis: Operand, /, *, batch_dims:
     Taxis is one of i32, i64.
     """
 
+def Gelu(x: Operand, /, *, approximate: bool = ...) -> Value:
+    """`x` times the normal distribution at `x`; with `approximate`, the form with tanh.
+
+    Operands: x (T).
+    Attributes: approximate (bool, default False).
+    Results: y (T).
+    T is one of f16, bf16, f32, f64.
+    """
+
 def Greater(x: Operand, y: Operand, /) -> Value:
     """TensorFlow's Greater.
 
@@ -1999,6 +2029,15 @@ def LRNGrad(input_grads: Operand, input_image: Operand, output_image: Operand, /
     T is one of f16, bf16, f32.
     """
 
+def LayerNorm(x: Operand, scale: Operand, offset: Operand, /, *, epsilon: float = ...) -> Value:
+    """Normalizes the last axis to a mean of 0 and a variance of 1, then scales and shifts it.
+
+    Operands: x (T), scale (T), offset (T).
+    Attributes: epsilon (float, default 1e-05).
+    Results: y (T).
+    T is one of f16, bf16, f32, f64.
+    """
+
 def LeakyRelu(features: Operand, /, *, alpha: float = ...) -> Value:
     """TensorFlow's LeakyRelu.
 
@@ -2294,10 +2333,10 @@ def MatrixTriangularSolve(matrix: Operand, rhs: Operand, /, *, lower: bool = ...
     T is one of f16, bf16, f32, f64, c64, c128.
     """
 
-def Max(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Max(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Max.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
@@ -2457,10 +2496,10 @@ def Maximum(x: Operand, y: Operand, /) -> Value:
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
     """
 
-def Mean(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Mean(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Mean.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
@@ -2477,10 +2516,10 @@ def Mfcc(spectrogram: Operand, sample_rate: Operand, /, *, upper_frequency_limit
     Results: output (f32).
     """
 
-def Min(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Min(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Min.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
@@ -2687,10 +2726,10 @@ def PreventGradient(input: Operand, /, *, message: str = ...) -> Value:
     Results: output (T).
     """
 
-def Prod(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Prod(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Prod.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
@@ -3074,6 +3113,15 @@ def Rint(x: Operand, /) -> Value:
     """TensorFlow's Rint.
 
     Operands: x (T).
+    Results: y (T).
+    T is one of f16, bf16, f32, f64.
+    """
+
+def RmsNorm(x: Operand, scale: Operand, /, *, epsilon: float = ...) -> Value:
+    """Divides the last axis by its root mean square, then scales it.
+
+    Operands: x (T), scale (T).
+    Attributes: epsilon (float, default 1e-06).
     Results: y (T).
     T is one of f16, bf16, f32, f64.
     """
@@ -3946,10 +3994,10 @@ def Sub(x: Operand, y: Operand, /) -> Value:
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
     """
 
-def Sum(input: Operand, reduction_indices: Operand, /, *, keep_dims: bool = ...) -> Value:
+def Sum(input: Operand, reduction_indices: Operand = ..., /, *, keep_dims: bool = ...) -> Value:
     """TensorFlow's Sum.
 
-    Operands: input (T), reduction_indices (Tidx).
+    Operands: input (T), reduction_indices (optional Tidx).
     Attributes: keep_dims (bool, default False).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.

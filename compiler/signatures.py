@@ -11,7 +11,7 @@ import inspect
 import json
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,6 +33,8 @@ _OPTIONAL = {
     ("CheckNumericsV2", "message"),
     ("ExtractImagePatches", "rates"),
 }
+# Without their second operand, these reduce all axes.
+REDUCTIONS = frozenset({"All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum"})
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Argument:
     type: str  # A dtype's name, or the attribute that holds the dtype or the list of dtypes.
     count: str = ""  # For a list, the attribute that gives its length.
     is_ref: bool = False
+    is_optional: bool = False  # Only the last operand may be, of an op that takes no list.
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,7 @@ class Signature:
     operands: tuple[Argument, ...]
     results: tuple[Argument, ...]
     attributes: Mapping[str, Attribute]
+    summary: str = ""  # What it does, if it is not TensorFlow's.
 
     @functools.cached_property
     def inferred(self) -> frozenset[str]:
@@ -127,8 +131,15 @@ class Signature:
         named = {name for argument in arguments for name in (argument.type, argument.count)}
         return frozenset(named & self.attributes.keys())
 
+    def operands_given(self, count: int) -> tuple[Argument, ...]:
+        """The operands of a call with `count` of them: all, or all but an optional one."""
+        is_short = count == len(self.operands) - 1 and self.operands[-1].is_optional
+        return self.operands[:count] if is_short else self.operands
+
     def arguments_of(self, total: int) -> list[Argument]:
         """The argument that each of `total` flat operands belongs to."""
+        if (given := self.operands_given(total)) is not self.operands:
+            return list(given)
         lists = sum(bool(operand.count) for operand in self.operands)
         spare = total - (len(self.operands) - lists)
         if spare < 0 or (spare % lists if lists else spare):
@@ -143,7 +154,8 @@ class Signature:
         members: dict[str, list[T]] = {operand.name: [] for operand in self.operands}
         for argument, item in zip(self.arguments_of(len(flat)), flat, strict=True):
             members[argument.name].append(item)
-        return [members[o.name] if o.count else members[o.name][0] for o in self.operands]
+        given = self.operands_given(len(flat))
+        return [members[o.name] if o.count else members[o.name][0] for o in given]
 
     def operand_dtypes(self, operands: Sequence[Any], attrs: Attrs) -> list[DType]:
         """The dtype of each flat operand. One that is typed is given as its dtype."""
@@ -260,10 +272,18 @@ def declare_signature(name: str, declared: Declaration, legalization: Callable[.
         if parameter.kind is parameter.KEYWORD_ONLY:
             default = REQUIRED if parameter.default is parameter.empty else parameter.default
             attributes[key] = Attribute(key, _KINDS[parameter.annotation], default)
+        elif parameter.default is None:  # Its dtype is for the legalization to check.
+            attributes[f"T{key}"] = Attribute(f"T{key}", "type")
+            operands.append(Argument(key, f"T{key}", is_optional=True))
         else:
             operands.append(Argument(key, "T"))
     results = tuple(Argument(result, "T") for result in declared.results)
-    _DECLARED[name] = Signature(name, tuple(operands), results, attributes)
+    summary = inspect.getdoc(legalization) or ""
+    _DECLARED[name] = Signature(name, tuple(operands), results, attributes, summary)
+
+
+def is_tensorflow_op(name: str) -> bool:
+    return name in _table()
 
 
 def signature_names() -> list[str]:
@@ -284,4 +304,6 @@ def _from_table(name: str) -> Signature | None:
         allowed = tuple(facts.get("allowed", "").split())
         attributes[key] = Attribute(key, **{**facts, "allowed": allowed})
     operands, results = (tuple(Argument(*facts) for facts in entry[side]) for side in ("in", "out"))
+    if name in REDUCTIONS:
+        operands = (operands[0], replace(operands[1], is_optional=True))
     return Signature(name, operands, results, attributes)

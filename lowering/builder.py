@@ -15,7 +15,7 @@ from ..compiler.errors import NOWHERE, Error, UnsupportedError, suggestion
 from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
 from ..compiler.limits import check_shape
 from ..compiler.plugin_names import written_name
-from ..compiler.signatures import Signature, find_signature
+from ..compiler.signatures import REDUCTIONS, Signature, find_signature
 from ..compiler.sizes import NeedsSizeError
 from ..compiler.types import Tensor, TensorType, is_splat
 from . import expansions
@@ -85,6 +85,8 @@ class Builder(Block):
         values = operands
         if not all(isinstance(operand, Value) for operand in operands):
             values = self._typed(name, operands, attrs)
+        if name in REDUCTIONS and len(values) == 1:
+            values = [*values, self.constant(list(range(values[0].rank)), dtypes.I32)]
         if name == "@":  # Stands for one of the MatMul ops, and is not an op itself.
             return LEGALIZATIONS[name](values, attrs)
         key = expansions.key_of(name, values, attrs)

@@ -16,10 +16,11 @@ from ..compiler.signatures import Signature, find_signature
 def builder_of(
     signature: Signature, add: Callable[..., Sequence[Value]] = call
 ) -> Callable[..., Value | Sequence[Value]]:
-    name, arguments = signature.name, signature.operands
+    name = signature.name
     gives_one = len(signature.results) == 1 and not signature.results[0].count
 
     def build(*operands: typing.Any, **attrs: typing.Any) -> Value | Sequence[Value]:
+        arguments = signature.operands_given(len(operands))
         if len(operands) != len(arguments):
             raise Error(f"{name} takes {counted(len(arguments), 'operand')}, not {len(operands)}")
         flat = []

@@ -105,7 +105,8 @@ def _spelled(signature: Signature) -> str:
 
 
 def _argument(argument: Argument) -> str:
-    return f"{argument.name}: {f'[{argument.type}]' if argument.count else argument.type}"
+    name = f"{argument.name}?" if argument.is_optional else argument.name
+    return f"{name}: {f'[{argument.type}]' if argument.count else argument.type}"
 
 
 def _value(attribute: Attribute, value: Any) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gradc.compiler.signatures import (
     REQUIRED,
+    Argument,
     Attribute,
     Signature,
     find_signature,
@@ -62,6 +63,11 @@ def _annotation(kind: str) -> str:
     return kind if kind in ("int", "float", "bool") else _TYPES.get(kind, "object")
 
 
+def _operand(operand: Argument) -> str:
+    annotation = "Sequence[Operand]" if operand.count else "Operand"
+    return f"{_identifier(operand.name)}: {annotation}{' = ...' if operand.is_optional else ''}"
+
+
 def _keyword(attribute: Attribute) -> str:
     default = "" if attribute.default is REQUIRED else " = ..."
     return f"{_identifier(attribute.name)}: {_annotation(attribute.kind)}{default}"
@@ -75,10 +81,7 @@ def _returns(signature: Signature) -> str:
 
 
 def _heading(signature: Signature) -> str:
-    operands = [
-        f"{_identifier(operand.name)}: {'Sequence[Operand]' if operand.count else 'Operand'}"
-        for operand in signature.operands
-    ]
+    operands = list(map(_operand, signature.operands))
     attrs = [
         attribute
         for name, attribute in signature.attributes.items()

@@ -12,7 +12,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import UnsupportedError
 from ...compiler.ir import Function, Op, Value, call
-from ...compiler.signatures import find_signature
+from ...compiler.signatures import is_tensorflow_op
 from ...compiler.types import Ints
 from ...lowering import ops
 from ...lowering.builder import current
@@ -91,7 +91,7 @@ def to_tensorflow_ops(function: Function) -> Function:
 
 
 def _visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-    if op.name in _KEPT or (find_signature(op.name) and op.name not in _EXPANDED):
+    if op.name in _KEPT or (is_tensorflow_op(op.name) and op.name not in _EXPANDED):
         return None
     if op.expansion is not None:
         try:

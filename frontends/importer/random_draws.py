@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from ...compiler import dtypes
 from ...compiler.ir import Attrs, Operand, Value, call
+from ...compiler.signatures import find_signature
 from ...lowering import ops
 from ..source.graph import Node
 from .compile_time import Item, operand_of, tensor_of
@@ -23,7 +24,7 @@ _STATELESS = {
     "TruncatedNormal": ("StatelessTruncatedNormal", 1),
     "Multinomial": ("StatelessMultinomial", 2),
 }
-RANDOM_OPS = (*_STATELESS, "RandomShuffle")
+RANDOM_OPS = (*_STATELESS, "RandomShuffle", "Dropout")
 
 
 def next_seed(specializer: Specializer) -> Value:
@@ -43,6 +44,10 @@ def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> 
     """The results of a stateful random op, from its stateless form."""
     if name == "RandomShuffle":
         return [ops.StatelessShuffle(operands[0], *ops.StatelessRandomGetKeyCounterAlg(seed))]
+    if name == "Dropout":
+        x, signature = ops.Identity(operands[0]), find_signature(name)
+        assert signature is not None
+        return call("gradc.dropout", x, seed, **signature.checked_attrs(attrs))
     stateless, index = _STATELESS[name]
     attrs = {key: value for key, value in attrs.items() if key not in ("seed", "seed2")}
     return call(stateless, *operands[:index], seed, *operands[index:], **attrs)

@@ -60,7 +60,7 @@ def documentation(signature: Signature) -> str:
         "Attributes": (_attribute(a) for a in attributes if a.name not in signature.inferred),
         "Results": map(_argument, signature.results),
     }
-    lines = [f"TensorFlow's {signature.name}.", ""]
+    lines = [signature.summary or f"TensorFlow's {signature.name}.", ""]
     for heading, items in sections.items():
         if listed := ", ".join(items):
             lines += _wrapped(f"{heading}: {listed}.")
@@ -75,7 +75,8 @@ def _wrapped(line: str) -> list[str]:
 
 
 def _argument(argument: Argument) -> str:
-    return f"{argument.name} ({'list of ' if argument.count else ''}{argument.type})"
+    kind = "list of " if argument.count else "optional " if argument.is_optional else ""
+    return f"{argument.name} ({kind}{argument.type})"
 
 
 def _attribute(attribute: Attribute) -> str:

@@ -33,6 +33,7 @@ class Tracer(Builder, Host):
         self._names: set[str] = set()
         self._adopted: dict[Parameter, Value] = {}
         self._assigned: dict[Value, Value] = {}
+        self._synonyms: dict[str, str] = {}
         self._is_for_serving = False
 
     def call(self, name: str, operands: Sequence[Operand], attrs: Attrs) -> Sequence[Value]:
@@ -77,6 +78,10 @@ class Tracer(Builder, Host):
     def apply(self, module: Module, operands: Sequence[Value]) -> Sequence[Value]:
         builder = current()
         self._is_for_serving |= module.is_for_serving
+        adopted = {p.name: self._adopted[p].name for p in module.parameters if p in self._adopted}
+        for synonym, name in module.synonyms.items():
+            if name in adopted and synonym not in self._names:
+                self._synonyms.setdefault(synonym, adopted[name])
         # A derivative inside the module must tell apart two parameters that get the same value.
         copies = [builder.call("Identity", [operand], {})[0] for operand in operands]
         return builder.inline(module.main, copies)
@@ -92,6 +97,7 @@ class Tracer(Builder, Host):
             tuple(outputs),
             tuple(self._declared[param].name for param in updated),
             returns_state,
+            synonyms=self._synonyms,
             is_for_serving=self._is_for_serving,
         )
 
@@ -132,7 +138,7 @@ def trace(function: Callable[..., Any], /, *types: Any, state: bool = False) -> 
         ]
         module = tracer.module(_named_outputs(function(*inputs)), state)
     taken = {*module.inputs, *module.variables, *module.output_names}
-    return replace(module, synonyms=inner_paths(paths, taken))
+    return replace(module, synonyms={**module.synonyms, **inner_paths(paths, taken)})
 
 
 def _input_names(function: Callable[..., Any], count: int) -> list[str]:

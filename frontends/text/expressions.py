@@ -306,7 +306,7 @@ class Expressions:
         attrs = {key: self._attribute(key, value) for key, value in attrs.items()}
         count = 1
         if signature:
-            operands = _flattened(name, signature.operands, operands)
+            operands = _flattened(name, signature.operands_given(len(operands)), operands)
             if key := _length_attribute(signature):
                 if key not in attrs and targets == 1:
                     raise Error(f"{name} gives a list: bind a name to each item, or give {key}=")

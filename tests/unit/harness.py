@@ -45,7 +45,7 @@ class Sample:
     def __init__(self, op, *operands, expect=None, **attrs):
         self.op, self.operands, self.attrs, self.expect = op, operands, attrs, expect
         if signature := find_signature(op):
-            pairs = zip(signature.operands, operands, strict=True)
+            pairs = zip(signature.operands_given(len(operands)), operands, strict=True)
             self.operands = [
                 x for argument, given in pairs for x in (given if argument.count else [given])
             ]

@@ -20,6 +20,7 @@ SAMPLES = [
     # Cut at two deviations: 1 - 4 pdf(2) / (2 cdf(2) - 1).
     distribution("TruncatedNormal", "[20000], dtype=f32, seed=1", 0, 0.7737),
     distribution("Multinomial", "Log([[1.0, 0.0, 3.0]]), 20000, seed=1", 3 / 2, 3 / 4),
+    distribution("Dropout", "Fill([20000], 0.5), rate=0.2", 1 / 2, 1 / 16),
     Program(
         "RandomShuffle",
         """

@@ -134,6 +134,13 @@ def test_onnx_with_a_tied_weight(tmp_path, is_external):
         assert np.array_equal(numpy_helper.to_array(tensor), wanted)
 
 
+def test_a_layer_keeps_its_path_in_a_traced_loss(tmp_path):
+    write_onnx(tmp_path / "net.onnx")
+    model = gradc.load(tmp_path / "net.onnx")
+    step = gradc.train_step(gradc.trace(lambda x: model(x), ROW), "head.*", optimizer="momentum")
+    assert step.donated == ("table", "bias", "momentum/table", "seed")
+
+
 def test_onnx_with_unchanged_weights_is_the_same_file(tmp_path):
     write_onnx(tmp_path / "net.onnx")
     state = {"table": TABLE, "bias": BIAS, "momentum/bias": BIAS, "optax/0/count": 3, "seed": 1}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -33,6 +34,7 @@ def _list_of(is_item: Callable[[Any], bool]) -> Callable[[Any], bool]:
 # The name and the test of each kind of attribute, by the annotation of its parameter.
 _KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "int": ("int", _is_int),
+    "float": ("float", lambda value: isinstance(value, numbers.Real)),
     "bool": ("bool", lambda value: isinstance(value, bool | np.bool_)),
     "str": ("str", lambda value: isinstance(value, str)),
     "DType": ("dtype", lambda value: isinstance(value, np.dtype)),

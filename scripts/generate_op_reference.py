@@ -31,7 +31,8 @@ INTRODUCTION = """\
 
 <!-- scripts/generate_op_reference.py writes this page. -->
 
-gradc supports {total} of TensorFlow's ops. `gradc ops` lists them, and `gradc ops NAME` shows one.
+gradc supports {total} ops: TensorFlow's, and [its own layers](language.md#layers). In a signature,
+`?` marks an operand that may be left out. `gradc ops` lists them, and `gradc ops NAME` shows one.
 A signature is written as [the text language](language.md) calls the op: `[T]` is a list of tensors,
 and `<kind>` marks an attribute that has no default. An operand listed as constant may be computed,
 but not from run-time data. [ONNX's ops](#onnxs-ops) follow the table.

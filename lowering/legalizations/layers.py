@@ -97,8 +97,8 @@ def _masking(mask: Value, q: Value, k: Value) -> Step:
 
 @legalizes("gradc.dropout", derivative=EXPANDS)
 def dropout(x: Value, seed: Value, *, rate: float) -> Value:
-    if not dtypes.is_float(x.dtype) or not (isinstance(rate, int | float) and 0 <= rate < 1):
-        raise Error(f"needs real numbers and a rate in [0, 1), not {x.type} and {rate!r:.40}")
+    if not dtypes.is_float(x.dtype) or not 0 <= rate < 1:
+        raise Error(f"needs real numbers and a rate in [0, 1), not {x.type} and {rate:g}")
     draws = ops.StatelessRandomUniform(hlo.sizes(x.shape), seed, dtype=dtypes.F32)
     return ops.SelectV2(draws >= rate, x / (1 - rate), 0)
 

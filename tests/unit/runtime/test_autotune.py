@@ -27,6 +27,7 @@ def test_a_layer_is_timed_once_and_its_choice_is_kept(tmp_path, monkeypatch, dev
     if device.platform != "cpu":
         pytest.skip("only a CPU has several forms")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("GRADC_CACHE_MB", "8")
     timed, fastest = [], autotune.Timer._fastest
     monkeypatch.setattr(autotune.Timer, "_fastest", lambda *a: timed.append(a) or fastest(*a))
     module = two_equal_layers()

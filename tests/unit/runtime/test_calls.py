@@ -93,4 +93,4 @@ def test_a_buffer_may_be_refilled_between_calls():
 def test_a_call_works_without_the_fast_dispatch_of_jax(monkeypatch):
     monkeypatch.delattr(xla.pxla, "MeshExecutableFastpathData")
     run = doubler("f32")
-    assert [run(np.float32(2))[0] for _ in range(2)] == [4, 4]
+    assert [float(run(np.float32(2))[0]) for _ in range(2)] == [4, 4]

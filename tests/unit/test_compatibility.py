@@ -58,7 +58,7 @@ def flags(monkeypatch):
         raise SystemExit
 
     monkeypatch.setattr(argparse.ArgumentParser, "parse_args", note_and_stop)
-    calls = [(command.main, [name]) for name in ("file", "run", "check", "info", "ops")]
+    calls = [(command.main, [name]) for name in ("file", "run", "check", "info", "update", "ops")]
     for main, arguments in [*calls, (gradc_opt.main, ["file"])]:
         with pytest.raises(SystemExit):
             main(arguments)

@@ -55,4 +55,6 @@ def test_example(name, folder):
     finished = execute([sys.executable, f"examples/{name}"], folder)
     if missing := re.search(r"needs the `?(\w+)`? extra", finished.stderr):
         pytest.skip(f"the {missing[1]} extra is not installed")
+    if "Hugging Face cannot be reached" in finished.stderr:
+        pytest.skip("Hugging Face cannot be reached")
     assert finished.returncode == 0, finished.stderr

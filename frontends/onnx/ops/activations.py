@@ -21,7 +21,7 @@ for _name in ("Relu", "Sigmoid", "Softplus", "Softsign", "Tanh"):
 
 
 @converts("LeakyRelu")
-def leaky_relu(x: Value, *, alpha: float = 0.01) -> Value:
+def leaky_relu(x: Value, *, alpha: float) -> Value:
     return ops.LeakyRelu(x, alpha=alpha)
 
 
@@ -31,29 +31,27 @@ def parametric_relu(x: Value, slope: Value) -> Value:
 
 
 @converts("ThresholdedRelu")
-def thresholded_relu(x: Value, *, alpha: float = 1.0) -> Value:
+def thresholded_relu(x: Value, *, alpha: float) -> Value:
     return ops.SelectV2(x > alpha, x, 0)
 
 
 @converts("Elu")
-def elu(x: Value, *, alpha: float = 1.0) -> Value:
+def elu(x: Value, *, alpha: float) -> Value:
     return ops.Elu(x) if alpha == 1 else ops.SelectV2(x > 0, x, alpha * ops.Expm1(x))
 
 
 @converts("Selu")
-def selu(
-    x: Value, *, alpha: float = 1.6732631921768188, gamma: float = 1.0507010221481323
-) -> Value:
+def selu(x: Value, *, alpha: float, gamma: float) -> Value:
     return gamma * elu(x, alpha=alpha)
 
 
 @converts("Celu")
-def celu(x: Value, *, alpha: float = 1.0) -> Value:
+def celu(x: Value, *, alpha: float) -> Value:
     return ops.SelectV2(x > 0, x, alpha * ops.Expm1(x / alpha))
 
 
 @converts("HardSigmoid")
-def hard_sigmoid(x: Value, *, alpha: float = 0.2, beta: float = 0.5) -> Value:
+def hard_sigmoid(x: Value, *, alpha: float, beta: float = 0.5) -> Value:
     return ops.ClipByValue(alpha * x + beta, 0, 1)
 
 
@@ -73,26 +71,26 @@ def mish(x: Value) -> Value:
 
 
 @converts("Shrink")
-def shrink(x: Value, *, bias: float = 0.0, lambd: float = 0.5) -> Value:
+def shrink(x: Value, *, bias: float, lambd: float) -> Value:
     real = as_floats(x)
     above = ops.SelectV2(real > lambd, real - bias, 0)
     return cast(ops.SelectV2(real < -lambd, real + bias, above), x.dtype)
 
 
 @converts("Gelu")
-def gelu(x: Value, *, approximate: str = "none") -> Value:
+def gelu(x: Value, *, approximate: str) -> Value:
     require_choice("approximate", approximate, ("none", "tanh"))
     return call("gradc.gelu", x, approximate=approximate == "tanh")[0]
 
 
 @converts("GeGLU")
-def gelu_gate(a: Value, b: Value, *, approximate: str = "none") -> Value:
+def gelu_gate(a: Value, b: Value, *, approximate: str) -> Value:
     require_shape(b, "B", a.shape)
     return cast(gelu(widened(a), approximate=approximate) * widened(b), a.dtype)
 
 
 @converts("SwiGLU")
-def swish_gate(a: Value, b: Value, *, alpha: float = 1.0) -> Value:
+def swish_gate(a: Value, b: Value, *, alpha: float) -> Value:
     require_shape(b, "B", a.shape)
     return swish(a, alpha=alpha) * b
 

@@ -40,7 +40,7 @@ def divide(a: Value, b: Value) -> Value:
 
 
 @converts("Mod")
-def remainder(a: Value, b: Value, *, fmod: bool = False) -> Value:
+def remainder(a: Value, b: Value, *, fmod: bool) -> Value:
     return hlo.remainder(a, b) if fmod else a % b
 
 

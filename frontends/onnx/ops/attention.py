@@ -48,7 +48,7 @@ def _for_each_head(x: Value, heads: int) -> Value:
 
 def scaled_products(q: Value, k: Value, scale: float | None) -> Value:
     """The scores, [batch, heads, queries, keys], before any mask."""
-    scale = 1 / math.sqrt(q.shape[3]) if scale is None else scale
+    scale = 1 / math.sqrt(q.shape[3] or 1) if scale is None else scale
     k = _for_each_head(k, q.shape[1])
     if dtypes.accumulator(q.dtype) != q.dtype:  # A product that is not scaled may overflow.
         return ops.BatchMatMulV2(q * scale, k, adj_y=True)
@@ -87,10 +87,10 @@ def attention(
     query: Value,
     key: Value,
     value: Value,
-    mask: Value | None = None,
-    past_key: Value | None = None,
-    past_value: Value | None = None,
-    key_counts: Value | None = None,
+    mask: Value | None,
+    past_key: Value | None,
+    past_value: Value | None,
+    key_counts: Value | None,
     *,
     is_causal: bool,
     softcap: float,
@@ -171,7 +171,7 @@ def rotary_embedding(
     x: Value,
     cos: Value,
     sin: Value,
-    positions: Value | None = None,
+    positions: Value | None,
     *,
     interleaved: bool,
     rotary_embedding_dim: int,

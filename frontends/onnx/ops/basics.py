@@ -79,13 +79,13 @@ def _diagonal_numbers(x: Value) -> Value:
 
 
 @converts("EyeLike")
-def eye_like(x: Value, *, dtype: int | None = None, k: int = 0) -> Value:
+def eye_like(x: Value, *, dtype: int | None = None, k: int) -> Value:
     require_rank(x, "input", 2)
     return cast(ops.Equal(_diagonal_numbers(x), k), x.dtype if dtype is None else dtype_of(dtype))
 
 
 @converts("Trilu")
-def triangle(x: Value, k: Value | None = None, *, upper: bool = True) -> Value:
+def triangle(x: Value, k: Value | None, *, upper: bool) -> Value:
     require_rank(x, "input", 2, ANY_RANK)
     diagonals, edge = _diagonal_numbers(x), 0 if k is None else scalar(k)
     is_kept = diagonals >= edge if upper else diagonals <= edge
@@ -93,7 +93,7 @@ def triangle(x: Value, k: Value | None = None, *, upper: bool = True) -> Value:
 
 
 @converts("OneHot", constants=["depth"], frozen=["values"])
-def one_hot(indices: Value, depth: Value, values: Value, *, axis: int = -1) -> Value:
+def one_hot(indices: Value, depth: Value, values: Value, *, axis: int) -> Value:
     require_shape(values, "values", [2])
     count = static_int(depth) if dtypes.is_integer(depth.dtype) else _whole(static_number(depth))
     off, on = values

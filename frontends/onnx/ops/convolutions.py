@@ -80,7 +80,7 @@ def conv(
     weights: Value,
     bias: Value | None = None,
     *,
-    group: int = 1,
+    group: int,
     kernel_shape: Ints = (),
     **placement: Unpack[Placement],
 ) -> Value:
@@ -108,9 +108,9 @@ def _spread(x: Value, weights: Value, window: Window, groups: int) -> Value:
 def conv_transpose(
     x: Value,
     weights: Value,
-    bias: Value | None = None,
+    bias: Value | None,
     *,
-    group: int = 1,
+    group: int,
     kernel_shape: Ints = (),
     output_padding: Ints = (),
     output_shape: Ints = (),
@@ -159,10 +159,10 @@ def columns_to_image(
 def causal_conv(
     x: Value,
     weights: Value,
-    bias: Value | None = None,
-    past: Value | None = None,
+    bias: Value | None,
+    past: Value | None,
     *,
-    activation: str = "none",
+    activation: str,
     dilation: int = 1,
 ) -> Sequence[Value]:
     """Convolves each channel with its own past, and also gives the past for the next call."""

@@ -49,7 +49,7 @@ def slice_(
 
 
 @converts("Gather")
-def gather(x: Value, indices: Value, *, axis: int = 0) -> Value:
+def gather(x: Value, indices: Value, *, axis: int) -> Value:
     return ops.GatherV2(x, from_front(indices, x.shape[axis_in(axis, x.rank)]), axis)
 
 
@@ -73,7 +73,7 @@ def _require_within(x: Value, indices: Value, axis: int) -> None:
 
 
 @converts("GatherElements")
-def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
+def gather_elements(x: Value, indices: Value, *, axis: int) -> Value:
     axis = axis_in(axis, x.rank)
     _require_within(x, indices, axis)
     reached = hlo.slice(
@@ -106,7 +106,7 @@ def scatter_nd(x: Value, indices: Value, updates: Value, *, reduction: str = "no
 
 @converts("Scatter", "ScatterElements")
 def scatter_elements(
-    x: Value, indices: Value, updates: Value, *, axis: int = 0, reduction: str = "none"
+    x: Value, indices: Value, updates: Value, *, axis: int, reduction: str = "none"
 ) -> Value:
     axis = axis_in(axis, x.rank)
     _require_within(x, indices, axis)
@@ -119,10 +119,10 @@ def scatter_elements(
 def write_to_cache(
     cache: Value,
     update: Value,
-    starts: Value | None = None,
+    starts: Value | None,
     *,
-    axis: int = -2,
-    mode: str = "linear",
+    axis: int,
+    mode: str,
 ) -> Value:
     """Writes the update along `axis`, from a start for each of the batch."""
     require_choice("mode", mode, ("linear", "circular"))
@@ -141,5 +141,5 @@ def write_to_cache(
 
 
 @converts("ReverseSequence")
-def reverse_sequence(x: Value, lengths: Value, *, batch_axis: int = 1, time_axis: int = 0) -> Value:
+def reverse_sequence(x: Value, lengths: Value, *, batch_axis: int, time_axis: int) -> Value:
     return ops.ReverseSequence(x, lengths, seq_dim=time_axis, batch_dim=batch_axis)

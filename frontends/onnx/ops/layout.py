@@ -40,7 +40,7 @@ def reshape_to(x: Value, shape: Value, *, allowzero: bool = False) -> Value:
 
 
 @converts("Flatten")
-def flatten(x: Value, *, axis: int = 1) -> Value:
+def flatten(x: Value, *, axis: int) -> Value:
     return as_matrix(x, axis if axis == x.rank else axis_in(axis, x.rank))
 
 

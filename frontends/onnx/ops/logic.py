@@ -33,7 +33,7 @@ def where(condition: Value, x: Value, y: Value) -> Value:
 
 
 @converts("IsInf")
-def is_inf(x: Value, *, detect_negative: bool = True, detect_positive: bool = True) -> Value:
+def is_inf(x: Value, *, detect_negative: bool, detect_positive: bool) -> Value:
     if detect_negative and detect_positive:
         return ops.IsInf(x)
     if detect_negative or detect_positive:

@@ -57,7 +57,7 @@ def _cross_entropies(rows: Value, labels: Value) -> Value:
 def negative_log_likelihood(
     log_probabilities: Value,
     labels: Value,
-    weights: Value | None = None,
+    weights: Value | None,
     *,
     reduction: str,
     ignore_index: int | None = None,
@@ -69,7 +69,7 @@ def negative_log_likelihood(
 def cross_entropy(
     scores: Value,
     labels: Value,
-    weights: Value | None = None,
+    weights: Value | None,
     *,
     reduction: str,
     ignore_index: int | None = None,

@@ -57,13 +57,13 @@ def batch_norm(
     mean: Value,
     variance: Value,
     *,
-    epsilon: float = 1e-5,
-    momentum: float = 0.9,
+    epsilon: float,
+    momentum: float,
     spatial: bool = True,
     training_mode: bool = False,
     op: OnnxOp,
 ) -> Sequence[Value]:
-    """Gives y, the running statistics, and the batch's. Before opset 14, to ask for those trains."""
+    """Gives y, the running statistics and the batch's. Before opset 14, asking for those trains."""
     vectors = [scale, offset, mean, variance]
     is_training = training_mode if op.version >= 14 else len(op.outputs) > 1
     if x.rank == 1:
@@ -119,11 +119,11 @@ def row_statistics(x: Value, axis: int, epsilon: float, is_centered: bool = True
 def layer_norm(
     x: Value,
     scale: Value,
-    offset: Value | None = None,
+    offset: Value | None,
     *,
-    axis: int = -1,
-    epsilon: float = 1e-5,
-    stash_type: int = 1,
+    axis: int,
+    epsilon: float,
+    stash_type: int,
     op: OnnxOp,
 ) -> Sequence[Value]:
     statistics = row_statistics(x, axis, epsilon) if len(op.outputs) > 1 else []
@@ -132,7 +132,7 @@ def layer_norm(
 
 
 @converts("RMSNormalization", ignores=["stash_type"])
-def rms_norm(x: Value, scale: Value, *, axis: int = -1, epsilon: float = 1e-5) -> Value:
+def rms_norm(x: Value, scale: Value, *, axis: int, epsilon: float) -> Value:
     if x.dtype == scale.dtype:
         return normalized(x, axis, epsilon, scale, is_centered=False)
     y = normalized(widened(x), axis, epsilon, is_centered=False)
@@ -153,14 +153,14 @@ def _scaled_channels(x: Value, scale: Value, offset: Value) -> Value:
 
 
 @converts("InstanceNormalization")
-def instance_norm(x: Value, scale: Value, offset: Value, *, epsilon: float = 1e-5) -> Value:
+def instance_norm(x: Value, scale: Value, offset: Value, *, epsilon: float) -> Value:
     require_rank(x, "input", 3, ANY_RANK)
     return _scaled_channels(normalized(x, 2, epsilon), scale, offset)
 
 
 @converts("GroupNormalization")
 def group_norm_by_group(
-    x: Value, scale: Value, offset: Value, *, num_groups: int, epsilon: float = 1e-5
+    x: Value, scale: Value, offset: Value, *, num_groups: int, epsilon: float
 ) -> Value:
     """Normalizes groups of channels, with a scale and an offset for each group."""
     return reshape(
@@ -169,22 +169,20 @@ def group_norm_by_group(
 
 
 @converts("GroupNormalization", since=21, ignores=["stash_type"])
-def group_norm(
-    x: Value, scale: Value, offset: Value, *, num_groups: int, epsilon: float = 1e-5
-) -> Value:
+def group_norm(x: Value, scale: Value, offset: Value, *, num_groups: int, epsilon: float) -> Value:
     y = normalized(_in_groups(x, num_groups), 2, epsilon)
     return _scaled_channels(reshape(y, x.shape), scale, offset)
 
 
 @converts("MeanVarianceNormalization")
-def standardize(x: Value, *, axes: Ints = (0, 2, 3), epsilon: float = 1e-9) -> Value:
+def standardize(x: Value, *, axes: Ints, epsilon: float = 1e-9) -> Value:
     wide = widened(x)
     mean, variance = _moments(wide, axes_in(axes or range(x.rank), x.rank))
     return cast((wide - mean) / (ops.Sqrt(variance) + epsilon), x.dtype)
 
 
 @converts("LpNormalization")
-def lp_normalization(x: Value, *, axis: int = -1, p: int = 2) -> Value:
+def lp_normalization(x: Value, *, axis: int, p: int) -> Value:
     """Divides by the norm along an axis. Zeros stay zeros."""
     require_choice("p", p, (1, 2))
     # Dividing by the largest magnitude keeps the norm from overflowing, and changes no result.
@@ -198,9 +196,7 @@ def lp_normalization(x: Value, *, axis: int = -1, p: int = 2) -> Value:
 
 
 @converts("LRN")
-def local_response_norm(
-    x: Value, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
-) -> Value:
+def local_response_norm(x: Value, *, size: int, alpha: float, beta: float, bias: float) -> Value:
     require_rank(x, "X", 2, ANY_RANK)
     (across_channels,) = window_of([size], low=[(size - 1) // 2], high=[size // 2])
     wide = widened(x)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from ....compiler import dtypes
+from ....compiler.errors import Error
 from ....compiler.ir import Value, call
 from ....compiler.sizes import surely_at_most
 from ....compiler.types import Ints
@@ -121,7 +122,7 @@ def average_pool(
     *,
     kernel_shape: Ints,
     ceil_mode: bool = False,
-    count_include_pad: bool = False,
+    count_include_pad: bool,
     **placement: Unpack[Placement],
 ) -> Value:
     """Averages. The padding that `ceil_mode` adds never counts."""
@@ -135,8 +136,10 @@ def average_pool(
     return cast(means, x.dtype)
 
 
-def root(sums: Value, p: float) -> Value:
+def _root(sums: Value, p: float) -> Value:
     """The p-th root of sums of powers. At 0 its gradient is 0, the smallest subgradient."""
+    if p < 1:
+        raise Error(f"needs a positive p, not {p}")
     is_zero = ops.Equal(sums, 0)
     return ops.SelectV2(is_zero, 0, ops.SelectV2(is_zero, 1, sums) ** (1 / p))
 
@@ -147,11 +150,11 @@ def lp_pool(
     *,
     kernel_shape: Ints,
     ceil_mode: bool = False,
-    p: int = 2,
+    p: int,
     **placement: Unpack[Placement],
 ) -> Value:
     _, window = _windows(x, kernel_shape, ceil_mode, placement)
-    return cast(root(pool(abs(widened(x)) ** p, "add", over_all_axes(window)), p), x.dtype)
+    return cast(_root(pool(abs(widened(x)) ** p, "add", over_all_axes(window)), p), x.dtype)
 
 
 def _spatial_axes(x: Value) -> Ints:
@@ -169,15 +172,15 @@ def global_max_pool(x: Value) -> Value:
 
 
 @converts("GlobalLpPool")
-def global_lp_pool(x: Value, *, p: int = 2) -> Value:
-    return cast(root(ops.Sum(abs(widened(x)) ** p, _spatial_axes(x), keep_dims=True), p), x.dtype)
+def global_lp_pool(x: Value, *, p: int) -> Value:
+    return cast(_root(ops.Sum(abs(widened(x)) ** p, _spatial_axes(x), keep_dims=True), p), x.dtype)
 
 
 @converts("MaxUnpool")
 def max_unpool(
     x: Value,
     indices: Value,
-    output_shape: Value | None = None,
+    output_shape: Value | None,
     *,
     kernel_shape: Ints,
     **placement: Unpack[Placement],

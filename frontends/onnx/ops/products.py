@@ -31,10 +31,10 @@ def gemm(
     b: Value,
     c: Value | None = None,
     *,
-    alpha: float = 1.0,
-    beta: float = 1.0,
-    transA: bool = False,
-    transB: bool = False,
+    alpha: float,
+    beta: float,
+    transA: bool,
+    transB: bool,
 ) -> Value:
     require_rank(a, "A", 1, ANY_RANK)
     require_rank(b, "B", 2)

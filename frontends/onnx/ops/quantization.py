@@ -67,7 +67,7 @@ def _levels(x: Value) -> Value:
 def quantize(
     x: Value,
     scale: Value,
-    zero_point: Value | None = None,
+    zero_point: Value | None,
     *,
     axis: int = 1,
     block_size: int = 0,
@@ -87,7 +87,7 @@ def quantize(
 def dequantize(
     x: Value,
     scale: Value,
-    zero_point: Value | None = None,
+    zero_point: Value | None,
     *,
     axis: int = 1,
     block_size: int = 0,

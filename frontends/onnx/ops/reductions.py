@@ -93,24 +93,22 @@ def index_of_extreme(
 
 
 @converts("CumSum")
-def running_sum(x: Value, axis: Value, *, exclusive: bool = False, reverse: bool = False) -> Value:
+def running_sum(x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
     return ops.Cumsum(x, scalar(axis), exclusive=exclusive, reverse=reverse)
 
 
 @converts("CumProd")
-def running_product(
-    x: Value, axis: Value, *, exclusive: bool = False, reverse: bool = False
-) -> Value:
+def running_product(x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
     return ops.Cumprod(x, scalar(axis), exclusive=exclusive, reverse=reverse)
 
 
 @converts("LogCumSumExp")
-def running_log_sum_exp(x: Value, *, axis: int = 0) -> Value:
+def running_log_sum_exp(x: Value, *, axis: int) -> Value:
     return ops.CumulativeLogsumexp(x, axis)
 
 
 @converts("TopK", ignores=["sorted"])
-def top_k(x: Value, k: Value, *, axis: int = -1, largest: bool = True) -> Sequence[Value]:
+def top_k(x: Value, k: Value, *, axis: int, largest: bool = True) -> Sequence[Value]:
     """Gives the k largest or smallest, always sorted. Of equals, the earlier is first."""
     count = static_int(k)
     rows = moved(x, axis, -1)

@@ -134,7 +134,7 @@ def roi_align(
 
 @converts("MaxRoiPool")
 def max_roi_pool(x: Value, rois: Value, *, pooled_shape: Ints, spatial_scale: float) -> Value:
-    """Takes the maximum of each bin, or 0 if it is empty. A region starts with its image's index."""
+    """Takes each bin's maximum, or 0 if it is empty. A region starts with its image's index."""
     require_rank(x, "X", 4)
     require_shape(rois, "rois", (*rois.shape[:1], 5))
     _require_bins(pooled_shape)

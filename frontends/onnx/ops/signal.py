@@ -1,4 +1,4 @@
-"""Fourier transforms and mel filters. A signal's last axis has a real part, and perhaps an imaginary."""
+"""Fourier transforms and mel filters. A signal's last axis holds its real and imaginary parts."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def _transformed(signal: Value, length: int, is_inverse: bool, is_onesided: bool
     require_choice("size of the last axis", signal.shape[-1], (1, 2))
     if surely_less(length, 1):
         raise Error(f"needs a positive length to transform, not {length}")
-    real, *imaginary = ops.Unpack(widened(signal), axis=-1)
+    real, *imaginary = moved(widened(signal), -1, 0)
     lengths, complex_dtype = hlo.sizes([length]), dtypes.complex_of(real.dtype)
     z = ops.Complex(real, imaginary[0] if imaginary else ops.ZerosLike(real), Tout=complex_dtype)
     if is_onesided and is_inverse:
@@ -88,7 +88,8 @@ def mel_filters(
         raise Error("needs positive sizes, and frequencies that ascend from 0 or more")
     if (size := count * (length // 2 + 1)) > LARGEST_COMPUTED:
         raise Error(past_limit(f"would compute {size:,} weights", LARGEST_COMPUTED))
-    pitches = np.linspace(*np.log1p(hertz / 700), count + 2, endpoint=False)  # Mels, over 1127.
+    first, last = np.log1p(hertz / 700)  # In mels, over 1127.
+    pitches = np.linspace(first, last, count + 2, endpoint=False)
     edges = (length + 1) * 700 * np.expm1(pitches) // rate
     bins, left, center, right = (
         np.arange(length // 2 + 1)[:, None],

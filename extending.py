@@ -85,7 +85,7 @@ def finished_expansion(results: Sequence[Value]) -> Sequence[Value]:
     """A legalization's results, with no scan, remat or derivative: no pass looks inside an op."""
     builder = current()
     function = Function(tuple(builder.params), needed_ops(builder.ops, results), tuple(results))
-    if not contains(function, "gradc.scan", REMAT, *traits.DERIVATIVE_REQUEST):
+    if not contains(function, "gradc.scan", REMAT, *traits.HOLDS_SCAN, *traits.DERIVATIVE_REQUEST):
         return results
     lowered = run_pipeline(anonymous_module(function), Options(plugins=False), Stage.LOOPS_LOWERED)
     return builder.inline(lowered.main, builder.params)

@@ -690,6 +690,49 @@ def BitwiseXor(x: Operand, y: Operand, /) -> Value:
     T is one of i8, i16, i32, i64, u8, u16, u32, u64.
     """
 
+def BlockLSTM(seq_len_max: Operand, x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, /, *, forget_bias: float = ..., cell_clip: float = ..., use_peephole: bool = ...) -> tuple[Value, Value, Value, Value, Value, Value, Value]:
+    """TensorFlow's BlockLSTM.
+
+    Operands: seq_len_max (i64), x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco
+        (T), b (T).
+    Attributes: forget_bias (float, default 1.0), cell_clip (float, default 3.0), use_peephole
+        (bool, default False).
+    Results: i (T), cs (T), f (T), o (T), ci (T), co (T), h (T).
+    T is one of f16, f32.
+    """
+
+def BlockLSTMGrad(seq_len_max: Operand, x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, i: Operand, cs: Operand, f: Operand, o: Operand, ci: Operand, co: Operand, h: Operand, cs_grad: Operand, h_grad: Operand, /, *, use_peephole: bool) -> tuple[Value, Value, Value, Value, Value, Value, Value, Value]:
+    """TensorFlow's BlockLSTMGrad.
+
+    Operands: seq_len_max (i64), x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco
+        (T), b (T), i (T), cs (T), f (T), o (T), ci (T), co (T), h (T), cs_grad (T), h_grad (T).
+    Attributes: use_peephole (bool, required).
+    Results: x_grad (T), cs_prev_grad (T), h_prev_grad (T), w_grad (T), wci_grad (T), wcf_grad
+        (T), wco_grad (T), b_grad (T).
+    T is one of f16, f32.
+    """
+
+def BlockLSTMGradV2(seq_len_max: Operand, x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, i: Operand, cs: Operand, f: Operand, o: Operand, ci: Operand, co: Operand, h: Operand, cs_grad: Operand, h_grad: Operand, /, *, use_peephole: bool) -> tuple[Value, Value, Value, Value, Value, Value, Value, Value]:
+    """TensorFlow's BlockLSTMGradV2.
+
+    Operands: seq_len_max (i64), x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco
+        (T), b (T), i (T), cs (T), f (T), o (T), ci (T), co (T), h (T), cs_grad (T), h_grad (T).
+    Attributes: use_peephole (bool, required).
+    Results: x_grad (T), cs_prev_grad (T), h_prev_grad (T), w_grad (T), wci_grad (T), wcf_grad
+        (T), wco_grad (T), b_grad (T).
+    T is one of f16, f32.
+    """
+
+def BlockLSTMV2(seq_len_max: Operand, x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, /, *, cell_clip: float = ..., use_peephole: bool = ...) -> tuple[Value, Value, Value, Value, Value, Value, Value]:
+    """TensorFlow's BlockLSTMV2.
+
+    Operands: seq_len_max (i64), x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco
+        (T), b (T).
+    Attributes: cell_clip (float, default 0.0), use_peephole (bool, default False).
+    Results: i (T), cs (T), f (T), o (T), ci (T), co (T), h (T).
+    T is one of f16, f32.
+    """
+
 def BroadcastArgs(s0: Operand, s1: Operand, /) -> Value:
     """TensorFlow's BroadcastArgs.
 
@@ -721,6 +764,25 @@ def Bucketize(input: Operand, /, *, boundaries: Sequence[float]) -> Value:
     Attributes: boundaries (list(float), required).
     Results: output (i32).
     T is one of i32, i64, f32, f64.
+    """
+
+def CTCLoss(inputs: Operand, labels_indices: Operand, labels_values: Operand, sequence_length: Operand, /, *, preprocess_collapse_repeated: bool = ..., ctc_merge_repeated: bool = ..., ignore_longer_outputs_than_inputs: bool = ...) -> tuple[Value, Value]:
+    """TensorFlow's CTCLoss.
+
+    Operands: inputs (T), labels_indices (i64), labels_values (i32), sequence_length (i32).
+    Attributes: preprocess_collapse_repeated (bool, default False), ctc_merge_repeated (bool,
+        default True), ignore_longer_outputs_than_inputs (bool, default False).
+    Results: loss (T), gradient (T).
+    T is one of f32, f64.
+    """
+
+def CTCLossV2(inputs: Operand, labels_indices: Operand, labels_values: Operand, sequence_length: Operand, /, *, preprocess_collapse_repeated: bool = ..., ctc_merge_repeated: bool = ..., ignore_longer_outputs_than_inputs: bool = ...) -> tuple[Value, Value]:
+    """TensorFlow's CTCLossV2.
+
+    Operands: inputs (f32), labels_indices (i64), labels_values (i32), sequence_length (i32).
+    Attributes: preprocess_collapse_repeated (bool, default False), ctc_merge_repeated (bool,
+        default True), ignore_longer_outputs_than_inputs (bool, default False).
+    Results: loss (f32), gradient (f32).
     """
 
 def Cast(x: Operand, /, *, DstT: DType | str, Truncate: bool = ...) -> Value:
@@ -1691,6 +1753,23 @@ def FusedResizeAndPadConv2D(input: Operand, size: Operand, paddings: Operand, fi
     padding is one of 'SAME', 'VALID'.
     """
 
+def GRUBlockCell(x: Operand, h_prev: Operand, w_ru: Operand, w_c: Operand, b_ru: Operand, b_c: Operand, /) -> tuple[Value, Value, Value, Value]:
+    """TensorFlow's GRUBlockCell.
+
+    Operands: x (T), h_prev (T), w_ru (T), w_c (T), b_ru (T), b_c (T).
+    Results: r (T), u (T), c (T), h (T).
+    T is one of f32.
+    """
+
+def GRUBlockCellGrad(x: Operand, h_prev: Operand, w_ru: Operand, w_c: Operand, b_ru: Operand, b_c: Operand, r: Operand, u: Operand, c: Operand, d_h: Operand, /) -> tuple[Value, Value, Value, Value]:
+    """TensorFlow's GRUBlockCellGrad.
+
+    Operands: x (T), h_prev (T), w_ru (T), w_c (T), b_ru (T), b_c (T), r (T), u (T), c (T), d_h
+        (T).
+    Results: d_x (T), d_h_prev (T), d_c_bar (T), d_r_bar_u_bar (T).
+    T is one of f32.
+    """
+
 def Gather(params: Operand, indices: Operand, /, *, validate_indices: bool = ...) -> Value:
     """TensorFlow's Gather.
 
@@ -2027,6 +2106,26 @@ def LRNGrad(input_grads: Operand, input_image: Operand, output_image: Operand, /
         1.0), beta (float, default 0.5).
     Results: output (T).
     T is one of f16, bf16, f32.
+    """
+
+def LSTMBlockCell(x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, /, *, forget_bias: float = ..., cell_clip: float = ..., use_peephole: bool = ...) -> tuple[Value, Value, Value, Value, Value, Value, Value]:
+    """TensorFlow's LSTMBlockCell.
+
+    Operands: x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco (T), b (T).
+    Attributes: forget_bias (float, default 1.0), cell_clip (float, default 3.0), use_peephole
+        (bool, default False).
+    Results: i (T), cs (T), f (T), o (T), ci (T), co (T), h (T).
+    T is one of f16, f32.
+    """
+
+def LSTMBlockCellGrad(x: Operand, cs_prev: Operand, h_prev: Operand, w: Operand, wci: Operand, wcf: Operand, wco: Operand, b: Operand, i: Operand, cs: Operand, f: Operand, o: Operand, ci: Operand, co: Operand, cs_grad: Operand, h_grad: Operand, /, *, use_peephole: bool) -> tuple[Value, Value, Value, Value, Value]:
+    """TensorFlow's LSTMBlockCellGrad.
+
+    Operands: x (T), cs_prev (T), h_prev (T), w (T), wci (T), wcf (T), wco (T), b (T), i (T), cs
+        (T), f (T), o (T), ci (T), co (T), cs_grad (T), h_grad (T).
+    Attributes: use_peephole (bool, required).
+    Results: cs_prev_grad (T), dicfo (T), wci_grad (T), wcf_grad (T), wco_grad (T).
+    T is one of f16, f32.
     """
 
 def LayerNorm(x: Operand, scale: Operand, offset: Operand, /, *, epsilon: float = ...) -> Value:

@@ -22,6 +22,7 @@ CONSTANT_OPERANDS = Path(__file__).with_name("constant_operands.json")
 # By pattern of names.
 _LIMITS = {
     "ApproximateEqual": "floating point only",
+    "ApproxTopK": "exact, as on a CPU",
     "Complex ComplexAbs Real Imag Angle": "`Tout` has the operand's precision",
     "DynamicPartition": "or else its parts must reach a DynamicStitch through elementwise ops",
     "Eig SelfAdjointEig": "the vectors have no derivative where values are equal",
@@ -33,9 +34,12 @@ _LIMITS = {
     "MatrixDeterminant": "no third derivative at a singular matrix larger than 3 by 3",
     "MaxPool MaxPoolV2": "no NCHW_VECT_C",
     "Polygamma": "no derivative for `a`",
-    "PreventGradient": "differentiating it is an error, with its message",
+    "PreventGradient": "differentiating it is an error, with its message, unless jax2tf wrote it",
+    "QuantizeV2 Dequantize": "`qint8` is `i8`, and so on",
     "Qr": "the derivative needs full rank",
-    "Stateless*V2": "Philox only",
+    "Stateless*V2 Rng*": "Philox only",
+    "XlaCallModule": "no calls back into TensorFlow",
+    "XlaSelectAndScatter": "selects with `>=` or `<=`, and adds",
     "While StatelessWhile": "the condition may not change state or draw random numbers",
 }
 

@@ -46,6 +46,7 @@ class ListSpec:
     buffer: Value | TensorType | None
     length: Value | Tensor | TensorType
     has_stale_rows: bool
+    largest: int | None
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,8 @@ def spec_of(item: Item, outer: Block) -> CarrySpec:
         return item
     buffer = None if item.buffer is None else _outer_value(item.buffer, outer)
     static = item.dtype, item.most, item.capacity, item.limit, item.constant, item.element
-    return ListSpec(*static, buffer, _tensor_spec(item.size, outer), item.has_stale_rows)
+    length = _tensor_spec(item.size, outer)
+    return ListSpec(*static, buffer, length, item.has_stale_rows, item.largest)
 
 
 def _type(spec: CarrySpec) -> TensorType | None:
@@ -166,7 +168,9 @@ def _join_lists(first: ListSpec, second: ListSpec) -> ListSpec:
     constant = constants.pop() if len(constants) == 1 else None
     most = max(first.most, second.most)
     static = first.dtype, most, capacity, first.limit, constant, element
-    return ListSpec(*static, buffer, length, first.has_stale_rows or second.has_stale_rows)
+    bounds = {spec.largest for spec in written}
+    largest = bounds.pop() if len(bounds) == 1 else None
+    return ListSpec(*static, buffer, length, first.has_stale_rows or second.has_stale_rows, largest)
 
 
 def resized(spec: ListSpec, most: int, capacity: int) -> ListSpec:
@@ -219,7 +223,7 @@ def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
         return spec
     buffer = None if spec.buffer is None else _tensor(spec.buffer, values)
     sizes = _tensor(spec.length, values), spec.most, spec.capacity
-    facts = spec.limit, spec.constant, spec.has_stale_rows
+    facts = spec.limit, spec.constant, spec.has_stale_rows, spec.largest
     return TensorList(spec.dtype, *sizes, spec.element, buffer, *facts)
 
 

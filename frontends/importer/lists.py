@@ -37,6 +37,8 @@ class TensorList(CompileTimeValue):
     # The integer constant that every push has added, such as a shape that a gradient needs.
     constant: Tensor | None = None
     has_stale_rows: bool = False  # Whether rows past the length may hold popped elements.
+    # The bound that every push has given for its integer, such as another list's length.
+    largest: int | None = None
 
     description = "a list of tensors"
 
@@ -83,7 +85,7 @@ class TensorList(CompileTimeValue):
         if self.buffer is not None and self.element is not None and self.element != type.shape:
             shapes = f"{format_shape(self.element)} and {format_shape(type.shape)}"
             raise UnsupportedError(f"a list's elements must have one shape, not {shapes}")
-        return replace(self, element=type.shape, constant=None)
+        return replace(self, element=type.shape, constant=None, largest=None)
 
     def reaching(self, length: Value | int, most: int) -> TensorList:
         """The list with a new length, which is at most `most`."""
@@ -141,20 +143,25 @@ class TensorList(CompileTimeValue):
         points = hlo.expand_dims(indices, 1)
         return replace(target, buffer=write(target.rows(), points, items, **IGNORE_BAD_INDICES))
 
-    def push(self, item: Value) -> TensorList:
+    def push(self, item: Value, largest: int | None = None) -> TensorList:
         most = self.most + 1 if self.limit is None else min(self.most + 1, self.limit)
         pushed = self.reaching(self.size + 1, most).set(self.size, item)
         constant = small_integers(item, _LARGEST_REMEMBERED_CONSTANT)
         is_first = self.buffer is None and known(self.size) == 0
-        return (
-            replace(pushed, constant=constant) if is_first or self.constant == constant else pushed
+        return replace(
+            pushed,
+            constant=constant if is_first or self.constant == constant else None,
+            largest=largest if is_first or self.largest == largest else None,
         )
 
     def pop(self) -> tuple[TensorList, Value]:
         last = self.size - 1
         if known(last) == -1 and self.element is None:
             raise Error("an element is taken from a list that is empty")
-        return replace(self, length=last, has_stale_rows=True), self.get(last)
+        item = self.get(last)
+        if self.largest is not None and self.constant is None:
+            item = ops.Minimum(item, hlo.sizes(self.largest, self.dtype))  # It tells the bound.
+        return replace(self, length=last, has_stale_rows=True), item
 
     def stacked(self) -> Value:
         return self.rows(self.static_length())

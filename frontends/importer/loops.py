@@ -11,9 +11,11 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...compiler.dtypes import is_integer
 from ...compiler.errors import Error, UnsupportedError, counted, located
 from ...compiler.ir import Function, Value
 from ...compiler.limits import MOST_UNROLLED_ITERATIONS
+from ...compiler.sizes import surely_at_most
 from ...lowering import hlo
 from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
@@ -38,6 +40,7 @@ from .lists import TensorList
 from .specializer import Specializer, as_declared, handles
 
 _MOST_LIST_RESIZES = 8
+_MOST_FOLDED = 16  # The iterations of a loop over constants, and the elements of each constant.
 
 Slot = int | Resource  # A loop variable by its position, or a resource.
 Step = Callable[[Sequence[Item]], Sequence[Item]]  # From the loop variables.
@@ -60,7 +63,29 @@ def evaluate_loop(
     """Evaluates `while cond(variables): variables = body(variables)`."""
     loop = _Loop(specializer, node, cond, body, initial)
     with specializer.workload.loop(node.location):
-        return initial if loop.constant_condition(initial) is False else loop.specialize()
+        if loop.constant_condition(initial) is False:
+            return initial
+        read = [*initial, *map(specializer.read, node.edges()[len(node.inputs) :])]
+        held = [specializer.store[item] if isinstance(item, Resource) else item for item in read]
+        if _maps_constants(held) and (folded := loop.unroll(_MOST_FOLDED)):
+            return folded
+        return loop.specialize()
+
+
+def _maps_constants(items: Sequence[Item]) -> bool:
+    """Whether a loop fills a list from small constants alone.
+
+    `tf.map_fn` computes axes so, as in `tf.norm`. Once unrolled, its results are constants too.
+    """
+
+    def is_constant(item: Item) -> bool:
+        if isinstance(item, TensorList):
+            return is_integer(item.dtype) and (item.buffer is None or is_constant(item.buffer))
+        if not isinstance(item, Value):
+            return False
+        return surely_at_most(item.size, _MOST_FOLDED) and known(item) is not None
+
+    return any(isinstance(item, TensorList) for item in items) and all(map(is_constant, items))
 
 
 @dataclass
@@ -251,7 +276,10 @@ class _Loop:
 
     def specialize(self) -> Sequence[Item]:
         iteration = self._settle(None, TripCount(), {})
-        if self._needs_unrolling() and (unrolled := self._unroll()) is not None:
+        if (
+            self._needs_unrolling()
+            and (unrolled := self.unroll(MOST_UNROLLED_ITERATIONS)) is not None
+        ):
             return unrolled
         try:
             functions, trip_count = self._analysed(iteration)
@@ -284,10 +312,10 @@ class _Loop:
         causes = (origin for failure in self._failures() for origin in origins(failure))
         return self.changes_shape or any(origin.lacks_constant for origin in causes)
 
-    def _unroll(self) -> list[Item] | None:
+    def unroll(self, most: int) -> list[Item] | None:
         variables = [self.initial[index] for index in self.variables]
         self.store.contents = dict(self.before)
-        for _ in range(MOST_UNROLLED_ITERATIONS + 1):
+        for _ in range(most + 1):
             holds = self.constant_condition(variables)
             if holds is None:
                 break

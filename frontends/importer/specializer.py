@@ -92,6 +92,8 @@ class Specializer:
         self.store: Store = interface.store
         # The most that a loop's counter can be, while its body is evaluated.
         self.counter_limits: dict[Value, int] = {}
+        # The most that each list's length can be. TensorFlow's gradients keep those on a stack.
+        self.list_lengths: dict[Value, int] = {}
         # Failed statements of a program. Unlike a failed value, each counts although unused.
         self.failed_statements: list[Failed] = []
         self.doubts = Doubts()

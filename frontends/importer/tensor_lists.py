@@ -15,7 +15,7 @@ from ...compiler.types import Shape
 from ...lowering import hlo, ops
 from ...lowering.builder import as_value
 from ...lowering.folding import known_sizes, static_ints
-from ...passes.loops.bounds import known_int, upper_bound
+from ...passes.loops.bounds import known_int, uncopied, upper_bound
 from ..source.graph import Node
 from .compile_time import Failed, FailureError, Item, operand_of, tensor_of
 from .lists import TensorList, length_to_hold, split_rows
@@ -61,6 +61,8 @@ def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
 
 
 def grown_to_hold(specializer: Specializer, target: TensorList, indices: Value) -> TensorList:
+    if uncopied(indices) is target.length:  # As in `array.write(array.size(), item)`.
+        return target.cleared().reaching(target.size + 1, target.most + 1)
     last = _most_of(specializer, indices)
     if last is None:
         raise UnsupportedError("this list grows to a run-time index that has no bound")
@@ -186,7 +188,8 @@ def concat(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequ
 @handles("TensorListPushBack")
 def push(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     target = list_of(inputs[0])
-    return [target.push(element_of(inputs[1], target))]
+    item = element_of(inputs[1], target)
+    return [target.push(item, specializer.list_lengths.get(uncopied(item)))]
 
 
 @handles("TensorListPopBack")
@@ -197,7 +200,11 @@ def pop(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequenc
 @handles("TensorListLength")
 def length(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
     (source,) = inputs
-    return [(source if isinstance(source, OverflowList) else list_of(source)).size]
+    if isinstance(source, OverflowList):
+        return [source.size]
+    size = list_of(source).size
+    specializer.list_lengths[size] = list_of(source).most
+    return [size]
 
 
 @handles("TensorListElementShape")
@@ -231,7 +238,7 @@ def _arithmetic(specializer: Specializer, node: Node, inputs: Sequence[Item]) ->
     if not written:
         return [longest]
     total = ops.AddN([term.rows(longest.capacity) for term in written])
-    return [replace(longest, element=written[0].element, buffer=total, constant=None)]
+    return [replace(longest, element=written[0].element, buffer=total, constant=None, largest=None)]
 
 
 COMPILE_TIME_HANDLERS.add(TensorList, _arithmetic)

@@ -40,7 +40,7 @@ def _sizes(text: str) -> Shape | None:
 
 def _element(name: str) -> DType | str:
     name = _SPELLINGS.get(name) or _DIALECT_SPELLINGS.get(name) or name
-    name = re.sub(r"^(ui|uint)", "u", re.sub(r"^(si|int)", "i", name))
+    name = re.sub(r"^(ui|q?uint)", "u", re.sub(r"^(si|q?int)", "i", name))
     return dtypes.BY_NAME.get(name, name)
 
 

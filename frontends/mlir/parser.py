@@ -207,6 +207,10 @@ class _Parser(AttributeParser):
             attrs["frame_name"] = self.attribute()
             self.match(r"parallel_iterations\s+\d+")
             attrs["is_constant"] = bool(self.match(r"constant\b"))
+        elif self.match(r"of\b"):
+            attrs["num_outs"] = int(self.take(r"\d{1,6}\b", "a number of ports"))
+            if self.at("("):
+                operands += self.listed("()", self._use)
         attrs |= self.dictionary()
         if self.match(r":(?=\s*\()"):
             self.function_type()

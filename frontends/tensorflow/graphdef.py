@@ -55,6 +55,9 @@ def _named_gradient(proto: Any) -> str:
     # TensorFlow also registers the ordinary gradient of a call under a name.
     if GRADIENT_NAME not in proto.attr or proto.op in CALL_OPS:
         return ""
+    # jax2tf saves a gradient, but never that gradient's own, which is derived like any other.
+    if "jax2tf_vjp" in proto.name.split("/"):
+        return ""
     return str(read_attribute(proto.attr[GRADIENT_NAME]))
 
 

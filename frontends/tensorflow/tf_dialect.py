@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...compiler.errors import Error, Location, UnsupportedError, counted
+from ...compiler.limits import MOST_RESULTS
 from ...compiler.module import unique_name
 from ...compiler.plugin_names import ir_name
 from ...compiler.types import Tensor
@@ -176,6 +177,8 @@ class _Function:
         node = replace(node, op=node.op.removesuffix(".Source"))
         name = self._add(node.name, _with_attributes(node, operation))
         count = {"NoOp": 0, "Switch": 2, "Merge": 2, "NextIteration": 2}.get(node.op, 1)
+        if node.op == "_SwitchN" and isinstance(ports := operation.attrs.get("num_outs"), int):
+            count = min(ports, MOST_RESULTS)
         is_variable = any(value.is_variable for value in data)
         results = [_Value(Edge(name, port), False, is_variable) for port in range(count)]
         return [*results, _Value(Edge(name), is_control=True)]

@@ -10,8 +10,10 @@ from ...autodiff.checkpointing import Loop, Run, reverse_loop, run_with_snapshot
 from ...compiler.errors import Error
 from ...compiler.ir import Function, Op, Value, map_functions, nested_functions, structure_of
 from ...compiler.sizes import is_symbolic
+from ...lowering import traits
 from ...lowering.builder import current
 from ..rewriting import contains, rewrite_outer
+from .expose_scans import expose_scans
 from .prune_loops import prune_loops
 from .trip_counts import analyse
 
@@ -23,9 +25,9 @@ _POSSIBLE_SLOTS = range(2, 65_536 + 1)  # With the most, two runs reverse the lo
 
 
 def checkpoint_loops(function: Function) -> Function:
-    if not contains(function, "gradc.loop_vjp"):
+    if not contains(function, "gradc.loop_vjp", *traits.HOLDS_SCAN):
         return function
-    return prune_loops(_without_loop_vjps(function))
+    return prune_loops(expose_scans(_without_loop_vjps(function), traits.HOLDS_SCAN))
 
 
 def _slots_in_budget(state: Sequence[Value]) -> int:

@@ -173,3 +173,30 @@ def test_an_optional_holds_a_tensor_of_each_branchs_type():
     """
     assert_close(run(program, [1, 2])[0], [1.0, 2])
     assert run(program, [-1, 5])[1] == 4
+
+
+def test_a_switch_with_many_ports_takes_the_last_for_any_other_index():
+    graph = (
+        placeholder("x")
+        + placeholder("index", "INT32")
+        + node("ports", "_SwitchN", "x", "index", num_outs="i: 3")
+        + node("square", "Square", "ports:0")
+        + node("negative", "Neg", "ports:1")
+        + node("y", "Merge", "square", "negative", "ports:2")
+    )
+    mlir = """
+    func.func @main(%x: tensor<f32>, %index: tensor<i32>) -> tensor<f32> {
+      %0 = tf_executor.graph {
+        %ports:4 = tf_executor._SwitchN %x, %index of 3 : tensor<f32>
+        %a:2 = tf_executor.island wraps "tf.Square"(%ports#0) : (tensor<f32>) -> tensor<f32>
+        %b:2 = tf_executor.island wraps "tf.Neg"(%ports#1) : (tensor<f32>) -> tensor<f32>
+        %y:3 = tf_executor.Merge %a#0, %b#0, %ports#2 : tensor<f32>
+        tf_executor.fetch %y#0 : tensor<f32>
+      }
+      return %0 : tensor<f32>
+    }
+    """
+    for module in (gradc.parse(graph, {"x": 0.0, "index": 0}, ["y"]), gradc.parse(mlir)):
+        compiled = gradc.compile(gradc.grad(module, next(iter(module.inputs))))
+        found = [compiled(3.0, index) for index in (0, 1, 2, -1)]
+        assert found == [(9, 6), (-3, -1), (3, 1), (3, 1)]

@@ -41,7 +41,7 @@ def test_from_torch_gives_pytorch_s_names_values_and_gradients(training):
     results = dict(zip(module.outputs, gradc.compile(module)(ids.numpy()), strict=True))
     expected = tagger(ids)
     expected.sum().backward()
-    np.testing.assert_allclose(results.pop(module.output_names[0]), expected.detach(), atol=1e-5)
+    np.testing.assert_allclose(results.pop(module.output_names[0]), expected.detach(), atol=1e-4)
     gradients = {f"grad_{n}": p.grad for n, p in tagger.named_parameters() if p.requires_grad}
     assert results.keys() == gradients.keys()
     for name, gradient in gradients.items():

@@ -5,7 +5,7 @@ ONNX stores weights, statistics and literals alike, so this goes by their uses a
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Roles:
 
     is_trainable: Mapping[str, bool]  # Of the variables.
     copies: Mapping[str, Copy]
-    layer_paths: Mapping[str, str]  # Of the anonymous variables and copies.
+    layer_paths: Mapping[str, str]
 
 
 def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:
@@ -57,13 +57,22 @@ def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:
     }
     taken = {*arrays, *(value.name for value in model.graph.input)}
     taken.update(name for node in model.graph.node for name in node.output)
-    paths = {
-        name: unique_name(path, taken)
-        for name in weights
-        if provenance.is_anonymous(name) and (path := provenance.layer_path(name))
-        if name not in copies or path not in taken
-    }
-    return Roles(is_trainable, copies, paths)
+    return Roles(is_trainable, copies, _layer_paths(weights, copies, provenance, taken))
+
+
+def _layer_paths(
+    weights: Iterable[str], copies: Mapping[str, Copy], provenance: Provenance, taken: set[str]
+) -> dict[str, str]:
+    """Names the anonymous weights, and the tied ones that kept a later layer's name."""
+    paths, copied = {}, {copy.variable for copy in copies.values()}
+    for name in weights:
+        is_new = name not in copies and provenance.is_anonymous(name)
+        is_shared = provenance.is_weight(name) and provenance.is_shared(name)
+        if is_new or is_shared or name in copies or name in copied:
+            path = provenance.layer_path(name)
+            if path and (is_new or path not in taken):
+                paths[name] = unique_name(path, taken)
+    return paths
 
 
 def _is_literal(name: str, array: Array, provenance: Provenance) -> bool:

@@ -14,7 +14,7 @@ _MADE_UP = re.compile(
     r"\d+|onnx::.*|(val|const|scalar_tensor|convert_element_type)(_\w*)?|ortshared_.*"
     r"|.*Constant_.*|.*/(Const\w*|[xy]):0.*"
 )
-_BUFFER = re.compile(r".*\b(running_mean|running_var|moving_mean|moving_variance|inv_freq)\b.*")
+_BUFFER = re.compile(r".*\b((running|moving)_(mean|var|variance)|inv_freq|lifted_tensor_\d+)\b.*")
 _KIND = "pkg.torch.export.graph_signature.InputSpec.kind"
 _FOLDED_FROM = "pkg.onnxscript.optimizer.folded_from"
 _SCOPES = "pkg.torch.onnx.name_scopes"
@@ -66,6 +66,9 @@ class Provenance:
             index in _PARAMETERS.get(node.op_type, ()) for node, index in self._readers[name]
         )
 
+    def is_shared(self, name: str) -> bool:
+        return len(self._readers[name]) > 1
+
     def is_buffer(self, name: str) -> bool:
         """Whether it is a statistic or a table, as opposed to a parameter or made from one."""
         if kind := self._fact(name, _KIND):
@@ -80,7 +83,7 @@ class Provenance:
         return "." in source and not _BUFFER.fullmatch(source)
 
     def layer_path(self, name: str) -> str | None:
-        """The name that an anonymous initializer would have had, such as `encoder.dense.weight`."""
+        """The name that the first layer to read it has for it, such as `encoder.dense.weight`."""
         return next(self._layer_paths(name), None)
 
     def _layer_paths(self, name: str) -> Iterator[str]:

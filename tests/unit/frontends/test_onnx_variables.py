@@ -110,6 +110,14 @@ def test_a_tied_weight_that_is_stored_transposed_too_is_one_variable():
     np.testing.assert_allclose(gradient, expected, 1e-5)
 
 
+def test_a_tied_weight_answers_to_both_layers():
+    text = """g (int64[2] ids) => (y) {
+        ["/words/Gather"] h = Gather("head.weight", ids)
+        ["/head/Gemm"] y = Gemm<transB=1>(h, "head.weight")
+    }"""
+    assert selected(load(text, **{"head.weight": W}), "words.*") == ["head.weight"]
+
+
 def test_matrices_that_differ_anywhere_or_are_equal_by_chance_are_not_tied():
     table, zeros = floats(5, 3), np.zeros((5, 3), "f")
     nearly = table.T.copy()

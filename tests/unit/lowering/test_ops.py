@@ -12,14 +12,21 @@ from gradc.autodiff.derivatives import (
     derivative_of,
 )
 from gradc.compiler import dtypes
+from gradc.compiler.registry import import_submodules
+from gradc.lowering import traits
 from gradc.lowering.folding import known
 from gradc.passes.differentiate import differentiate
 
+import_submodules("gradc.lowering.legalizations")  # They declare which derivatives expand.
 SAMPLES = all_samples()
 
 
 def cases(samples):
-    return pytest.mark.parametrize("sample", samples, ids=lambda sample: sample.op)
+    params = [
+        pytest.param(sample, marks=[pytest.mark.slow] * (sample.op in traits.HOLDS_SCAN))
+        for sample in samples
+    ]
+    return pytest.mark.parametrize("sample", params, ids=lambda sample: sample.op)
 
 
 def has_float(tensors):

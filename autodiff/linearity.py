@@ -20,10 +20,7 @@ class Degree(IntEnum):
 
 
 def is_linear(function: Function, count: int) -> bool:
-    """Whether the results are linear in the first `count` parameters.
-
-    A while loop that reads them counts as not.
-    """
+    """Whether the results are linear in the first `count` parameters."""
     given = [
         Degree.LINEAR if index < count and dtypes.is_inexact(param.dtype) else Degree.CONSTANT
         for index, param in enumerate(function.params)
@@ -61,11 +58,15 @@ def _of_op(op: Op, operands: Sequence[Degree]) -> Sequence[Degree]:
         branches = [_of_function(branch, operands[1:]) for branch in op.attrs["branches"]]
         return [_of_sum(alternatives) for alternatives in zip(*branches, strict=True)]
     if op.name == "gradc.scan":
-        return _of_scan(op.attrs["body"], op.attrs["carried"], operands)
+        return _of_loop(op.attrs["body"], op.attrs["carried"], operands)
+    if op.name == "stablehlo.while":
+        state = _of_loop(op.attrs["body"], len(op.results), operands)
+        (holds,) = _of_function(op.attrs["cond"], [*state, *operands[len(state) :]])
+        return state if holds < Degree.LINEAR else [Degree.OTHER] * len(state)
     return [_of_primitive(op, operands)] * len(op.results)
 
 
-def _of_scan(body: Function, carried: int, operands: Sequence[Degree]) -> Sequence[Degree]:
+def _of_loop(body: Function, carried: int, operands: Sequence[Degree]) -> Sequence[Degree]:
     state = list(operands[:carried])
     while True:  # Degrees only rise, so this ends.
         results = _of_function(body, [*state, *operands[carried:]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -25,6 +26,7 @@ from ..loading import parse
 Sizes: TypeAlias = Mapping[str, int]
 
 _SCOPE = jax.export.SymbolicScope()  # Sizes of two scopes cannot be compared.
+_PYTHON_CALL = re.compile(r"custom_call @xla\w*_python_\w*callback")
 _JAX_ERRORS = (
     *(TypeError, ValueError, IndexError, NotImplementedError),
     *(InconclusiveDimensionOperation, jax.errors.UnexpectedTracerError),
@@ -90,6 +92,8 @@ def lowered(
         text = jax.export.export(jitted)(witnesses, *arguments).mlir_module()
     else:
         text = jitted.lower(witnesses, *arguments).as_text()
+    if _PYTHON_CALL.search(text):
+        raise UnsupportedError("a compiled module cannot call Python, as this callback does")
     with Builder() as builder:
         stand_ins = [hlo.full((size,), False, dtypes.BOOL) for size in sizes.values()]
         operands = [*stand_ins, *(builder.parameter(type) for type in types)]

@@ -14,10 +14,13 @@ from typing import Any, TypeAlias
 import jax
 from jax.extend.core import JaxprEqn
 
-from ...compiler.errors import UnsupportedError
+from ...autodiff.bodies import inline_vjp
+from ...autodiff.linearity import is_linear
+from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Function, Value
 from ...compiler.types import TensorType
-from ...lowering.builder import current
+from ...lowering import hlo
+from ...lowering.builder import current, trace
 from ...lowering.legalizations.custom_rules import Rule
 from ...lowering.primitives.control import types_of
 from ...lowering.shortcuts import conj
@@ -50,6 +53,8 @@ def arguments_of(variables: Sequence[Any]) -> tuple[jax.ShapeDtypeStruct, ...]:
 
 def step_of(equation: JaxprEqn) -> Step:
     primitive, params, context = equation.primitive, equation.params, equation.ctx
+    if any(type(effect).__name__ == "NamedAxisEffect" for effect in equation.effects):
+        raise UnsupportedError(f"{primitive.name} needs a mapped axis, so call it from outside")
 
     def run(*arrays: Any) -> Sequence[Any]:
         with context.manager:
@@ -66,8 +71,6 @@ def step_of(equation: JaxprEqn) -> Step:
 def _lowered(
     step: Step, types: tuple[TensorType, ...], sizes: tuple[tuple[str, int], ...]
 ) -> Function:
-    if step.name.endswith("_callback"):
-        raise UnsupportedError(f"a compiled module cannot call Python, as {step.name} does")
     with reporting_jax_errors(step.name):
         return lowered(step.run, step.arguments, types, dict(sizes))
 
@@ -91,30 +94,48 @@ class _JaxRule(Rule):
     def pull_back(
         self, xs: Sequence[Value], dys: Mapping[int, Value], wrt: Indices, sizes: Indices
     ) -> Sequence[Value]:
+        try:
+            jaxpr = self._derived(_vjp, wrt, tuple(dys))
+        except Error:
+            if self.has_forward_mode and (dxs := self._transposed(xs, dys, wrt, sizes)):
+                return dxs
+            raise
         # JAX transposes, where gradc takes the adjoint.
-        operands = [*xs, *map(conj, dys.values())]
-        return [conj(dx) for dx in self._inline(_vjp, wrt, tuple(dys), operands, sizes)]
+        return [conj(dx) for dx in self._inline(jaxpr, [*xs, *map(conj, dys.values())], sizes)]
 
     def push_forward(
         self, xs: Sequence[Value], dxs: Mapping[int, Value], of: Indices, sizes: Indices
     ) -> Sequence[Value]:
-        return self._inline(_jvp, tuple(dxs), of, [*xs, *dxs.values()], sizes)
+        return self._inline(self._derived(_jvp, tuple(dxs), of), [*xs, *dxs.values()], sizes)
 
-    def _inline(
-        self,
-        derive: Callable[[Step, Indices, Indices], Any],
-        wrt: Indices,
-        of: Indices,
-        operands: Sequence[Value],
-        sizes: Indices,
-    ) -> Sequence[Value]:
-        key = derive, wrt, of
+    def _transposed(
+        self, xs: Sequence[Value], dys: Mapping[int, Value], wrt: Indices, sizes: Indices
+    ) -> Sequence[Value] | None:
+        """Reverses a forward rule that JAX cannot, as when a while loop carries its tangents.
+
+        Returns None unless the rule is plainly linear: no tangent may decide how long a loop runs.
+        """
+
+        def tangents(*dxs: Value) -> Sequence[Value]:
+            return self.push_forward(xs, dict(zip(wrt, dxs, strict=True)), tuple(dys), sizes)
+
+        function, captured = trace(tangents, [xs[index].type for index in wrt])
+        if not is_linear(function, len(wrt)):
+            return None
+        zeros = [hlo.zeros_like(xs[index]) for index in wrt]
+        seeds = dict(enumerate(dys.values()))
+        return inline_vjp(function, [*zeros, *captured], seeds, range(len(wrt)))
+
+    def _derived(self, derive: Callable[..., Any], wrt: Indices, of: Indices) -> Any:
+        key, step = (derive, wrt, of), self._step
+        if key not in self._jaxprs:
+            with jax.enable_x64(step.has_x64), reporting_jax_errors(f"differentiating {step.name}"):
+                self._jaxprs[key] = derive(step, wrt, of)
+        return self._jaxprs[key]
+
+    def _inline(self, jaxpr: Any, operands: Sequence[Value], sizes: Indices) -> Sequence[Value]:
         with jax.enable_x64(self._step.has_x64):
-            if key not in self._jaxprs:
-                with reporting_jax_errors(f"the derivative of {self._step.name}"):
-                    self._jaxprs[key] = derive(self._step, wrt, of)
-            by_name = dict(zip(self._size_names, sizes, strict=True))
-            return self._read(self._jaxprs[key], operands, by_name)
+            return self._read(jaxpr, operands, dict(zip(self._size_names, sizes, strict=True)))
 
 
 def _partial(step: Step, arrays: Sequence[Any], wrt: Indices, of: Indices) -> Callable[..., Any]:

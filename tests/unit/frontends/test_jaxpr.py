@@ -111,6 +111,18 @@ def test_each_row_of_a_mapped_loop_has_its_own_trip_count():
     assert_allclose(gradient(jax.vmap(doubled_past_ten), np.float32([1, 6, 20])), [16, 2, 1])
 
 
+def test_a_rule_may_carry_its_tangent_through_a_loop_that_the_tangent_does_not_steer():
+    def with_rule(rule):
+        function = jax.custom_jvp(doubled_past_ten)
+        function.defjvp(rule)
+        return function
+
+    x = np.float32(1)
+    assert gradient(with_rule(lambda xs, dxs: jax.jvp(doubled_past_ten, xs, dxs)), x) == 16
+    with pytest.raises(gradc.Error, match="differentiating custom_jvp_call failed in JAX"):
+        gradient(with_rule(lambda xs, dxs: (doubled_past_ten(*xs), doubled_past_ten(*dxs))), x)
+
+
 def test_a_counted_loop_is_a_scan():
     def counted(x):
         return lax.while_loop(lambda s: s[0] < 3, lambda s: (s[0] + 1, s[1] * x), (0, x))[1]
@@ -166,7 +178,7 @@ def test_a_printed_graph_runs_but_has_lost_its_rules():
     [
         (lambda x: x @ jnp.ones(4), "failed in JAX: dot_general"),
         (lambda x: jax.pure_callback(np.sin, x, x), r"test_jaxpr.py:\d+.*cannot call Python"),
-        (lambda x: lax.nextafter(x, x + 1), "the derivative of nextafter failed in JAX"),
+        (lambda x: lax.nextafter(x, x + 1), "differentiating nextafter failed in JAX"),
     ],
 )
 def test_what_cannot_be_done_is_refused(function, message):

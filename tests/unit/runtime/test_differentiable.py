@@ -46,6 +46,12 @@ def test_pytrees_keep_their_structure_and_their_static_leaves():
     assert traces == [(2,), (3,)]
 
 
+def test_a_collective_over_an_outer_axis_is_refused():
+    total = gradc.differentiable(lambda x: lax.psum(x, "rows"))
+    with pytest.raises(gradc.Error, match="psum needs a mapped axis"):
+        jax.vmap(total, axis_name="rows")(jnp.ones(2))
+
+
 @pytest.mark.slow
 def test_random_keys_go_in_and_out():
     def noisy(key, x):

@@ -15,6 +15,7 @@ from .frontends.loading import load, parse
 from .runtime.lowered import lower
 from .transforms.gradients import grad, jvp, vjp
 from .transforms.jacobians import hessian, jacobian
+from .transforms.mapping import vmap
 
 if TYPE_CHECKING:
     from . import ops
@@ -70,6 +71,7 @@ __all__ = [
     "train_step",
     "update",
     "vjp",
+    "vmap",
     "with_loss",
 ]
 

@@ -35,6 +35,7 @@ grad = builders.grad
 jvp = builders.jvp
 case = _usable_anywhere(control_flow.case)
 cond = _usable_anywhere(control_flow.cond)
+fixed_point = _usable_anywhere(control_flow.fixed_point)
 scan = _usable_anywhere(control_flow.scan)
 while_loop = _usable_anywhere(control_flow.while_loop)
 
@@ -52,5 +53,15 @@ def _builder(name: str) -> Callable[..., typing.Any]:
 
 
 def __dir__() -> list[str]:
-    others = ["case", "cond", "constant", "grad", "jvp", "scan", "variable", "while_loop"]
+    others = [
+        "case",
+        "cond",
+        "constant",
+        "fixed_point",
+        "grad",
+        "jvp",
+        "scan",
+        "variable",
+        "while_loop",
+    ]
     return [*builders.builder_names(), *others]

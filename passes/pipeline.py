@@ -83,7 +83,12 @@ _BUILT_IN = (
     Pass("merge-products", merge_products, "make one product of those that share an operand"),
     Pass("differentiate", differentiate, "expand grad and jvp", ("slice-loops",), Stage.GRAD),
     Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
-    Pass("checkpoint-loops", checkpoint_loops, "turn loop_vjp into loops", _DIFFERENTIATED),
+    Pass(
+        "checkpoint-loops",
+        checkpoint_loops,
+        "expand loop_vjp, fixed_point and vmap",
+        _DIFFERENTIATED,
+    ),
     _on_ops("fold-multipliers", fold_multipliers, "scale a filter, not its result"),
     _on_ops("space-to-depth", space_to_depth, "regroup a strided first convolution"),
     Pass("share-losses", share_losses, "take a fused loss from its gradient op", _DIFFERENTIATED),

@@ -1,37 +1,29 @@
-"""Maps a function of primitives over a new leading axis, with one wider op in place of each.
+"""Maps a function over a new leading axis, with one wider op in place of each.
 
-An op that has no wider form, such as a loop whose iterations differ between rows, runs row by row.
+A loop or a branch that differs between rows runs in lockstep: every row takes every step, and keeps
+only its own. An op that has no wider form, such as a custom call, runs row by row.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeAlias
 
+from ..compiler import dtypes
 from ..compiler.ir import Function, Op, Value
-from ..compiler.types import Ints, TensorType
-from ..lowering import hlo, traits
-from ..lowering.builder import Builder, current
-from ..lowering.primitives.convolution import convolve, plan_of
-from ..lowering.shapes import with_size
+from ..compiler.sizes import is_symbolic
+from ..compiler.types import Ints
+from ..lowering import hlo, ops
+from ..lowering.builder import Builder, current, trace
+from ..lowering.indices import along_leading_axes
+from ..lowering.primitives.control import Scan, loop_vjp_op, types_of, while_op
+from ..lowering.primitives.fixed_points import iterate
+from ..lowering.primitives.mapping import vmap_op, with_rows
+from .batching_rules import Rule, all_mapped, is_mapped, rule_for, sum_rows
+from .loops.snapshots import loop_of, run_backward, run_forward
+from .rewriting import contains
 
-# The op's operands, in which those that are mapped have one axis more, and the size of that axis.
-_Rule: TypeAlias = Callable[[Op, Sequence[Value], int], Sequence[Value] | None]
-
-# For these primitives, every operand gets the new axis, and their attributes change like so:
-_SHIFTED = {"dimension", "dimensions", "batch_dims"}  # Axes move up by one.
-_FIRST_ENTRY = {  # A list with an entry for each axis gets this one first.
-    **dict.fromkeys(("start_indices", "low", "high"), 0),
-    **dict.fromkeys(("strides", "window_dimensions", "window_strides"), 1),
-    **dict.fromkeys(("window_dilations", "base_dilations"), 1),
-}
-_SIZED = {"shape", "limit_indices"}  # The same, with the new size.
-_AXIS_MAPS = {"permutation", "broadcast_dimensions"}  # The new axis stays first.
-_REGULAR = (
-    *("bitcast_convert", "broadcast_in_dim", "cholesky", "concatenate", "fft", "gather", "reduce"),
-    *("reduce_window", "reshape", "reverse", "scatter", "select_and_scatter", "slice", "sort"),
-    *("optimization_barrier", "transpose", "triangular_solve"),
-)
+_ELEMENTS_IN_A_PART = 1 << 24  # Of all the intermediates together.
 
 
 def vectorize(
@@ -43,193 +35,247 @@ def vectorize(
             builder.parameter(with_rows(param.type, size) if index in mapped else param.type)
             for index, param in enumerate(function.params)
         ]
-        results = _all_mapped(function.results, _applied(function, params, size), size)
-        return builder.finish([_sum(y) if i in summed else y for i, y in enumerate(results)])
+        return builder.finish(vmap_op(params, function, size, sorted(mapped), sorted(summed)))
 
 
-def with_rows(type: TensorType, size: int) -> TensorType:
-    return TensorType(type.dtype, (size, *type.shape))
+def expand_vmap(
+    operands: Sequence[Value], body: Function, size: int, mapped: Ints, summed: Ints, in_parts: bool
+) -> Sequence[Value]:
+    """Builds the wider ops that a `gradc.vmap` stands for."""
+    if in_parts and not summed:
+        elements = size * sum(value.size for value in _reached(body, mapped))
+        if not is_symbolic(elements) and elements > _ELEMENTS_IN_A_PART:
+            parts = min(-(-elements // _ELEMENTS_IN_A_PART), size)
+            return _in_parts(operands, body, size, mapped, -(-size // parts))
+    results = enumerate(_stacked(body, operands, size))
+    return [sum_rows(rows) if index in summed else rows for index, rows in results]
 
 
-def _is_mapped(old: Value, new: Value) -> bool:
-    return new.rank > old.rank
+def _in_parts(
+    operands: Sequence[Value], body: Function, size: int, mapped: Ints, rows: int
+) -> Sequence[Value]:
+    """Loops over so many rows at a time. The last part may overlap the one before it."""
+
+    def step(part: Value, *stacks: Value) -> Sequence[Value]:
+        def starts(x: Value) -> list[Value]:
+            return [part * rows, *[hlo.constant(0)] * (x.rank - 1)]
+
+        arguments = [
+            hlo.dynamic_slice(x, starts(x), (rows, *x.shape[1:])) if index in mapped else x
+            for index, x in enumerate(operands)
+        ]
+        pairs = zip(stacks, _stacked(body, arguments, rows), strict=True)
+        return [hlo.dynamic_update_slice(stack, y, starts(stack)) for stack, y in pairs]
+
+    return hlo.for_loop(-(-size // rows), step, _zero_rows(body.results, size))
 
 
-def _all_mapped(olds: Sequence[Value], news: Sequence[Value], size: int) -> list[Value]:
-    pairs = zip(olds, news, strict=True)
-    return [hlo.broadcast_to(new, (size, *old.shape)) for old, new in pairs]
-
-
-def shifted_axes(axes: Ints) -> Ints:
-    """The axes of a row, as axes of its batch."""
-    return tuple(axis + 1 for axis in axes)
+def _zero_rows(values: Sequence[Value], size: int) -> list[Value]:
+    return [hlo.zeros(with_rows(value.type, size)) for value in values]
 
 
 def _applied(function: Function, arguments: Sequence[Value], size: int) -> list[Value]:
     return current().inline(function, arguments, lambda op, operands: batched(op, operands, size))
 
 
+def _stacked(function: Function, arguments: Sequence[Value], size: int) -> list[Value]:
+    """Applies the function, and gives the batch axis even to a result that all rows share."""
+    return all_mapped(function.results, _applied(function, arguments, size), size)
+
+
 def batched(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
-    """Applies a primitive to operands of which some have a leading batch axis of that size."""
-    if not any(map(_is_mapped, op.operands, operands)):
+    """Applies an op to operands of which some have a leading batch axis of that size."""
+    if not any(map(is_mapped, op.operands, operands)):
         return current().copy(op, operands)
     if size == 0:
-        return [hlo.zeros(with_rows(result.type, size)) for result in op.results]
-    rule = _regular if op.name in traits.ELEMENTWISE else _RULES.get(op.name)
+        return _zero_rows(op.results, size)
+    rule = _CONTROL_RULES.get(op.name) or rule_for(op)
+    if rule is None and op.expansion is not None:
+        return _applied(op.expansion, operands, size)
     return (rule and rule(op, operands, size)) or _row_by_row(op, operands, size)
-
-
-def has_batching_rule(op: Op) -> bool:
-    """Whether the op becomes one wider op, whichever of its operands are batched."""
-    return op.name in traits.ELEMENTWISE or _RULES.get(op.name) in (_regular, _dot, _gather)
 
 
 def _row_by_row(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
     def step(index: Value, *stacks: Value) -> Sequence[Value]:
         pairs = zip(op.operands, operands, strict=True)
-        rows = [hlo.read_at(new, index) if _is_mapped(old, new) else new for old, new in pairs]
+        rows = [hlo.read_at(new, index) if is_mapped(old, new) else new for old, new in pairs]
         results = zip(stacks, current().copy(op, rows), strict=True)
         return [hlo.write_at(stack, index, result) for stack, result in results]
 
-    return hlo.for_loop(size, step, [hlo.zeros(with_rows(y.type, size)) for y in op.results])
+    return hlo.for_loop(hlo.sizes(size), step, _zero_rows(op.results, size))
 
 
-def _regular(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
-    attrs = dict(op.attrs)
-    for name, value in op.attrs.items():
-        if name in _SHIFTED:
-            attrs[name] = value + 1 if isinstance(value, int) else shifted_axes(value)
-        elif name in _FIRST_ENTRY and value:
-            attrs[name] = (_FIRST_ENTRY[name], *value)
-        elif name in _SIZED:
-            attrs[name] = (size, *value)
-        elif name in _AXIS_MAPS:
-            attrs[name] = (0, *shifted_axes(value))
-    return current().call(op.name, _all_mapped(op.operands, operands, size), attrs)
+def _through(build: hlo.Body, op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    """Maps the ops that `build` makes for one row. It sees the shared operands themselves."""
+    mapped = _mapped_positions(op.operands, operands)
+
+    def of_one_row(*rows: Value) -> Sequence[Value]:
+        given = dict(zip(mapped, rows, strict=True))
+        return build(*(given.get(index, shared) for index, shared in enumerate(operands)))
+
+    function, captured = trace(of_one_row, [op.operands[index].type for index in mapped])
+    return _applied(function, [*(operands[index] for index in mapped), *captured], size)
 
 
-def _pad(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    x, fill = operands
-    amounts = [(0, *op.attrs[name]) for name in ("low", "high", "interior")]
-    return None if fill.rank else [hlo.pad_with(x, fill, *amounts)]
+def _mapped_positions(olds: Sequence[Value], news: Sequence[Value]) -> list[int]:
+    return [index for index, old in enumerate(olds) if is_mapped(old, news[index])]
 
 
-def _gather(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
-    if op.attrs["batch_dims"] or _is_mapped(op.operands[0], operands[0]):
-        return _regular(op, operands, size)
-    return [hlo.gather(operands[0], operands[1])]  # One table serves all rows.
-
-
-def _dynamic_slice(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    x, *starts = operands
-    if not starts or any(start.rank for start in starts):
-        return None
-    return [hlo.dynamic_slice(x, [hlo.zeros_like(starts[0]), *starts], (size, *op.result.shape))]
-
-
-def _dynamic_update(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    starts = operands[2:]
-    if not starts or any(start.rank for start in starts):
-        return None
-    x, update = _all_mapped(op.operands[:2], operands[:2], size)
-    return [hlo.dynamic_update_slice(x, update, [hlo.zeros_like(starts[0]), *starts])]
-
-
-def _dot(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
-    (x, y), (has_x, has_y) = operands, map(_is_mapped, op.operands, operands)
-    attrs = dict(op.attrs)
-    for name, axes in op.attrs.items():
-        is_mapped = has_x if name.startswith("lhs") else has_y
-        if is_mapped:
-            attrs[name] = shifted_axes(axes)
-    if has_x and has_y:
-        attrs |= {name: (0, *attrs[name]) for name in ("lhs_batch", "rhs_batch")}
-        return [hlo.dot_general(x, y, **attrs)]
-    # The new axis is the first free axis of the one operand that has it.
-    location = len(attrs["lhs_batch"]) if has_x else x.rank - len(attrs["lhs_contracting"])
-    return [hlo.move_axis(hlo.dot_general(x, y, **attrs), location, 0)]
-
-
-def _convolution(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    (x, kernel), plan = operands, plan_of(op)
-    if _is_mapped(op.operands[1], kernel) or plan.batch_groups > 1:
-        return None
-    # The rows become more images of the batch.
-    axis, shape = plan.input_axes[0], op.operands[0].shape
-    images = hlo.reshape(hlo.move_axis(x, 0, axis), with_size(shape, axis, size * shape[axis]))
-    axis, shape = plan.output_axes[0], op.result.shape
-    split = hlo.reshape(convolve(images, kernel, plan), (*shape[:axis], size, *shape[axis:]))
-    return [hlo.move_axis(split, axis, 0)]
-
-
-def _dependents(function: Function, positions: Collection[int]) -> set[int]:
-    """The results that depend on the parameters at these places."""
-    reached = {function.params[location] for location in positions}
+def _reached(function: Function, positions: Collection[int]) -> set[Value]:
+    reached = {function.params[index] for index in positions}
     for op in function.ops:
         if not reached.isdisjoint(op.operands):
             reached.update(op.results)
-    return {location for location, result in enumerate(function.results) if result in reached}
+    return reached
 
 
-def _while(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    cond, body, count = op.attrs["cond"], op.attrs["body"], len(op.results)
-    mapped = {i for i, new in enumerate(operands) if _is_mapped(op.operands[i], new)}
-    while more := _dependents(body, mapped) - mapped:
+def dependents(function: Function, positions: Collection[int]) -> set[int]:
+    """Returns the results that depend on the parameters at these positions."""
+    reached = _reached(function, positions)
+    return {index for index, result in enumerate(function.results) if result in reached}
+
+
+def _mapped_in_loop(body: Function, carried: int, given: Collection[int]) -> set[int]:
+    """Returns the parameters that differ between rows, on the first iteration or a later one."""
+    mapped = set(given)
+    while more := {index for index in dependents(body, mapped) if index < carried} - mapped:
         mapped |= more
-    if _dependents(cond, mapped):
-        return None
+    return mapped
 
-    def carried(values: Sequence[Value]) -> list[Value]:
-        wide = _all_mapped(op.results, values, size)
-        return [wide[i] if i in mapped else values[i] for i in range(count)]
+
+def _widened(
+    olds: Sequence[Value], news: Sequence[Value], mapped: Collection[int], size: int
+) -> list[Value]:
+    """Gives the batch axis to the values at the `mapped` positions that lack it."""
+    return [
+        hlo.broadcast_to(new, (size, *old.shape)) if index in mapped else new
+        for index, (old, new) in enumerate(zip(olds, news, strict=True))
+    ]
+
+
+def _scan(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    scan = Scan(**op.attrs)
+    body, count = scan.body, scan.carried
+    carried, scanned, invariants = scan.split(operands)
+    mapped = _mapped_in_loop(body, count, _mapped_positions(op.operands, operands))
+
+    def step(state: Sequence[Value], rows: Sequence[Value]) -> Sequence[Value]:
+        results = _applied(body, [*state, *rows, *invariants], size)
+        return [*_widened(op.results[:count], results[:count], mapped, size), *results[count:]]
+
+    def with_axes_swapped(olds: Sequence[Value], news: Sequence[Value]) -> list[Value]:
+        pairs = zip(olds, news, strict=True)
+        return [hlo.move_axis(new, 0, 1) if is_mapped(old, new) else new for old, new in pairs]
+
+    initial = _widened(op.results[:count], carried, mapped, size)
+    by_iteration = with_axes_swapped(scan.split(op.operands)[1], scanned)
+    results = hlo.scan(step, scan.length, initial, by_iteration, scan.reverse)
+    return [*results[:count], *with_axes_swapped(op.results[count:], results[count:])]
+
+
+def _in_lockstep(op: Op, mapped: Collection[int], size: int) -> tuple[Function, Function]:
+    """Returns the condition and the body of a loop that goes on for as long as any row's does.
+
+    They hold a `vmap` that is yet to be expanded, so that the loop can still be differentiated.
+    """
+    cond, body, indices = op.attrs["cond"], op.attrs["body"], sorted(mapped)
+
+    def step_if_unfinished(*params: Value) -> Sequence[Value]:
+        loop = loop_of(op, params)
+        advance = functools.partial(loop.advance, *loop.initial)
+        return hlo.if_else(loop.goes_on(*loop.initial), advance, lambda: loop.initial)
+
+    row, _ = trace(step_if_unfinished, types_of(body.params))
+    types = [with_rows(x.type, size) if i in mapped else x.type for i, x in enumerate(body.params)]
+    test, _ = trace(lambda *xs: [hlo.reduce_any(vmap_op(xs, cond, size, indices)[0], [0])], types)
+    step, _ = trace(lambda *xs: vmap_op(xs, row, size, indices), types)
+    return test, step
+
+
+def _while(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    cond, body, count = op.attrs["cond"], op.attrs["body"], len(op.results)
+    mapped = _mapped_in_loop(body, count, _mapped_positions(op.operands, operands))
+    if dependents(cond, mapped):
+        mapped.update(range(count))
+        wide = _widened(op.operands, operands, mapped, size)
+        return while_op(wide, *_in_lockstep(op, mapped, size))
+
+    def step(*state: Value) -> Sequence[Value]:
+        return _widened(op.results, _applied(body, [*state, *operands[count:]], size), mapped, size)
 
     return hlo.while_loop(
         lambda *state: _applied(cond, [*state, *operands[count:]], size)[0],
-        lambda *state: carried(_applied(body, [*state, *operands[count:]], size)),
-        carried(operands[:count]),
+        step,
+        _widened(op.results, operands[:count], mapped, size),
     )
 
 
-def _case(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value] | None:
-    index, *arguments = operands
+def _loop_vjp(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    """Reverses the loop in lockstep, so that all rows take their snapshots at the same steps."""
+    body, seeded, wanted = op.attrs["body"], op.attrs["seeded"], op.attrs["wanted"]
+    count = len(body.results)
+    mapped = _mapped_in_loop(body, count, _mapped_positions(body.params, operands))
+    if dependents(op.attrs["cond"], mapped):
+        mapped.update(range(count), wanted)
+        seeds = range(len(body.params), len(operands))
+        wide = _widened(op.operands, operands, {*mapped, *seeds}, size)
+        return loop_vjp_op(wide, *_in_lockstep(op, mapped, size), seeded, wanted)
 
-    def widened(branch: Function) -> hlo.Body:
-        return lambda: _all_mapped(op.results, _applied(branch, arguments, size), size)
+    def reverse(*row: Value) -> Sequence[Value]:
+        return run_backward(op, row, run_forward(loop_of(op, row), size if mapped else 1))
 
-    return None if index.rank else hlo.case(index, list(map(widened, op.attrs["branches"])))
-
-
-def _sum(rows: Value, depth: int = 8) -> Value:
-    """Sums over the new axis. A weight's gradient is one product, and not one for each row."""
-    op = rows.op
-    if op is None or depth == 0:
-        return hlo.reduce_sum(rows, [0])
-    attrs = op.attrs
-    if op.name == "stablehlo.dot_general" and attrs["lhs_batch"][:1] == (0,):
-        (left, *lhs_batch), (right, *rhs_batch) = attrs["lhs_batch"], attrs["rhs_batch"]
-        summed = (left, *attrs["lhs_contracting"]), (right, *attrs["rhs_contracting"])
-        return hlo.dot_general(op.operands[0], op.operands[1], *summed, lhs_batch, rhs_batch)
-    if op.name == "stablehlo.scatter" and (attrs["body"], attrs["batch_dims"]) == ("add", 1):
-        x, indices, values = op.operands
-        return hlo.scatter(_sum(x, depth - 1), indices, values, "add")
-    if op.name == "stablehlo.add":
-        return hlo.add(*(_sum(operand, depth - 1) for operand in op.operands))
-    if op.name == "stablehlo.transpose" and attrs["permutation"][0] == 0:
-        permutation = [axis - 1 for axis in attrs["permutation"][1:]]
-        return hlo.transpose(_sum(op.operands[0], depth - 1), permutation)
-    if op.name == "stablehlo.reshape" and op.operands[0].shape[:1] == rows.shape[:1]:
-        return hlo.reshape(_sum(op.operands[0], depth - 1), rows.shape[1:])
-    return hlo.reduce_sum(rows, [0])
+    return _through(reverse, op, operands, size)
 
 
-_RULES: dict[str, _Rule] = {
-    **{f"stablehlo.{name}": _regular for name in _REGULAR},
+def _case(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+    (index, *arguments), branches = operands, op.attrs["branches"]
+    if index.rank == 0:
+        return hlo.case(index, [functools.partial(_stacked, x, arguments, size) for x in branches])
+    takes_last = (index < 0) | (index >= len(branches) - 1)
+    results = _for_rows(takes_last, branches[-1], arguments, size)
+    for number, branch in enumerate(branches[:-1]):
+        is_taken = hlo.equal(index, number)
+        pairs = zip(_for_rows(is_taken, branch, arguments, size), results, strict=True)
+        results = [_select_rows(is_taken, new, old) for new, old in pairs]
+    return results
+
+
+def _select_rows(mask: Value, on_true: Value, on_false: Value) -> Value:
+    return hlo.select(along_leading_axes(mask, on_true.shape), on_true, on_false)
+
+
+def _for_rows(
+    mask: Value, branch: Function, arguments: Sequence[Value], size: int
+) -> Sequence[Value]:
+    """Computes a branch for the rows of the mask. What the other rows get is arbitrary."""
+    if not contains(branch, "stablehlo.while", "gradc.loop_vjp", "gradc.fixed_point"):
+        return _stacked(branch, arguments, size)
+
+    # A loop may never end for a row that does not reach it. So such a row copies one that does.
+    def with_stand_ins() -> Sequence[Value]:
+        first = ops.ArgMax(hlo.cast(mask, dtypes.I32), 0, output_type=dtypes.I32)
+        safe = [
+            _select_rows(mask, x, hlo.read_at(x, first)) if is_mapped(param, x) else x
+            for param, x in zip(branch.params, arguments, strict=True)
+        ]
+        return _stacked(branch, safe, size)
+
+    no_rows = functools.partial(_zero_rows, branch.results, size)
+    return hlo.if_else(hlo.reduce_any(mask, [0]), with_stand_ins, no_rows)
+
+
+def _expanded_by(expand: Callable[..., Sequence[Value]]) -> Rule:
+    def rule(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
+        return _through(lambda *row: expand(row, **op.attrs), op, operands, size)
+
+    return rule
+
+
+_CONTROL_RULES: dict[str, Rule] = {
+    "gradc.fixed_point": _expanded_by(iterate),
+    "gradc.loop_vjp": _loop_vjp,
+    "gradc.scan": _scan,
+    "gradc.vmap": _expanded_by(expand_vmap),
     "stablehlo.case": _case,
-    "stablehlo.convolution": _convolution,
-    "stablehlo.dot_general": _dot,
-    "stablehlo.dynamic_slice": _dynamic_slice,
-    "stablehlo.dynamic_update_slice": _dynamic_update,
-    "stablehlo.gather": _gather,
-    "stablehlo.pad": _pad,
     "stablehlo.while": _while,
 }

@@ -17,7 +17,7 @@ from ..frontends.jaxpr.staging import is_key
 from ..frontends.loading import type_of
 from ..lowering.builder import Builder
 from .jax_primitive import bind
-from .programs import Graph
+from .programs import Program
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -57,7 +57,7 @@ def _run(jaxpr: Any, arrays: list[Any]) -> list[Any]:
     with Builder() as builder:
         constants = [builder.parameter(type_of("an argument", array)) for array in arrays]
         function = builder.finish(inline_jaxpr(jaxpr, [], {}, constants))
-    return bind(Graph(function, anonymous_module(function)), arrays) if function.results else []
+    return bind(Program(function, anonymous_module(function)), arrays) if function.results else []
 
 
 def _bits(array: Any) -> Any:

@@ -20,7 +20,7 @@ from ..lowering.builder import Builder
 from ..passes.arguments import Arguments, checked_array, wrong_type
 from . import xla
 from .jax_primitive import bind
-from .programs import Graph, Program
+from .programs import Program
 from .resizable import for_any_sizes
 
 
@@ -38,8 +38,8 @@ def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     if any(jax.export.is_symbolic_dim(size) for param in main.params for size in param.shape):
         raise Error("as_jax takes no symbolic size of JAX's; use lower(module).as_exported()")
     arguments = Arguments(module)
-    exact = Graph(main, module)
-    narrowed = functools.cache(lambda: Graph(_with_jax_dtypes(main), module))
+    exact = Program(main, module)
+    narrowed = functools.cache(lambda: Program(_with_jax_dtypes(main), module))
     stored = list(module.variables.values())
     ends = {value.dtype for value in (*main.params, *main.results)}
 

@@ -45,6 +45,7 @@ from .frontends.python.builders import jvp as jvp
 from .frontends.python.builders import variable as variable
 from .frontends.python.control_flow import case as case
 from .frontends.python.control_flow import cond as cond
+from .frontends.python.control_flow import fixed_point as fixed_point
 from .frontends.python.control_flow import scan as scan
 from .frontends.python.control_flow import while_loop as while_loop
 

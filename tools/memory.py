@@ -10,7 +10,9 @@ from .reading import read_module, read_source
 from .training import refuse_optimizer_flags
 from .transforming import add_gradient_flags, add_lowering_flags, transformed
 
-_COMPILING_FLAGS = "input output state strict wrt of remat optimizer loss compute-dtype"
+_COMPILING_FLAGS = (
+    "input output state strict wrt of remat vmap vmap-size optimizer loss compute-dtype"
+)
 
 
 def add_memory_flags(parser: argparse.ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from ..lowering.precision import PRECISIONS
 from ..training import with_loss
 from ..training.mixed_precision import with_compute_dtype
 from ..transforms.gradients import grad, rematerialized
+from ..transforms.mapping import vmap
 from .training import add_training_flags, as_step, refuse_optimizer_flags
 
 
@@ -24,10 +25,26 @@ def add_gradient_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--remat", action="store_true", help="compute activations again instead of storing them"
     )
+    parser.add_argument(
+        "--vmap",
+        action="append",
+        metavar="NAME",
+        help="compute all outputs and gradients for each row of this input (repeatable)",
+    )
+    parser.add_argument(
+        "--vmap-size", metavar="N", help="the number of rows, or a name for it (default: rows)"
+    )
     add_training_flags(parser)
 
 
 def transformed(module: Module, flags: argparse.Namespace) -> Module:
+    if flags.vmap_size is not None and not flags.vmap:
+        raise Error("--vmap-size counts the rows of a mapped input, so it needs --vmap")
+    module = _differentiated(module, flags)
+    return vmap(module, flags.vmap, flags.vmap_size) if flags.vmap else module
+
+
+def _differentiated(module: Module, flags: argparse.Namespace) -> Module:
     of = flags.of
     if flags.loss:
         module, of = with_loss(module, flags.loss, of), None

@@ -1,4 +1,4 @@
-"""`jacobian` and `hessian` of a module: a loop over basis vectors around a `jvp` or a `grad`.
+"""`jacobian` and `hessian` of a module: a `jvp` or a `grad`, mapped over basis vectors.
 
 The graph stays the size of one derivative, whatever the size of the matrix.
 """
@@ -11,9 +11,9 @@ from ..compiler import dtypes
 from ..compiler.errors import Error
 from ..compiler.ir import Function, Value, call, needed_ops
 from ..compiler.module import Module, canonical_name
-from ..compiler.types import TensorType
 from ..lowering import hlo, ops
 from ..lowering.builder import current
+from ..lowering.primitives.mapping import map_rows
 from .gradients import ModuleBuilder
 
 MODES = ("forward", "reverse")
@@ -25,7 +25,7 @@ def jacobian(
     """`(*inputs) -> (*outputs, *Jacobians)` of the output `of`, by default the first.
 
     The Jacobian for `x` is named `jacobian_x`, and has the shape `y.shape + x.shape`. Reverse mode
-    takes an iteration for each element of `y`, and forward mode one for each element of `x`.
+    takes a derivative for each element of `y`, and forward mode one for each element of `x`.
     """
     if mode not in MODES:
         raise Error(f"the mode is {' or '.join(map(repr, MODES))}, not {mode!r}")
@@ -62,7 +62,7 @@ def _by_rows(y: Value, xs: Sequence[Value]) -> list[Value]:
         new_y, *new_xs = recompute()
         return call("grad", new_y, *new_xs, cotangent, ys=1, xs=len(xs))
 
-    stacks = _for_each_basis_vector(y, rows, xs)
+    stacks = _for_each_basis_vector(y, rows)
     return [ops.Reshape(s, hlo.sizes(y.shape + x.shape)) for s, x in zip(stacks, xs, strict=True)]
 
 
@@ -74,14 +74,13 @@ def _by_columns(y: Value, x: Value) -> Value:
     def column(tangent: Value) -> Sequence[Value]:
         return [ops.Cast(call("jvp", *recompute(), tangent, ys=1, xs=1)[0], DstT=x.dtype)]
 
-    like = hlo.zeros(TensorType(x.dtype, y.shape))
-    (stack,) = _for_each_basis_vector(x, column, [like])
+    (stack,) = _for_each_basis_vector(x, column)
     transposed = ops.Transpose(stack, [*range(1, stack.rank), 0])
     return ops.Reshape(transposed, hlo.sizes(y.shape + x.shape))
 
 
 def _recomputer(y: Value, xs: Sequence[Value]) -> Callable[[], Sequence[Value]]:
-    """Returns a callback that rebuilds `y` and `xs` in a loop's body.
+    """Returns a callback that rebuilds `y` and `xs` in a mapped function.
 
     A derivative sees only its own function's ops.
     """
@@ -92,23 +91,12 @@ def _recomputer(y: Value, xs: Sequence[Value]) -> Callable[[], Sequence[Value]]:
 
 
 def _for_each_basis_vector(
-    like: Value, apply: Callable[[Value], Sequence[Value]], results_like: Sequence[Value]
+    like: Value, apply: Callable[[Value], Sequence[Value]]
 ) -> Sequence[Value]:
     """Stacks the results of `apply` along a new first axis."""
-    empty = [
-        hlo.zeros(TensorType(result.dtype, (like.size, *result.shape))) for result in results_like
-    ]
-    if not like.size:
-        return empty
 
-    def iteration(index: Value, *stacks: Value) -> Sequence[Value]:
+    def at(index: Value) -> Sequence[Value]:
         is_hot = hlo.equal(hlo.iota(dtypes.I32, [like.size]), index)
-        parts = apply(hlo.reshape(hlo.cast(is_hot, like.dtype), like.shape))
-        return [_written(stack, index, part) for stack, part in zip(stacks, parts, strict=True)]
+        return apply(hlo.reshape(hlo.cast(is_hot, like.dtype), like.shape))
 
-    return hlo.for_loop(like.size, iteration, empty)
-
-
-def _written(stack: Value, index: Value, part: Value) -> Value:
-    starts = [index, *[hlo.sizes(0)] * part.rank]
-    return hlo.dynamic_update_slice(stack, hlo.reshape(part, (1, *part.shape)), starts)
+    return map_rows(at, [hlo.iota(dtypes.I32, [like.size])], like.size, [0], in_parts=True)

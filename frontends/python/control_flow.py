@@ -6,6 +6,7 @@ Wherever these take or give values, one value may stand for a sequence of one.
 from __future__ import annotations
 
 import contextlib
+import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,10 +15,14 @@ from ...compiler.errors import DTypeMismatchError, Error, UnsupportedError, note
 from ...compiler.ir import ACTIVE_MAKER, Value, outermost_maker
 from ...compiler.literals import default_dtype
 from ...lowering import ops
+from ...lowering.approximations import epsilon
 from ...lowering.builder import Builder
-from ...lowering.primitives import control
+from ...lowering.primitives import control, fixed_points
 from .builders import constant
+from .hosts import Host
 from .tracing import Tracer
+
+_MOST_DRAWS = 2**32  # That one call of a function makes.
 
 
 def values_of(given: Any, like: Sequence[Value] = ()) -> list[Value]:
@@ -113,6 +118,44 @@ def while_loop(cond: Callable[..., Any], body: Callable[..., Any], initial: Any)
             while holds(*state):
                 state = step(*state)
     return shaped_like(initial, state)
+
+
+def fixed_point(
+    function: Callable[..., Any],
+    initial: Any,
+    *,
+    tolerance: float | None = None,
+    max_iterations: int = 10_000,
+) -> Any:
+    """`state = function(*state)` until no element moves by more than the tolerance; or else NaN.
+
+    The tolerance is relative to the largest element, or absolute if that is below 1. By default it
+    is three quarters of the dtype's digits. The derivatives are the solution's, not the
+    iteration's, so they need no memory for it and `initial` gets none.
+    """
+    state = values_of(initial)
+    if not (
+        isinstance(tolerance, numbers.Real | None) and isinstance(max_iterations, numbers.Integral)
+    ):
+        raise Error("fixed_point needs a number for tolerance, and a whole one for max_iterations")
+    if tolerance is None:
+        roundings = [epsilon(value) for value in state if dtypes.is_inexact(value.dtype)]
+        tolerance = max(roundings, default=0) ** 0.75
+    draws = _Draws()
+    before = draws.attach([])
+
+    def step(*values: Value) -> Sequence[Value]:
+        return _next_state(function(*values), state)
+
+    def build() -> Sequence[Value]:
+        solution = fixed_points.fixed_point(step, state, float(tolerance), int(max_iterations))
+        if draws.attach([]) != before:  # Every iteration made the same draws. Go on past them.
+            draws.detach([count + _MOST_DRAWS for count in before])
+        return solution
+
+    with _naming_literals(initial):
+        host = outermost_maker()
+        return shaped_like(initial, host.together(build) if isinstance(host, Host) else build())
 
 
 def case(index: Any, branches: Sequence[Callable[[], Any]]) -> Any:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from ...compiler.ir import Op, Value, needed_ops
 from ...lowering import hlo
 from ...lowering.primitives.control import Scan
+from ..batching_rules import has_batching_rule
 from ..rewriting import replay_missing
-from ..vectorize import batched, has_batching_rule
+from ..vectorize import batched
 
 _LARGEST_STACK = 1 << 26  # Elements. Speed is not bought with more memory than this for one value.
 

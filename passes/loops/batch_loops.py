@@ -17,9 +17,9 @@ from ...lowering import hlo
 from ...lowering.builder import current
 from ...lowering.primitives.control import Scan
 from ...lowering.shapes import at_axes
+from ..batching_rules import shifted_axes
 from ..matching import made_by
 from ..rewriting import contains, replay_missing, rewrite, use_counts
-from ..vectorize import shifted_axes
 from .all_iterations import AllIterations, fits_in_a_stack
 from .hoist_invariants import in_primitives
 from .prune_loops import prune_loops

@@ -25,6 +25,8 @@ WITH_FUNCTIONS = {
     "gradc.scan",
     "gradc.sort_by",
     "gradc.loop_vjp",
+    "gradc.fixed_point",
+    "gradc.vmap",
     "gradc.remat",
     "gradc.jax",
     "gradc.kernel",

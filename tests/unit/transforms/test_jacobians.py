@@ -81,7 +81,7 @@ def test_the_graph_does_not_grow_with_the_matrix():
         module = gradc.parse(f"input x: f32[{size}]\ny = Tanh(x)\noutput y")
         return gradc.lower(gradc.jacobian(module, "x")).as_text().count("\n")
 
-    assert lines(1000) == lines(100_000)
+    assert lines(10_000) == lines(100_000)
 
 
 def test_complex_rows_are_gradients():

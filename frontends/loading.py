@@ -114,7 +114,7 @@ def module_from(
     names = names and [synonyms.get(name, name) for name in names]
     if names is None or not source.graph.nodes:
         require_entry(source)
-    if source.entry and (types or names):
+    if not source.is_program and (types or names):
         source = _without_unneeded_inputs(source, types)
     source = with_paths(source, [*types, *(names or ())])
     with stage("specialize"):
@@ -128,7 +128,7 @@ def module_from(
 
 
 def _without_unneeded_inputs(source: Source, fed: Collection[str]) -> Source:
-    """Lets a signature's unneeded inputs be pruned, as they are once the user picks tensors."""
+    """Lets a file's unneeded inputs be pruned, as they are once the user picks tensors."""
     if source.is_library and all(name in source.aliases for name in fed):
         return source
     return replace(source, graph=replace(source.graph, params=()))

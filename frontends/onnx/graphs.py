@@ -6,7 +6,7 @@ it is converted: in a function they may refer to those of the call, which are on
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -87,6 +87,7 @@ class Scope:
     opsets: Mapping[str, int]
     place: Callable[[str], Location]  # Of a node, by its name.
     outer: Scope | None = None
+    hoisted: Collection[str] = ()  # Initializers of subgraphs that the main graph declares.
     nodes: dict[str, Node] = field(default_factory=dict)
     tensors: dict[str, Edge] = field(default_factory=dict)
     captured: dict[str, Edge] = field(default_factory=dict)  # As the outer graph knows them.
@@ -164,7 +165,8 @@ class Translator:
     def _subgraph(self, outer: Scope, proto: onnx.GraphProto) -> Closure:
         scope = replace(outer, outer=outer, nodes={}, tensors={}, captured={})
         for tensor in proto.initializer:
-            scope.declare_constant(tensor.name, self.tensors.dense, tensor)
+            if tensor.name not in scope.hoisted:
+                scope.declare_constant(tensor.name, self.tensors.dense, tensor)
         for sparse in proto.sparse_initializer:
             scope.declare_constant(sparse.values.name, self.tensors.sparse, sparse)
         inputs = [value.name for value in proto.input if value.name not in scope.tensors]

@@ -5,6 +5,7 @@ ONNX stores weights, statistics and literals alike, so this goes by their uses a
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -36,6 +37,18 @@ class Roles:
     is_trainable: Mapping[str, bool]  # Of the variables.
     copies: Mapping[str, Copy]
     layer_paths: Mapping[str, str]
+
+
+def initializers_of(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
+    """The graph's own dense ones, and those of its branches and loops whose names are unique."""
+    graphs, names = [graph], Counter[str]()
+    for current in graphs:
+        names.update(value.name for value in (*current.input, *current.initializer))
+        for node in current.node:
+            names.update(node.output)
+            graphs += [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+    inner = [tensor for nested in graphs[1:] for tensor in nested.initializer]
+    return [*graph.initializer, *(tensor for tensor in inner if names[tensor.name] == 1)]
 
 
 def roles_of(model: onnx.ModelProto, arrays: Mapping[str, Array]) -> Roles:

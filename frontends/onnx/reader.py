@@ -15,7 +15,7 @@ from ...compiler.errors import Error, Location, UnsupportedError
 from ..source.graph import Edge, Node, Source, Variable
 from . import handlers  # noqa: F401  It registers the dialect's ops.
 from .graphs import Scope, Translator, function_name, opsets_of
-from .initializers import Roles, roles_of
+from .initializers import Roles, initializers_of, roles_of
 from .inputs import declarations
 from .schemas import NEWEST_OPSET
 from .tensors import DTYPES, TensorReader
@@ -34,8 +34,10 @@ def read_model(
         place = functools.partial(_place, file, name)
         translator.add_function(name, function, Scope(opsets | own_opsets, place))
 
-    graph, scope = model.graph, Scope(opsets, functools.partial(_place, file, ""))
-    stored = {tensor.name for tensor in graph.initializer}
+    graph = model.graph
+    stored = {tensor.name for tensor in initializers_of(graph)}
+    inner = stored - {tensor.name for tensor in graph.initializer}
+    scope = Scope(opsets, functools.partial(_place, file, ""), hoisted=inner)
     stored.update(sparse.values.name for sparse in graph.sparse_initializer)
     inputs = declarations([value for value in graph.input if value.name not in stored])
     for name, attrs in inputs.items():
@@ -81,7 +83,7 @@ def initializer_arrays(
 ) -> dict[str, Array]:
     """The dense initializers whose dtypes are supported, by name."""
     arrays = {}
-    for tensor in graph.initializer:
+    for tensor in initializers_of(graph):
         try:
             if tensor.data_type in DTYPES:
                 arrays[tensor.name] = tensors.initializer(tensor)
@@ -97,7 +99,7 @@ def _declare_initializers(
     arrays: Mapping[str, Array],
     roles: Roles,
 ) -> None:
-    for tensor in graph.initializer:
+    for tensor in initializers_of(graph):
         if (name := tensor.name) in roles.is_trainable:
             scope.declare(name, "VariableV2", dtype=arrays[name].dtype, shape=arrays[name].shape)
         elif copy := roles.copies.get(name):

@@ -56,7 +56,7 @@ class TensorReader:
         self._mapped: dict[Path, memoryview] = {}
 
     def initializer(self, tensor: TensorProto) -> Array:
-        """Reads an initializer of the main graph."""
+        """Reads an initializer, whose bytes `parse_model` may have left in the file."""
         raw_data = self._raw_data.get(tensor.name)
         if raw_data is None or tensor.data_location == TensorProto.EXTERNAL:
             return self.dense(tensor)

@@ -15,7 +15,7 @@ from ...compiler.dtypes import Array
 from ...compiler.errors import Error, Location
 from ...compiler.files import Writer, patched_copy, refuse_collisions, write_together
 from ..source.stored_weights import StoredWeights
-from .initializers import Copy, roles_of
+from .initializers import Copy, initializers_of, roles_of
 from .reader import initializer_arrays, parsed, synonyms_of
 from .tensors import DTYPES, TensorReader, external_entries
 
@@ -37,7 +37,7 @@ def stored_weights(data: bytes, file: Path) -> StoredWeights:
 
 def _weights(graph: onnx.GraphProto) -> dict[str, TensorProto]:
     """The initializers and the values of Constant nodes, by the names of their tensors."""
-    weights = {tensor.name: tensor for tensor in graph.initializer}
+    weights = {tensor.name: tensor for tensor in initializers_of(graph)}
     for node in graph.node:
         if node.op_type == "Constant" and node.output:
             weights.update((node.output[0], a.t) for a in node.attribute if a.HasField("t"))

@@ -34,6 +34,11 @@ def test_any_tensor_can_be_fed_or_computed():
     assert (y.tolist(), b.tolist()) == ([7, 6], [3, 4])
 
 
+def test_an_input_that_a_fed_tensor_cuts_off_is_dropped():
+    proto = model("g (int64[2] ids, float[3] b) => (y) { h = Gather(w, ids) y = Add(h, b) }", w=W.T)
+    assert list(gradc.load(proto, {"h": "f32[2,3]"}).inputs) == ["h", "b"]
+
+
 def test_an_initializer_that_is_listed_as_an_input_is_a_variable():
     module = load("g (float[1,3] x, float[3,2] w) => (y) { y = MatMul(x, w) }", w=W)
     assert (list(module.inputs), list(module.variables)) == (["x"], ["w"])

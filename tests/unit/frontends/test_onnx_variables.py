@@ -49,6 +49,17 @@ def test_weights_stay_trainable_when_the_file_gives_only_a_class():
     assert selected(gradc.load(model(text, w=W), outputs=["logits"]), "trainable") == ["w"]
 
 
+def test_an_initializer_of_a_branch_is_a_variable_if_its_name_is_unique():
+    text = """g (float[1] x, bool c) => (y) {
+        y = If(c) <
+            then_branch = a () => (p) <float[1] w = {2}, float[1] b = {3}> { p = Sum(x, w, b) },
+            else_branch = b () => (q) <float[1] b = {4}> { q = Mul(x, b) }>
+    }"""
+    function = gradc.compile(gradc.grad(load(text), "trainable"))
+    assert np.ravel(function([1], True, w=[5])).tolist() == [9, 1]
+    assert np.ravel(function([1], False)).tolist() == [4, 0]
+
+
 def test_an_exporter_s_literals_and_masks_are_constants():
     text = "g (float[3,3] x) => (y) { a = Div(x, val_7) b = Add(a, where) y = Mul(b, gain) }"
     mask = np.triu(np.full((3, 3), -np.inf, "f"), 1)

@@ -21,6 +21,7 @@ from .cpu.share_slices import share_slices
 from .cpu.sink_transposes import sink_transposes
 from .cse import eliminate_common_subexpressions
 from .differentiate import differentiate
+from .drop_shifts import drop_shifts
 from .exact_division import exact_division, exact_division_everywhere
 from .fast_math import fast_math
 from .fix_sizes import size_names
@@ -80,6 +81,7 @@ _FINAL = ("checkpoint-loops",)  # After it, no derivative is left to take.
 _BUILT_IN = (
     Pass("slice-loops", slice_loops, "scan over what a loop reads or writes at its counter"),
     Pass("recognize", recognize, "make attention, norms, GELU, SiLU and a loss one op each"),
+    Pass("drop-shifts", drop_shifts, "drop a bias that a normalization takes out again"),
     Pass("merge-products", merge_products, "make one product of those that share an operand"),
     Pass("differentiate", differentiate, "expand grad and jvp", ("slice-loops",), Stage.GRAD),
     Pass("prune-loops", prune_loops, "drop what loops and branches compute in vain"),
@@ -127,8 +129,8 @@ _BUILT_IN = (
 PASSES = {built_in.name: built_in for built_in in _BUILT_IN}
 # A CPU gains nothing from merged products: it has no launches to save.
 _FUSING: dict[str | None, list[str]] = {
-    "cpu": ["recognize"],
-    "gpu": ["recognize", "merge-products"],
+    "cpu": ["recognize", "drop-shifts"],
+    "gpu": ["recognize", "drop-shifts", "merge-products"],
 }
 # For each target, the passes that tune ops, and those that then arrange primitives.
 _TUNING = {

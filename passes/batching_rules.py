@@ -16,6 +16,7 @@ from ..lowering.primitives.convolution import convolve, plan_of
 from ..lowering.shapes import with_size
 
 # The op's operands, in which those that are mapped have one axis more, and the size of that axis.
+# A rule returns None for an op that has to run row by row.
 Rule: TypeAlias = Callable[[Op, Sequence[Value], int], Sequence[Value] | None]
 
 # For these primitives, every operand gets the new axis, and their attributes change like so:
@@ -49,9 +50,8 @@ def shifted_axes(axes: Ints) -> Ints:
 
 
 def rule_for(op: Op) -> Rule | None:
-    return (
-        _regular if op.name in traits.ELEMENTWISE and op.expansion is None else _RULES.get(op.name)
-    )
+    is_elementwise = op.name in traits.ELEMENTWISE and op.expansion is None
+    return _regular if is_elementwise else _RULES.get(op.name)
 
 
 def has_batching_rule(op: Op) -> bool:

@@ -19,6 +19,7 @@ from ..lowering.indices import along_leading_axes
 from ..lowering.primitives.control import Scan, loop_vjp_op, types_of, while_op
 from ..lowering.primitives.fixed_points import iterate
 from ..lowering.primitives.mapping import vmap_op, with_rows
+from .batching_images import FILTER_GRADIENTS, IMAGE_RULES, summed_filter_gradient
 from .batching_rules import Rule, all_mapped, is_mapped, rule_for, sum_rows
 from .loops.snapshots import loop_of, run_backward, run_forward
 from .rewriting import contains
@@ -47,8 +48,18 @@ def expand_vmap(
         if not is_symbolic(elements) and elements > _ELEMENTS_IN_A_PART:
             parts = min(-(-elements // _ELEMENTS_IN_A_PART), size)
             return _in_parts(operands, body, size, mapped, -(-size // parts))
-    results = enumerate(_stacked(body, operands, size))
-    return [sum_rows(rows) if index in summed else rows for index, rows in results]
+    values = dict(zip(body.params, operands, strict=True))
+    current().replay(body.ops, values, functools.partial(batched, size=size))
+
+    def stacked(y: Value) -> Value:
+        return hlo.broadcast_to(values[y], (size, *y.shape))
+
+    def total(y: Value) -> Value:
+        if y.op is not None and y.op.name in FILTER_GRADIENTS:
+            return summed_filter_gradient(y.op, [values[x] for x in y.op.operands], size)
+        return sum_rows(stacked(y))
+
+    return [total(y) if index in summed else stacked(y) for index, y in enumerate(body.results)]
 
 
 def _in_parts(
@@ -75,7 +86,7 @@ def _zero_rows(values: Sequence[Value], size: int) -> list[Value]:
 
 
 def _applied(function: Function, arguments: Sequence[Value], size: int) -> list[Value]:
-    return current().inline(function, arguments, lambda op, operands: batched(op, operands, size))
+    return current().inline(function, arguments, functools.partial(batched, size=size))
 
 
 def _stacked(function: Function, arguments: Sequence[Value], size: int) -> list[Value]:
@@ -89,7 +100,7 @@ def batched(op: Op, operands: Sequence[Value], size: int) -> Sequence[Value]:
         return current().copy(op, operands)
     if size == 0:
         return _zero_rows(op.results, size)
-    rule = _CONTROL_RULES.get(op.name) or rule_for(op)
+    rule = _CONTROL_RULES.get(op.name) or IMAGE_RULES.get(op.name) or rule_for(op)
     if rule is None and op.expansion is not None:
         return _applied(op.expansion, operands, size)
     return (rule and rule(op, operands, size)) or _row_by_row(op, operands, size)

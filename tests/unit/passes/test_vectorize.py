@@ -34,14 +34,14 @@ _, v = While([0, x], cond=more, body=step)
 y = If(w > 0, [v], then_branch=keep, else_branch=flip)
 """,
 }
+CASES = [*itertools.product(PROGRAMS, [(0,), (1,), (0, 1)]), ("images", (0,)), ("images", (1,))]
+PROGRAMS["images"] = PROGRAMS["windows"]  # These are mapped as TensorFlow's ops.
 
 
-@pytest.mark.parametrize(
-    ("name", "mapped"), list(itertools.product(PROGRAMS, [(0,), (1,), (0, 1)]))
-)
+@pytest.mark.parametrize(("name", "mapped"), CASES)
 def test_each_row_is_computed_and_shared_gradients_are_summed(name, mapped):
     module = gradc.parse(PROGRAMS[name] + "dx, dw = grad(y * y, [x, w])\noutput y, dx, dw")
-    function = gradc.lower(module).legalized.main
+    function = module.main if name == "images" else gradc.lower(module).legalized.main
     summed = [1 + index for index in (0, 1) if index not in mapped]
     stacks = [normal(3, *param.shape, seed=5) for param in function.params]
     given = [stack if index in mapped else stack[0] for index, stack in enumerate(stacks)]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import jax
+from jax.extend import source_info_util
 
 from ..compiler.errors import Error
 from ..compiler.ir import ACTIVE_MAKER, Function, Value
@@ -21,6 +22,7 @@ from ..lowering.expansions import frozen
 from .eager import Eager
 
 _MOST_TRACES = 256  # Of one function.
+source_info_util.register_exclusion(__file__)  # An equation's place is in the user's code.
 
 
 def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,7 +38,7 @@ def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def build(*operands: Any, **attrs: Any) -> Any:
         maker = ACTIVE_MAKER.get(None) or Eager()
-        settings = tuple((key, type(value), frozen(value)) for key, value in attrs.items())
+        settings = _settings(attrs)
         structure: Any = None
 
         def inline() -> Sequence[Value]:
@@ -52,6 +54,14 @@ def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
         return results[0] if len(results) == 1 else tuple(results)
 
     return build
+
+
+def _settings(attrs: Mapping[str, Any]) -> Hashable:
+    """The attributes as a key. Each has its type beside it, since 1, 1.0 and True are equal."""
+    for key, value in attrs.items():
+        if isinstance(value, Value) or not isinstance(frozen(value), Hashable):
+            raise Error(f"the keyword {key!r} is a static attribute; pass tensors by position")
+    return tuple((key, type(value), frozen(value)) for key, value in attrs.items())
 
 
 def _is_operand(argument: Any) -> bool:

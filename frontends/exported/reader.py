@@ -84,7 +84,7 @@ def _as_written(exported: jax.export.Exported, file: str) -> Source:
 
 def _declared(aval: Any) -> dict[str, Any]:
     """A placeholder's attributes. A key is its bits, and an integer's tangent is booleans."""
-    if jax.dtypes.issubdtype(aval.dtype, jax.dtypes.prng_key):
+    if jax.numpy.issubdtype(aval.dtype, jax.dtypes.prng_key):
         aval = jax.eval_shape(jax.random.key_data, aval)
     dtype = dtypes.BOOL if aval.dtype == jax.dtypes.float0 else aval.dtype
     return {"dtype": dtype, "shape": tuple(map(_size, aval.shape))}

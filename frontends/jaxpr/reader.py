@@ -13,7 +13,7 @@ from jax.extend import source_info_util
 from jax.extend.core import JaxprEqn, Literal
 
 from ...compiler import dtypes
-from ...compiler.errors import Error, Location, located
+from ...compiler.errors import Error, Location, UnsupportedError, located
 from ...compiler.ir import Value
 from ...lowering import hlo, ops
 from ...lowering.builder import constant, current, trace
@@ -44,6 +44,8 @@ def inline_jaxpr(
     jaxpr: Any, operands: Sequence[Value], sizes: Sizes, constants: Sequence[Value] | None = None
 ) -> Sequence[Value]:
     """Appends a closed jaxpr's ops. `constants` may stand for the arrays that it closes over."""
+    if not _are_arrays(jaxpr.jaxpr.constvars):
+        raise UnsupportedError("the JAX function uses a mutable reference that it did not make")
     return _Reader(sizes).read(jaxpr, operands, constants)
 
 
@@ -65,7 +67,7 @@ class _Reader:
             pairs = zip(getattr(closed, "consts", ()), jaxpr.constvars, strict=True)
             constants = [constant(contents(array, var.aval)) for array, var in pairs]
         variables, given = [*jaxpr.constvars, *jaxpr.invars], [*constants, *operands]
-        if not all(map(_gives_arrays, jaxpr.eqns)):
+        if not all(_are_arrays(equation.outvars) for equation in jaxpr.eqns):
             return self._with_jax_rule(_whole(jaxpr), given)
         values = dict(zip(variables, given, strict=True))
 
@@ -187,9 +189,9 @@ def _any_inexact(values: Sequence[Value]) -> bool:
     return any(dtypes.is_inexact(value.dtype) for value in values)
 
 
-def _gives_arrays(equation: JaxprEqn) -> bool:
-    """Whether it makes nothing like a mutable reference, which only JAX can lower."""
-    return all(isinstance(var.aval, jax.core.ShapedArray) for var in equation.outvars)
+def _are_arrays(variables: Sequence[Any]) -> bool:
+    """Whether none is something like a mutable reference, which only JAX can lower."""
+    return all(isinstance(variable.aval, jax.core.ShapedArray) for variable in variables)
 
 
 def _whole(jaxpr: Any) -> Step:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import jax
@@ -51,7 +52,7 @@ def is_x64() -> bool:
 
 def is_key(array: Any) -> bool:
     """Whether it holds JAX's typed random keys, which gradc holds as their bits."""
-    return bool(jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key))
+    return bool(jax.numpy.issubdtype(array.dtype, jax.dtypes.prng_key))
 
 
 def abstract(type: TensorType) -> jax.ShapeDtypeStruct:
@@ -84,7 +85,10 @@ def lowered(
     types: Sequence[TensorType],
     sizes: Sizes,
 ) -> Function:
-    """Reads the StableHLO that JAX writes for the function. `types` are gradc's for `arguments`."""
+    """Reads the StableHLO that JAX writes for the function. `types` are gradc's for `arguments`.
+
+    Nobody sees that text, so ops and errors get no location in it, and take the user's line.
+    """
     # An export learns its symbolic sizes from its arguments, so each size gets one of its own.
     witnesses = [jax.ShapeDtypeStruct((_symbol(name),), bool) for name in sizes]
     jitted = jax.jit(lambda _, *arrays: function(*arrays), keep_unused=True)
@@ -97,10 +101,13 @@ def lowered(
     with Builder() as builder:
         stand_ins = [hlo.full((size,), False, dtypes.BOOL) for size in sizes.values()]
         operands = [*stand_ins, *(builder.parameter(type) for type in types)]
-        module = parse(text, {f"arg{index}": x.type for index, x in enumerate(operands)})
+        try:
+            module = parse(text, {f"arg{index}": x.type for index, x in enumerate(operands)})
+        except Error as error:
+            error.diagnostics = (replace(error.diagnostics[0], location=NOWHERE),)
+            raise
         return rewrite(builder.finish(builder.inline(module.main, operands)), _forget_location)
 
 
 def _forget_location(op: Op, operands: Sequence[Value]) -> None:
-    """Lets the op take the place of the user's line, since nobody sees the text that it is from."""
     current().location = NOWHERE

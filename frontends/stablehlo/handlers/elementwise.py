@@ -136,6 +136,22 @@ def select(op: Read, condition: Value, on_true: Value, on_false: Value) -> Value
     return hlo.select(condition, on_true, on_false)
 
 
+@converts("fma")
+def multiply_add(op: Read, x: Value, y: Value, z: Value) -> Value:
+    """Leaves it to XLA whether the product is rounded, since older releases lack the op."""
+    return hlo.add(hlo.multiply(x, y), z)
+
+
+@converts("exp2")
+def power_of_two(op: Read, x: Value) -> Value:
+    return call("stablehlo.power", hlo.full_like(x, 2), x)[0]
+
+
+@converts("log2")
+def binary_logarithm(op: Read, x: Value) -> Value:
+    return hlo.divide(call("stablehlo.log", x)[0], math.log(2))
+
+
 @converts("clamp")
 def clamp(op: Read, low: Value, x: Value, high: Value) -> Value:
     return hlo.clamp(x, low, high)

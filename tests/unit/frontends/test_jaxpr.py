@@ -59,6 +59,7 @@ LIKE_JAX = {
     "tie": lambda x: jnp.maximum(x, 0) + 2 * jnp.abs(x) + 4 * jnp.clip(x, -2, 1.5),
     "out_of_range": lambda x: x[np.array([1, 7])] ** 2,
     "saturated": lambda x: lax.logistic(100 * x),
+    "base_two": lambda x: jnp.exp2(x) + jnp.log2(x + 3),
     "stop_gradient": lambda x: x * lax.stop_gradient(x),
     "custom_vjp": lambda x: with_backward(jnp.negative)(x) * x,
     "scan": scanned,
@@ -178,9 +179,17 @@ def test_a_printed_graph_runs_but_has_lost_its_rules():
     [
         (lambda x: x @ jnp.ones(4), "failed in JAX: dot_general"),
         (lambda x: jax.pure_callback(np.sin, x, x), r"test_jaxpr.py:\d+.*cannot call Python"),
-        (lambda x: lax.nextafter(x, x + 1), "differentiating nextafter failed in JAX"),
+        (lambda x: lax.zeta(x + 4, x + 3), "differentiating zeta failed in JAX"),
     ],
 )
 def test_what_cannot_be_done_is_refused(function, message):
     with pytest.raises(gradc.Error, match=message):
         gradc.lower(gradc.grad(traced(function), "x"))
+
+
+def test_a_tensor_by_keyword_and_an_outer_reference_are_refused():
+    with pytest.raises(gradc.Error, match="'params' is a static attribute"):
+        from_jax(lambda x, *, params: x)(X, params={"w": X})
+    total = jax.new_ref(jnp.zeros(3))
+    with pytest.raises(gradc.Error, match="a mutable reference that it did not make"):
+        traced(lambda x: jax.ref.swap(total, ..., x))

@@ -34,11 +34,15 @@ def match_loss(shadow: Shadow, anchor: Op) -> Match | None:
         return None
     if not shadow.is_closed([product, *ops, anchor], anchor.result):
         return None
+    transposed = attrs["rhs_contracting"] == (1,)
+    # A head that is tied to an embedding table can read it as it lies, and needs no second copy.
+    if (flip := made_by(weights, "transpose")) and flip.attrs["permutation"] == (1, 0):
+        weights, transposed = flip.operands[0], not transposed
 
     def build(built: Built) -> Value:
         vector = hlo.full([classes], 0, x.dtype) if bias is None else built(bias)
         operands = [hlo.reshape(built(x), [rows, x.shape[-1]]), built(weights)]
         operands += [hlo.reshape(vector, [classes]), built(labels)]
-        return call("gradc.linear_loss", *operands, transposed=attrs["rhs_contracting"] == (1,))[0]
+        return call("gradc.linear_loss", *operands, transposed=transposed)[0]
 
     return Match(anchor.result, build)

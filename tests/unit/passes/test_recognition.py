@@ -170,6 +170,16 @@ def test_loss_with_its_product(total):
     assert fused_op(lambda *xs: total(losses(*xs)), inputs).name == "gradc.linear_loss"
 
 
+def test_a_tied_head_reads_its_table_as_it_lies():
+    def tied(x, table, labels):
+        logits = x @ ops.Transpose(table, [1, 0])
+        return ops.SparseSoftmaxCrossEntropyWithLogits(logits, labels)[0]
+
+    fused = fused_op(tied, [*arrays((520, 4), (2100, 4)), np.arange(520)])
+    assert fused.attrs["transposed"]
+    assert fused.operands[1].op is None
+
+
 def test_a_loss_is_computed_once_with_its_gradient():
     inputs = [*arrays((520, 4), (2100, 4), (2100,)), np.arange(520)]
     module = gradc.grad(traced(lambda *xs: ops.Mean(losses(*xs), [0]), inputs), "*")

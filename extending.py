@@ -115,6 +115,7 @@ def register_gradient(name: str, rule: Rule) -> None:
             raise UnsupportedError(f"{name} has no forward mode: {cause}")
         return transpose_rule(op, tangents, [dtypes.is_inexact(y.dtype) for y in op.results])
 
+    traits.CUSTOM_RULE.add(ir_name(name))
     RULES[ir_name(name)] = Derivative(Kind.RULE, reverse, is_custom=True)
     FORWARD_RULES[ir_name(name)] = forward
 

@@ -2713,6 +2713,62 @@ def NextAfter(x1: Operand, x2: Operand, /) -> Value:
     T is one of f32, f64.
     """
 
+def NonMaxSuppression(boxes: Operand, scores: Operand, max_output_size: Operand, /, *, iou_threshold: float = ...) -> Value:
+    """TensorFlow's NonMaxSuppression.
+
+    Operands: boxes (f32), scores (f32), max_output_size (i32).
+    Attributes: iou_threshold (float, default 0.5).
+    Results: selected_indices (i32).
+    """
+
+def NonMaxSuppressionV2(boxes: Operand, scores: Operand, max_output_size: Operand, iou_threshold: Operand, /) -> Value:
+    """TensorFlow's NonMaxSuppressionV2.
+
+    Operands: boxes (T), scores (T), max_output_size (i32), iou_threshold (T_threshold).
+    Results: selected_indices (i32).
+    T is one of f16, f32.
+    T_threshold is one of f16, f32.
+    """
+
+def NonMaxSuppressionV3(boxes: Operand, scores: Operand, max_output_size: Operand, iou_threshold: Operand, score_threshold: Operand, /) -> Value:
+    """TensorFlow's NonMaxSuppressionV3.
+
+    Operands: boxes (T), scores (T), max_output_size (i32), iou_threshold (T_threshold),
+        score_threshold (T_threshold).
+    Results: selected_indices (i32).
+    T is one of f16, f32.
+    T_threshold is one of f16, f32.
+    """
+
+def NonMaxSuppressionV4(boxes: Operand, scores: Operand, max_output_size: Operand, iou_threshold: Operand, score_threshold: Operand, /, *, pad_to_max_output_size: bool = ...) -> tuple[Value, Value]:
+    """TensorFlow's NonMaxSuppressionV4.
+
+    Operands: boxes (T), scores (T), max_output_size (i32), iou_threshold (T_threshold),
+        score_threshold (T_threshold).
+    Attributes: pad_to_max_output_size (bool, default False).
+    Results: selected_indices (i32), valid_outputs (i32).
+    T is one of f16, f32.
+    T_threshold is one of f16, f32.
+    """
+
+def NonMaxSuppressionV5(boxes: Operand, scores: Operand, max_output_size: Operand, iou_threshold: Operand, score_threshold: Operand, soft_nms_sigma: Operand, /, *, pad_to_max_output_size: bool = ...) -> tuple[Value, Value, Value]:
+    """TensorFlow's NonMaxSuppressionV5.
+
+    Operands: boxes (T), scores (T), max_output_size (i32), iou_threshold (T), score_threshold
+        (T), soft_nms_sigma (T).
+    Attributes: pad_to_max_output_size (bool, default False).
+    Results: selected_indices (i32), selected_scores (T), valid_outputs (i32).
+    T is one of f16, f32.
+    """
+
+def NonMaxSuppressionWithOverlaps(overlaps: Operand, scores: Operand, max_output_size: Operand, overlap_threshold: Operand, score_threshold: Operand, /) -> Value:
+    """TensorFlow's NonMaxSuppressionWithOverlaps.
+
+    Operands: overlaps (f32), scores (f32), max_output_size (i32), overlap_threshold (f32),
+        score_threshold (f32).
+    Results: selected_indices (i32).
+    """
+
 def NotEqual(x: Operand, y: Operand, /, *, incompatible_shape_error: bool = ...) -> Value:
     """TensorFlow's NotEqual.
 

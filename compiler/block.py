@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from .errors import NOWHERE, Error, Location, located
-from .ir import Attrs, Function, Op, Value, needed_ops
+from .ir import Attrs, Function, Op, Value, live_ops
 from .types import TensorType
 
 # Given an op and its new operands, builds what replaces the op's results, or returns None to keep
@@ -127,4 +127,4 @@ class Block:
         params = (*self.params, *self.captures.values())
         for param in params:
             param.source = None
-        return Function(params, needed_ops(self.ops, local_results), local_results)
+        return Function(params, live_ops(self.ops, local_results), local_results)

@@ -64,6 +64,7 @@ class Error(Exception):
     # An op's own message starts with a verb. Its subject is added by the code that built the op.
     has_subject = False
     sizes: Sequence[int] = ()  # Those that did not match, if that is the cause.
+    needs_bounded_sizes = False  # Whether it would not arise if sizes could depend on data.
 
     def __init__(
         self, message: str, location: Location = NOWHERE, more: Sequence[Diagnostic] = ()
@@ -134,6 +135,7 @@ def located(error: Error, location: Location, notes: Sequence[Diagnostic] = ()) 
     kind = UnsupportedError if isinstance(error, UnsupportedError) else Error
     placed = kind(first.message, first.location, [*rest, *notes])
     placed.has_subject, placed.sizes = error.has_subject, error.sizes
+    placed.needs_bounded_sizes = error.needs_bounded_sizes
     return placed
 
 
@@ -142,7 +144,9 @@ def combined(errors: Sequence[Error]) -> Error:
     first, *rest = (diagnostic for error in errors for diagnostic in error.diagnostics)
     all_unsupported = all(isinstance(error, UnsupportedError) for error in errors)
     kind = UnsupportedError if all_unsupported else Error
-    return kind(first.message, first.location, rest)
+    together = kind(first.message, first.location, rest)
+    together.needs_bounded_sizes = any(error.needs_bounded_sizes for error in errors)
+    return together
 
 
 def suggestion(name: str, candidates: Iterable[str]) -> str:

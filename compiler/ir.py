@@ -17,6 +17,7 @@ import numpy as np
 
 from .dtypes import Array, DType
 from .errors import Error, Location
+from .op_names import ALWAYS_LIVE
 from .subscripts import encode_subscript
 from .types import Shape, TensorType
 
@@ -265,6 +266,11 @@ def needed_ops(ops: Sequence[Op], results: Sequence[Value]) -> tuple[Op, ...]:
             for operand in op.operands:
                 live.add(operand.op)
     return tuple(reversed(kept))
+
+
+def live_ops(ops: Sequence[Op], results: Sequence[Value]) -> tuple[Op, ...]:
+    """The ops that a function with these results keeps: also those that define or check a size."""
+    return needed_ops(ops, [*results, *[op.result for op in ops if op.name in ALWAYS_LIVE]])
 
 
 def values_read(ops: Sequence[Op], results: Sequence[Value]) -> set[Value]:

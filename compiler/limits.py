@@ -24,6 +24,7 @@ MOST_RESULTS = 50_000
 HIGHEST_RANK = 64  # As for NumPy, which holds the constants.
 MOST_ELEMENTS = 10**15
 LARGEST_COMPUTED = 2**26  # Elements of an initializer, or of a constant that a file abridges.
+LARGEST_BOUND = 2**31 - 2  # Of a size that depends on data. Its length is an i32.
 MOST_TAPS = 10_000  # Along one axis of a window that is spelled out as slices.
 LONGEST_RESIZED_AXIS = 2**22  # Pixels. A table has a row for each.
 MOST_INITIALIZER_ITERATIONS = 100_000

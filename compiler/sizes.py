@@ -4,6 +4,9 @@ A `Size` stands wherever a shape holds an int, and arithmetic that cancels gives
 compares spellings, so it is true only of sizes that are always equal. An ordering is decided from
 the fact that every named size is at least 1. What the name alone cannot answer raises
 `NeedsSizeError`.
+
+A bounded size is a run-time value from 0 to a static bound, such as the number of rows that a mask
+keeps. It belongs to no parameter: an op defines it, and `pad-sizes` removes it.
 """
 
 from __future__ import annotations
@@ -29,7 +32,17 @@ class Quotient(NamedTuple):
         return "//".join(sides)
 
 
-Factor: TypeAlias = str | Quotient
+class Bounded(NamedTuple):
+    """A size that the data decides. One without a bound waits for the values of some inputs."""
+
+    name: str
+    bound: int | None
+
+    def __str__(self) -> str:
+        return self.name if self.bound is None else f"{self.name}<={self.bound}"
+
+
+Factor: TypeAlias = str | Quotient | Bounded
 Product: TypeAlias = tuple[Factor, ...]  # In order. The empty one is the number 1.
 Terms: TypeAlias = Mapping[Product, int]  # The coefficient of each product.
 
@@ -40,7 +53,10 @@ class NeedsSizeError(UnsupportedError):
     def __init__(self, *sizes: Any, subject: str = "") -> None:
         names = " and ".join(map(repr, names_in(sizes)))
         advice = "give a number in its place, as with --input NAME=f32[8,3]"
-        super().__init__(f"{subject} needs to know the size {names}; {advice}".lstrip())
+        message = f"needs to know the size {names}; {advice}"
+        if varying := bounded_in(sizes):
+            message = f"needs to know the size {varying[0]}, which depends on run-time data"
+        super().__init__(f"{subject} {message}".lstrip())
         self.has_subject = bool(subject)
 
 
@@ -206,6 +222,10 @@ def named(name: str) -> int:
     return _single(name)
 
 
+def bounded(name: str, bound: int | None) -> int:
+    return _single(Bounded(name, bound))
+
+
 def is_symbolic(size: object) -> bool:
     return isinstance(size, Size)
 
@@ -228,8 +248,49 @@ def names_in(nested: Any) -> list[str]:
     return list(dict.fromkeys(name for group in groups for name in group))
 
 
-def substituted(nested: Any, sizes: Mapping[str, int]) -> Any:
-    """A size, or nested tuples and lists that hold sizes, with the given names replaced."""
+def bounded_in(nested: Any) -> list[Bounded]:
+    """The bounded sizes in a size, or in nested tuples and lists that hold sizes."""
+    if isinstance(nested, Bounded):
+        return [nested]
+    if isinstance(nested, Size):
+        nested = list(nested.terms)
+    members = nested if isinstance(nested, tuple | list) else ()
+    return list(dict.fromkeys(size for member in members for size in bounded_in(member)))
+
+
+def is_bounded(size: object) -> bool:
+    """Whether the size depends on run-time data."""
+    return isinstance(size, Size) and bool(bounded_in(size))
+
+
+def bound_of(size: int) -> int | None:
+    """The most that a size can be, as a number or in named sizes. None if nothing limits it."""
+    if any(factor.bound is None for factor in bounded_in(size)):
+        return None
+    return _extreme(size, is_most=True)
+
+
+def _extreme(size: int, is_most: bool) -> int:
+    """The size with each bounded one at the end of its range that makes its term most, or least."""
+
+    def end(factor: Factor, is_upper: bool) -> int:
+        if isinstance(factor, Bounded):
+            return cast(int, factor.bound) if is_upper else 0
+        if isinstance(factor, str):
+            return named(factor)
+        dividend = _extreme(factor.dividend, is_upper)
+        if is_bounded(factor.divisor):
+            return dividend if is_upper else 0
+        return dividend // factor.divisor
+
+    return sum(
+        coefficient * math.prod(end(factor, is_most == (coefficient > 0)) for factor in product)
+        for product, coefficient in terms_of(size).items()
+    )
+
+
+def substituted(nested: Any, sizes: Mapping[Any, int]) -> Any:
+    """A size, or nested tuples and lists that hold sizes, with names or bounded sizes replaced."""
     if type(nested) in (tuple, list):
         return type(nested)(substituted(member, sizes) for member in nested)
     if not isinstance(nested, Size):
@@ -238,6 +299,8 @@ def substituted(nested: Any, sizes: Mapping[str, int]) -> Any:
     def value_of(factor: Factor) -> int:
         if isinstance(factor, str):
             return sizes.get(factor, named(factor))
+        if isinstance(factor, Bounded):
+            return sizes.get(factor, bounded(factor.name, substituted(factor.bound, sizes)))
         dividend, divisor = (substituted(side, sizes) for side in factor)
         return cast(int, dividend // divisor)
 
@@ -287,8 +350,8 @@ def _lowest_by_growth(size: int) -> float:
 
 
 def _lowest_factor(factor: Factor) -> float:
-    if isinstance(factor, str):
-        return 1
+    if not isinstance(factor, Quotient):
+        return 1 if isinstance(factor, str) else 0
     dividend, divisor = factor
     if not surely_at_most(0, dividend) or not surely_less(0, divisor):
         return -math.inf

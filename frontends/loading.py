@@ -14,11 +14,12 @@ import numpy as np
 from ..autodiff.zero_gradients import warn_of_zero_gradients_in
 from ..compiler import dtypes, literals
 from ..compiler.errors import Error, Location
-from ..compiler.module import Module
+from ..compiler.module import Module, canonical_name
 from ..compiler.stages import stage
 from ..compiler.types import TensorType, parse_type
 from . import exported, formats
 from .importer import import_source
+from .importer.fed_sizes import with_fixed_values
 from .source.calls import with_paths
 from .source.entries import require_entry
 from .source.frontend import ReadOptions
@@ -35,6 +36,8 @@ def load(
     training: bool = False,
     strict: bool = False,
     state: bool = False,
+    max_size: int | None = None,
+    values: Mapping[str, Any] | None = None,
 ) -> Module:
     """Reads a graph from a file or a SavedModel's folder. The format is told from the content.
 
@@ -49,6 +52,9 @@ def load(
     `strict` refuses what gradc would otherwise assume with a warning, such as that an unknown
     attribute has no effect. With `state`, the module also returns the new value of each variable
     that it assigns.
+
+    `max_size` is the bound of each size that depends on data and has no bound of its own. `values`
+    fixes inputs at constants, by name, so that they are no longer arguments.
     """
     options = ReadOptions(signature, None if checkpoint is None else Path(checkpoint), training)
     if isinstance(path, str | os.PathLike):
@@ -58,7 +64,7 @@ def load(
         source = exported.read_exported(path, "<Exported>", options)
     else:
         source = formats.read_bytes(_serialized(path), f"<{type(path).__name__}>", options)
-    return module_from(source, inputs, outputs, state=state, strict=strict)
+    return module_from(source, inputs, outputs, state, strict, max_size, values)
 
 
 def _refuse_contents(path: str | os.PathLike[str]) -> None:
@@ -89,13 +95,15 @@ def parse(
     *,
     strict: bool = False,
     state: bool = False,
+    max_size: int | None = None,
+    values: Mapping[str, Any] | None = None,
 ) -> Module:
     """Like `load`, for the contents of a text file."""
     if not isinstance(text, str):
         kind = type(text).__name__
         raise Error(f"gradc.parse takes a str, not {kind}; gradc.load takes a path or bytes")
     source = formats.read_text(text, "<text>", ReadOptions(signature))
-    return module_from(source, inputs, outputs, state=state, strict=strict)
+    return module_from(source, inputs, outputs, state, strict, max_size, values)
 
 
 def module_from(
@@ -104,12 +112,19 @@ def module_from(
     outputs: Sequence[str] | None,
     state: bool = False,
     strict: bool = False,
+    max_size: int | None = None,
+    values: Mapping[str, Any] | None = None,
 ) -> Module:
     entry = source.entries.get(source.entry)
     synonyms = entry.synonyms if entry else source.synonyms
     types = {
         synonyms.get(name, name): type_of(name, example) for name, example in (inputs or {}).items()
     }
+    if values:
+        values = {synonyms.get(name, name): value for name, value in values.items()}
+        fixed = set(map(canonical_name, values))
+        types = {name: type for name, type in types.items() if canonical_name(name) not in fixed}
+        source = with_fixed_values(source, values)
     names = [outputs] if isinstance(outputs, str) else outputs or None
     names = names and [synonyms.get(name, name) for name in names]
     if names is None or not source.graph.nodes:
@@ -118,7 +133,7 @@ def module_from(
         source = _without_unneeded_inputs(source, types)
     source = with_paths(source, [*types, *(names or ())])
     with stage("specialize"):
-        module = import_source(source, types, names, strict)
+        module = import_source(source, types, names, strict, max_size)
     if not module.output_names and not module.updated:
         raise Error("these outputs give no tensor and assign no variable", Location(source.file))
     module = replace(module, returns_state=state or not module.output_names, synonyms=synonyms)

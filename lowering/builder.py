@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +19,9 @@ from ..compiler.plugin_names import written_name
 from ..compiler.signatures import REDUCTIONS, Signature, find_signature
 from ..compiler.sizes import NeedsSizeError
 from ..compiler.types import Tensor, TensorType, is_splat
-from . import expansions
+from . import expansions, traits
+from .bounded.agreement import Replacements, replaced, sizes_to_equate
+from .bounded.policy import Bounding, NoBoundError, RunTimeSizeError
 from .expansions import Expansion
 from .folding import NotConstantError, deciding_sizes, small_integers
 from .registry import LEGALIZATIONS, PRIMITIVES
@@ -28,6 +31,11 @@ _LARGEST_COPIED_CONSTANT = 64
 
 class Builder(Block):
     """Inside `with builder:`, ops and operators append to it."""
+
+    def __init__(self, parent: Block | None = None, bounding: Bounding | None = None) -> None:
+        """Only with `bounding`, or in a parent that has it, may sizes depend on data."""
+        super().__init__(parent)
+        self.bounding: Bounding | None = bounding or getattr(parent, "bounding", None)
 
     def __enter__(self) -> Self:
         self._token = ACTIVE_MAKER.set(self)
@@ -89,13 +97,49 @@ class Builder(Block):
             values = [*values, self.constant(list(range(values[0].rank)), dtypes.I32)]
         if name == "@":  # Stands for one of the MatMul ops, and is not an op itself.
             return LEGALIZATIONS[name](values, attrs)
+        try:
+            return self._legalized(name, values, attrs)
+        except Error as error:
+            if self.bounding is None:
+                raise
+            attempt = functools.partial(self._attempt, name, values, attrs)
+            if not (replacements := sizes_to_equate(values, error, attempt)):
+                raise
+        return self._legalized(name, self._assuming(values, replacements), attrs)
+
+    def _legalized(self, name: str, values: Sequence[Value], attrs: Attrs) -> Sequence[Value]:
         key = expansions.key_of(name, values, attrs)
         expansion = expansions.find(key, values)
         if expansion is None:
-            expansion, read = self._expand(name, values, attrs)
+            try:
+                expansion, read = self._expand(name, values, attrs)
+            except RunTimeSizeError:
+                if self.bounding is None or name in traits.CUSTOM_RULE:
+                    raise
+                # The op defines or checks a size. That is of this use alone, so it is not cached.
+                expansion, _ = self._expand(name, values, attrs, self.bounding)
+                return self.inline(expansion.function, values)
             expansions.remember(key, values, read, expansion)
         types = [result.type for result in expansion.function.results]
         return self.append(name, values, expansion.attrs, types, expansion.function)
+
+    def _assuming(self, values: Sequence[Value], replacements: Replacements) -> list[Value]:
+        shapes = [replaced(value.shape, replacements) for value in values]
+        return [
+            x if x.shape == shape else self.call("gradc.assume_shape", [x], {"shape": shape})[0]
+            for x, shape in zip(values, shapes, strict=True)
+        ]
+
+    def _attempt(
+        self, name: str, values: Sequence[Value], attrs: Attrs, replacements: Replacements
+    ) -> Error | None:
+        """The error that the op gives with other sizes for its operands, if any. Adds nothing."""
+        with Builder(self) as scratch:
+            try:
+                scratch._legalized(name, scratch._assuming(values, replacements), attrs)
+            except Error as error:
+                return error
+        return None
 
     def _typed(self, name: str, operands: Sequence[Any], attrs: Attrs) -> list[Value]:
         """The operands, with literals turned into constants of the dtype that the op implies."""
@@ -116,7 +160,7 @@ class Builder(Block):
         return operand
 
     def _expand(
-        self, name: str, operands: Sequence[Value], attrs: Attrs
+        self, name: str, operands: Sequence[Value], attrs: Attrs, bounding: Bounding | None = None
     ) -> tuple[Expansion, tuple[int, ...]]:
         """Runs the legalization. Also returns which operands' contents it asked for."""
         signature = find_signature(name)
@@ -127,7 +171,7 @@ class Builder(Block):
         else:
             signature.check_dtypes([operand.dtype for operand in operands], attrs)
             attrs = signature.checked_attrs(attrs)
-        with Builder() as builder:
+        with Builder(bounding=bounding) as builder:
             params = [builder.parameter(operand.type) for operand in operands]
             for param, operand in zip(params, operands, strict=True):
                 param.source = operand
@@ -135,29 +179,32 @@ class Builder(Block):
             try:
                 results = LEGALIZATIONS[name](grouped, attrs)
             except NotConstantError as error:
-                raise _naming_operand(error, signature, params) from None
+                if isinstance(error, NoBoundError) and not deciding_sizes(error.value):
+                    raise
+                kind = RunTimeSizeError if error.needs_bounded_sizes else NotConstantError
+                raise kind(*_naming_operand(error, signature, params)) from None
         read = tuple(index for index, param in enumerate(params) if param.folded is not PENDING)
         return Expansion(builder.finish(results), attrs), read
 
 
 def _naming_operand(
     error: NotConstantError, signature: Signature | None, params: Sequence[Value]
-) -> NotConstantError:
-    """The error again, with the operand that the value in question was computed from."""
+) -> tuple[str, Value]:
+    """The message and the value of an error that blames the operand behind the value."""
     culprit = error.value
     if sizes := deciding_sizes(culprit):
-        return NotConstantError(NeedsSizeError(sizes).message, culprit)
+        return NeedsSizeError(sizes).message, culprit
     while culprit.op is not None:
         blamed = [operand for operand in culprit.op.operands if operand.folded is None]
         if not blamed:
-            return NotConstantError("needs a constant that is too large to compute", culprit)
+            return "needs a constant that is too large to compute", culprit
         culprit = blamed[0]
     while culprit not in params and culprit.source is not None:
         culprit = culprit.source
     index = params.index(culprit)
     name = repr(signature.arguments_of(len(params))[index].name) if signature else index
     message = f"needs its operand {name} to be a constant, but it depends on run-time data"
-    return NotConstantError(message, culprit if culprit.source is None else culprit.source)
+    return message, culprit if culprit.source is None else culprit.source
 
 
 def current() -> Builder:

@@ -18,6 +18,7 @@ from ..compiler.ir import Op
 from ..compiler.sizes import (
     Factor,
     NeedsSizeError,
+    Quotient,
     is_static,
     is_symbolic,
     names_in,
@@ -106,6 +107,7 @@ class SizeTensors:
     def _factor(self, factor: Factor) -> Named:
         if isinstance(factor, str):
             return self._once(factor, lambda: self._read(factor))
+        assert isinstance(factor, Quotient), "bounded sizes are gone by now"
         dividend, divisor = map(self.scalar, factor)
         if not (surely_at_most(0, factor.dividend) and surely_less(0, factor.divisor)):
             # StableHLO's division rounds toward zero, so it is given an exact multiple.

@@ -32,6 +32,7 @@ ZERO: Trait = set()  # Its results are integers, or piecewise constant.
 LINEAR: Trait = set()  # In all its floating operands together, if its body adds or replaces.
 LINEAR_IN_FIRST: Trait = set()  # In that operand, while the other is constant.
 LINEAR_IN_SECOND: Trait = set()
+CUSTOM_RULE: Trait = set()  # A plug-in gave it a rule, so it is never inlined as it is built.
 STOPS_GRADIENT: Trait = set()
 STRAIGHT_THROUGH: Trait = set()  # Its gradient ignores its rounding.
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from ..compiler import dtypes, literals
 from ..compiler.errors import Error, counted, suggestion
+from ..compiler.ir import Value
 from ..compiler.module import Module, canonical_name
 from ..compiler.trees import holds_dict, leaves_with_paths
 from ..compiler.types import TensorType, format_shape
 from .fix_sizes import shape_of, size_names, sizes_from, with_sizes
+from .fix_values import value_inputs, with_values
 
 
 class Arguments:
@@ -103,12 +105,29 @@ def _paths_of_leaves(module: Module) -> dict[str, str]:
 
 
 def sized_for(module: Module, inputs: Sequence[Any], named: Mapping[str, Any]) -> Module:
-    """The module, with its named sizes replaced by those that the arguments have."""
-    if not size_names(module):
+    """The module, with the sizes that the shapes and the values of the arguments decide."""
+    if not size_names(module) and not value_inputs(module):
         return module
     given = Arguments(module).own_names(inputs, named)
-    shapes = {name: shape_of(value) for name, value in given.items()}
-    return with_sizes(module, sizes_from(module, shapes))
+    if size_names(module):
+        shapes = {name: shape_of(value) for name, value in given.items()}
+        module = with_sizes(module, sizes_from(module, shapes))
+    return specialized_on(module, given)
+
+
+def specialized_on(module: Module, arguments: Mapping[str, Any]) -> Module:
+    """The module for the values of the inputs that decide its sizes, if those are all given."""
+    if not (names := value_inputs(module)):
+        return module
+    given = {canonical_name(name): x for name, x in (module.variables | dict(arguments)).items()}
+    values = {}
+    for parameter, param in zip(module.parameters, module.main.params, strict=True):
+        if parameter.name in names:
+            value = given.get(canonical_name(parameter.name))
+            if value is None or (isinstance(value, Value) and not hasattr(value, "__array__")):
+                return module
+            values[parameter.name] = checked_array(parameter.name, value, param.type)
+    return with_values(module, values)
 
 
 def checked_array(name: str, value: Any, type: TensorType) -> Any:

@@ -11,10 +11,20 @@ import numpy as np
 
 from ..compiler import literals
 from ..compiler.errors import Error, Location, located, warn
-from ..compiler.ir import Function, Op, Value, map_functions
+from ..compiler.ir import Function, Op, Value, map_functions, walk
 from ..compiler.module import Module, canonical_name
-from ..compiler.sizes import NeedsSizeError, is_name, is_static, is_symbolic, names_in, substituted
+from ..compiler.op_names import BOUNDED_SIZE
+from ..compiler.sizes import (
+    NeedsSizeError,
+    bounded_in,
+    is_name,
+    is_static,
+    is_symbolic,
+    names_in,
+    substituted,
+)
 from ..compiler.types import UNKNOWN_SIZE, Shape, TensorType, fits, format_shape
+from ..lowering.bounded.sizes import fresh_size
 from ..lowering.builder import Builder, constant, current
 from ..lowering.folding import static
 from ..lowering.registry import PRIMITIVES
@@ -104,21 +114,29 @@ def with_sizes(module: Module, sizes: Mapping[str, int]) -> Module:
         raise
 
 
-def _fixed_type(value: Value, sizes: Mapping[str, int]) -> TensorType:
+def with_fresh_bounded_sizes(function: Function) -> Function:
+    """A copy whose bounded sizes are its own, so that it can be inlined beside another."""
+    if BOUNDED_SIZE not in function.op_names:
+        return function
+    defined = bounded_in([op.attrs["size"] for op in walk(function) if op.name == BOUNDED_SIZE])
+    return _fixed(function, {size: fresh_size(size.bound) for size in defined})
+
+
+def fixed_type(value: Value, sizes: Mapping[Any, int]) -> TensorType:
     return TensorType(value.dtype, substituted(value.shape, sizes))
 
 
-def _fixed(function: Function, sizes: Mapping[str, int]) -> Function:
+def _fixed(function: Function, sizes: Mapping[Any, int]) -> Function:
     with Builder() as builder:
-        params = [builder.parameter(_fixed_type(old, sizes), old.name) for old in function.params]
-        visit = functools.partial(_fixed_op, sizes=sizes)
+        params = [builder.parameter(fixed_type(old, sizes), old.name) for old in function.params]
+        visit = functools.partial(fixed_op, sizes=sizes)
         return builder.finish(builder.inline(function, params, visit, keep_names=True))
 
 
-def _fixed_op(op: Op, operands: Sequence[Value], sizes: Mapping[str, int]) -> Sequence[Value]:
+def fixed_op(op: Op, operands: Sequence[Value], sizes: Mapping[Any, int]) -> Sequence[Value]:
     attrs = {key: substituted(attr, sizes) for key, attr in op.attrs.items()}
     attrs = dict(map_functions(attrs, lambda nested: _fixed(nested, sizes)))
-    builder, types = current(), [_fixed_type(result, sizes) for result in op.results]
+    builder, types = current(), [fixed_type(result, sizes) for result in op.results]
     if op.name == "gradc.sizes":
         return [constant(attrs["sizes"], attrs["dtype"])]
     if op.name == "Const":

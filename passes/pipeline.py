@@ -36,6 +36,7 @@ from .loops.prune_loops import prune_loops
 from .loops.slice_loops import slice_loops
 from .loops.update_in_place import update_in_place
 from .mark_stops import mark_stops
+from .padding.pad_sizes import pad_sizes
 from .recognition.merge_products import merge_products
 from .recognition.recognize import recognize
 from .share_losses import share_losses
@@ -47,12 +48,13 @@ from .verifier import verify
 
 TARGETS = ("cpu", "gpu", "tpu")
 
-# These make a typed module out of a source graph, so they run whenever a file is read.
+# These make a typed module out of a source graph, and give it static shapes, so they always run.
 IMPORT_STAGES = {
     "prune": "keep the nodes that the outputs need",
     "functionalize": "turn Switch, Merge and frames into branches and loops",
     "specialize": "find types, shapes and constants, and inline calls",
     "thread-state": "turn variables, lists, stacks and random state into plain values",
+    "pad-sizes": "pad tensors of bounded size to their bounds, and mask the padding",
 }
 
 
@@ -231,6 +233,7 @@ def run_passes(
 ) -> Module:
     """Runs the passes in order, but for the plug-ins' that the module has been through."""
     verify_each = verify_each or bool(os.environ.get("GRADC_VERIFY_EACH"))
+    module = pad_sizes(module)
     has_named_sizes = bool(size_names(module))
     reached = Stage.GRAPH
     for step in passes:

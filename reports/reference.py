@@ -24,7 +24,6 @@ _LIMITS = {
     "ApproximateEqual": "floating point only",
     "ApproxTopK": "exact, as on a CPU",
     "Complex ComplexAbs Real Imag Angle": "`Tout` has the operand's precision",
-    "DynamicPartition": "or else its parts must reach a DynamicStitch through elementwise ops",
     "Eig SelfAdjointEig": "the vectors have no derivative where values are equal",
     "SelfAdjointEigV2 Svd": "at equal values, only a function of the matrix has a derivative",
     "EmptyTensorList TensorListReserve TensorArray TensorArrayV? Stack StackV2": (

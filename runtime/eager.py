@@ -20,14 +20,17 @@ from ..compiler.ir import ACTIVE_MAKER, Attrs, Function, Operand, Value
 from ..compiler.module import Module, Parameter
 from ..compiler.types import TensorType
 from ..frontends.python.hosts import NOT_GIVEN, Host
+from ..lowering import hlo
+from ..lowering.bounded.agreement import replaced
 from ..lowering.builder import Builder, current
 from ..lowering.folding import NotConstantError
 from ..lowering.legalizations.custom_gradients import with_gradient
+from ..passes.padding.pad_sizes import Reporting, pad_with_report
 from ..passes.pipeline import Stage, run_pipeline
 from .tensors import Tensor, compute
 
 _draws = itertools.count()
-_differentiated: weakref.WeakKeyDictionary[Module, Module] = weakref.WeakKeyDictionary()
+_differentiated: weakref.WeakKeyDictionary[Module, Reporting] = weakref.WeakKeyDictionary()
 
 
 class Step(NamedTuple):
@@ -168,11 +171,24 @@ class Eager(Host):
 
     def apply(self, module: Module, operands: Sequence[Value]) -> Sequence[Value]:
         if module not in _differentiated:
-            _differentiated[module] = run_pipeline(module, until=Stage.GRAD)
-        module = _differentiated[module]
-        return self.together(
-            lambda: current().inline(module.main, self.localized(operands)), module
+            padded = pad_with_report(module)
+            backprop = run_pipeline(padded.module, until=Stage.GRAD)
+            _differentiated[module] = padded._replace(module=backprop)
+        padded = _differentiated[module]
+        results = self.together(
+            lambda: current().inline(padded.module.main, self.localized(operands)), padded.module
         )
+        return self._trimmed(module, padded, list(results)) if padded.has_report else results
+
+    def _trimmed(self, module: Module, padded: Reporting, results: list[Tensor]) -> Sequence[Value]:
+        sizes = padded.read(results.pop(len(module.output_names)).numpy())
+        shapes = [replaced(result.shape, sizes) for result in module.main.results]
+
+        def trim() -> list[Value]:
+            pairs = zip(self.localized(results), shapes, strict=True)
+            return [hlo.slice(x, [0] * x.rank, shape, [1] * x.rank) for x, shape in pairs]
+
+        return self.together(trim)
 
 
 Tensor.maker = Eager()

@@ -21,6 +21,7 @@ from .devices import checked_argument, could_not_run, find_device, refuse_delete
 from .memory import Memory
 from .resizable import for_any_sizes
 from .sharding import ShardedExecutable, Shardings
+from .trimming import with_true_sizes
 from .workspace import dispatcher
 from .workspace_plan import with_workspace
 
@@ -91,6 +92,7 @@ def compile(
 
     With `cache`, XLA's work is kept on disk for the next process that compiles the same module.
     A module with named sizes is compiled when it is called, once for each set of sizes.
+    Results of bounded size are trimmed, and data that exceeds a bound raises an `Error`.
     With shardings it runs on their mesh. Each argument is one `jax.NamedSharding` for all, a list
     by position, or a dict by name. An input or variable that has none is copied to every device.
     """
@@ -104,4 +106,5 @@ def compile(
     else:
         raise Error("shardings name their own devices, so they cannot be given with a device")
     lowering = {"opt_level": opt_level, "fast_math": fast_math, "precision": precision}
-    return for_any_sizes(module, functools.partial(prepare, **lowering))
+    prepare = functools.partial(prepare, **lowering)
+    return for_any_sizes(module, functools.partial(with_true_sizes, prepare=prepare))

@@ -18,6 +18,7 @@ from ..compiler.types import TensorType
 from ..lowering import ops
 from ..lowering.builder import Builder
 from ..passes.arguments import Arguments, checked_array, wrong_type
+from ..passes.padding.pad_sizes import pad_sizes
 from . import xla
 from .jax_primitive import bind
 from .programs import Program
@@ -28,13 +29,14 @@ def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
     """The module as a function for `jax.jit`, `jax.grad`, `jax.vmap` and the rest.
 
     It is called like the result of `compile`. Where JAX is tracing without 64-bit types, the
-    module still computes with them, but takes and gives their 32-bit forms.
+    module still computes with them, but takes and gives their 32-bit forms. An output of bounded
+    size is padded, and the sizes follow the outputs. Data that exceeds a bound gives NaN.
     """
     return for_any_sizes(module, _as_function)
 
 
 def _as_function(module: Module) -> Callable[..., tuple[jax.Array, ...]]:
-    main = without_unreturned_state(module).main
+    main = pad_sizes(without_unreturned_state(module), with_flag=False).main
     if any(jax.export.is_symbolic_dim(size) for param in main.params for size in param.shape):
         raise Error("as_jax takes no symbolic size of JAX's; use lower(module).as_exported()")
     arguments = Arguments(module)

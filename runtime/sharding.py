@@ -14,6 +14,7 @@ from ..compiler.errors import Error, counted, suggestion
 from ..compiler.module import Module, canonical_name
 from ..compiler.types import TensorType
 from ..passes.arguments import Arguments
+from ..passes.padding.pad_sizes import REPORT
 from . import xla
 from .devices import checked_argument, could_not_run
 from .exporting import as_traceable
@@ -37,7 +38,10 @@ class ShardedExecutable:
         self._types = [param.type for param in module.main.params]
         results = [*module.output_names, *(module.updated if module.returns_state else ())]
         ins = _one_for_each(in_shardings, self._arguments.names, len(module.inputs), "input")
-        outs = _one_for_each(out_shardings, results, len(results), "output")
+        asked = [name for name in results if name != REPORT]
+        outs = _one_for_each(out_shardings, asked, len(asked), "output")
+        if REPORT in results:
+            outs.insert(results.index(REPORT), None)
         mesh = _common_mesh([*ins, *outs])
         self._shardings = [
             _fitted(sharding or NamedSharding(mesh, PartitionSpec()), mesh, name, type)

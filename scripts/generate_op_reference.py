@@ -19,6 +19,7 @@ from gradc.compiler.errors import Error
 from gradc.compiler.files import write_together
 from gradc.compiler.ir import Op, call
 from gradc.compiler.signatures import find_signature
+from gradc.lowering.bounded.policy import Bounding
 from gradc.lowering.builder import Builder
 from gradc.lowering.folding import known
 from gradc.reports.onnx_reference import onnx_ops
@@ -75,7 +76,7 @@ Refused, as are all ops of other domains:
 
 def _takes_data(op: Op, index: int) -> bool:
     """Whether the op can be built with this operand fed, and the others as they are."""
-    with Builder() as builder:
+    with Builder(bounding=Bounding(max_size=64)) as builder:
         operands = [
             builder.parameter(operand.type)
             if position == index or (array := known(operand)) is None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,14 @@ def _typed_name(text: str) -> tuple[str, str]:
     except Error as error:
         raise argparse.ArgumentTypeError(error.message) from None
     return name, type
+
+
+def _named_literal(text: str) -> tuple[str, Any]:
+    name, _, literal = text.rpartition("=")
+    with suppress(ValueError, RecursionError):
+        if name:
+            return name, json.loads(literal.lower())
+    raise argparse.ArgumentTypeError(f"{text!r:.60} is not NAME=LITERAL, such as n=3 or n=[6,2]")
 
 
 def add_file_flags(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +69,20 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         type=_typed_name,
         metavar="NAME=TYPE",
         help="feed a tensor, such as x=f32[8,3] (repeatable; gives the order of the arguments)",
+    )
+    parser.add_argument(
+        "--value",
+        action="append",
+        default=[],
+        type=_named_literal,
+        metavar="NAME=LITERAL",
+        help="fix an input at a constant, such as natoms=[6,2] (repeatable)",
+    )
+    parser.add_argument(
+        "--max-size",
+        type=int,
+        metavar="N",
+        help="the bound of each size that depends on data and has no bound of its own",
     )
     parser.add_argument(
         "--output", action="append", metavar="NAME", help="a tensor to compute (repeatable)"
@@ -99,4 +123,6 @@ def read_module(
 ) -> Module:
     inputs = {**dict(flags.input), **(more_inputs or {})}
     source = with_paths(source, getattr(flags, "wrt", None) or ())
-    return module_from(source, inputs, flags.output, flags.state, flags.strict)
+    return module_from(
+        source, inputs, flags.output, flags.state, flags.strict, flags.max_size, dict(flags.value)
+    )

@@ -19,6 +19,7 @@ from ..compiler.module import Module, Parameter, Role, canonical_name, require_m
 from ..compiler.types import TensorType
 from ..lowering import hlo
 from ..lowering.builder import Builder
+from ..passes.padding.pad_sizes import with_flag_as_check
 from ..passes.pipeline import Options, Stage, run_pipeline
 from ..transforms.gradients import ModuleBuilder
 from .accumulation import accumulate_over, backpropagate
@@ -86,7 +87,8 @@ def _backprop(
     extended.add_outputs("grad", trained, extended.derivative("grad", [loss], xs))
     # The update depends on the form that a gradient has, so the derivative is taken now. Layers are
     # fused as for a CPU, which leaves every target its own forms of them.
-    return run_pipeline(extended.finish(remat), Options("cpu"), Stage.GRAD), trained
+    backprop = extended.finish(remat)
+    return with_flag_as_check(run_pipeline(backprop, Options("cpu"), Stage.GRAD), backprop), trained
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from ..compiler import dtypes
 from ..compiler.errors import Error
-from ..compiler.ir import Function, Value, call, needed_ops
+from ..compiler.ir import Function, Value, call, live_ops
 from ..compiler.module import Module, canonical_name
 from ..lowering import hlo, ops
 from ..lowering.builder import current
@@ -86,7 +86,7 @@ def _recomputer(y: Value, xs: Sequence[Value]) -> Callable[[], Sequence[Value]]:
     """
     outer = current()
     results = (y, *xs)
-    function = Function(tuple(outer.params), needed_ops(outer.ops, results), results)
+    function = Function(tuple(outer.params), live_ops(outer.ops, results), results)
     return lambda: current().inline(function, [current().local(x) for x in function.params])
 
 

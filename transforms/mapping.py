@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..compiler.errors import Error, Location, suggestion
-from ..compiler.ir import Function, needed_ops
+from ..compiler.ir import Function, live_ops, needed_ops
 from ..compiler.module import Module, Role, canonical_name, require_module, unique_name
 from ..compiler.sizes import named
 from ..compiler.types import parse_size
@@ -38,7 +38,8 @@ def vmap(module: Module, over: str | Sequence[str], size: int | str | None = Non
             builder.parameter(with_rows(x.type, rows) if index in mapped else x.type, x.name)
             for index, x in enumerate(main.params)
         ]
-        outputs = vmap_op(params, _restricted(main, range(count)), rows, mapped)
+        body = Function(main.params, live_ops(main.ops, main.results[:count]), main.results[:count])
+        outputs = vmap_op(params, body, rows, mapped)
         new_state = builder.inline(_restricted(main, list(updated.values())), params)
         builder.params = [params[index] for index in order]
         function = builder.finish([*outputs, *new_state])

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...compiler import dtypes
 from ...compiler.errors import Error, UnsupportedError
-from ...compiler.ir import Function, needed_ops, walk
+from ...compiler.ir import Function, live_ops, walk
 from ...compiler.mlir_context import ir
 from ...compiler.module import Module
 from ...compiler.stages import collector_paused, stage
@@ -75,7 +75,7 @@ def without_unreturned_state(module: Module) -> Module:
     if module.returns_state or not module.updated:
         return module
     results = module.main.results[: len(module.output_names)]
-    main = Function(module.main.params, needed_ops(module.main.ops, results), results)
+    main = Function(module.main.params, live_ops(module.main.ops, results), results)
     return replace(module, main=main, updated=())
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...compiler import dtypes
 from ...compiler.errors import Error, located
 from ...compiler.ir import Value
+from ...compiler.sizes import is_bounded
 from ...lowering import hlo
 from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
@@ -24,7 +25,9 @@ def truth_of(item: Item) -> Value:
     """Converts a condition to a bool: a scalar is true unless 0, another tensor unless empty."""
     value = tensor_of(item)
     if value.rank:
-        return hlo.constant(value.size != 0)
+        return (
+            hlo.sizes(value.size) > 0 if is_bounded(value.size) else hlo.constant(value.size != 0)
+        )
     return value if value.dtype == dtypes.BOOL else hlo.not_equal(value, 0)
 
 

@@ -19,6 +19,7 @@ from ...compiler.ir import Value, walk
 from ...compiler.module import Module
 from ...compiler.stages import collector_paused
 from ...compiler.types import TensorType
+from ...lowering.bounded.policy import Bounding
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
 from ..source.graph import CORE, Edge, Source
 from .binding import Bound, bind
@@ -45,27 +46,43 @@ def import_source(
     inputs: Mapping[str, TensorType],
     outputs: Sequence[str] | None,
     strict: bool = False,
+    max_size: int | None = None,
 ) -> Module:
+    """Prefers static shapes, even if a loop has to be unrolled for them, to bounded sizes."""
+    bounding = Bounding(max_size)
     source = with_fed_sizes(source, inputs)
     bound = bind(source, inputs, outputs)
     try:
-        module, doubts = _specialized(source, bound)
-    except Error:
-        if not bound.optional:
+        module, doubts = _imported(source, bound, None)
+    except Error as error:
+        if not error.needs_bounded_sizes:
             raise
-        module, doubts = _with_fewer_optional_inputs(source, bound)
+        module, doubts = _imported(source, bound, bounding)
     _add_named_gradients(source, module, doubts)
     doubts.report(strict)
     return module
 
 
-def _with_fewer_optional_inputs(source: Source, bound: Bound) -> tuple[Module, Doubts]:
+def _imported(source: Source, bound: Bound, bounding: Bounding | None) -> tuple[Module, Doubts]:
+    try:
+        return _specialized(source, bound, bounding)
+    except Error:
+        if not bound.optional:
+            raise
+        return _with_fewer_optional_inputs(source, bound, bounding)
+
+
+def _with_fewer_optional_inputs(
+    source: Source, bound: Bound, bounding: Bounding | None
+) -> tuple[Module, Doubts]:
     """Imports the graph with each input that cannot vary fixed at its default, and warns of it."""
     optional: dict[str, str] = {}
-    imported = _specialized(source, replace(bound, optional={}))
+    imported = _specialized(source, replace(bound, optional={}), bounding)
     for node, name in bound.optional.items():
         try:
-            imported = _specialized(source, replace(bound, optional={**optional, node: name}))
+            imported = _specialized(
+                source, replace(bound, optional={**optional, node: name}), bounding
+            )
             optional[node] = name
         except Error as error:
             message = f"input {name!r} is fixed at its default, and is no argument: {error.message}"
@@ -92,8 +109,8 @@ def _add_named_gradients(source: Source, module: Module, doubts: Doubts) -> None
         doubts.add(cause, "the ops are differentiated as written", location)
 
 
-def _specialized(source: Source, bound: Bound) -> tuple[Module, Doubts]:
-    interface = Interface(source, bound)
+def _specialized(source: Source, bound: Bound, bounding: Bounding | None) -> tuple[Module, Doubts]:
+    interface = Interface(source, bound, bounding)
     specializer = Specializer(source, interface)
     with interface.builder:
         try:

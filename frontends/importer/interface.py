@@ -10,11 +10,12 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.dtypes import Array
 from ...compiler.errors import Error
-from ...compiler.ir import Value, needed_ops, values_read
+from ...compiler.ir import Value, live_ops, values_read
 from ...compiler.limits import check_shape
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
 from ...compiler.sizes import named, surely_less
 from ...compiler.types import TensorType
+from ...lowering.bounded.policy import Bounding
 from ...lowering.builder import Builder
 from ..source.graph import Node, Source, Variable
 from .binding import Bound
@@ -54,10 +55,10 @@ def declared_type(node: Node, name: str, leading: str = "batch") -> TensorType:
 class Interface:
     """Parameters are declared as their nodes are met, and those that end up unused are dropped."""
 
-    def __init__(self, source: Source, bound: Bound) -> None:
+    def __init__(self, source: Source, bound: Bound, bounding: Bounding | None = None) -> None:
         self.source = source
         self.bound = bound
-        self.builder = Builder()
+        self.builder = Builder(bounding=bounding)
         self.store = Store()
         self.parameters: dict[Value, Parameter] = {}
         self.variables: dict[str, Resource] = {}
@@ -128,7 +129,7 @@ class Interface:
             if isinstance(variable.initial, Value)
         }
         returned = [*outputs, *new_values]
-        used = values_read(needed_ops(self.builder.ops, returned), returned) | updates.keys()
+        used = values_read(live_ops(self.builder.ops, returned), returned) | updates.keys()
         if self._seed is not None and self._seed in used:
             updates[self._seed] = self._seed + 1
         # An input that is fixed at its default has no parameter.

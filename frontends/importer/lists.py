@@ -11,10 +11,12 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value, call
-from ...compiler.sizes import is_static, may_ascend
+from ...compiler.sizes import is_static, may_ascend, surely_at_most
 from ...compiler.types import Shape, Tensor, TensorType, format_shape
 from ...lowering import hlo, ops
-from ...lowering.builder import as_value
+from ...lowering.bounded.policy import NoBoundError, VaryingShapeError
+from ...lowering.bounded.sizes import as_size, require_within
+from ...lowering.builder import as_value, current
 from ...lowering.folding import known, small_integers
 from ...passes.loops.bounds import counts_from_zero, known_int
 from .compile_time import CompileTimeValue
@@ -53,11 +55,12 @@ class TensorList(CompileTimeValue):
     def size(self) -> Value:
         return as_value(self.length, dtypes.I32)
 
-    def static_length(self) -> int:
-        length = known_int(self.length) if isinstance(self.length, Value) else self.length
-        if length is None:
-            raise UnsupportedError("the length of this list depends on run-time data")
-        return length
+    def checked(self) -> TensorList:
+        """The list, about to be read. If `max_size` is its capacity, it may have outgrown that."""
+        bounding = current().bounding
+        if bounding and bounding.max_size and surely_at_most(bounding.max_size, self.capacity):
+            require_within(self.size, self.capacity)
+        return self
 
     def shaped(self, element: Shape | None) -> TensorList:
         """The list, knowing its elements' shape if `element` is fully known."""
@@ -114,7 +117,7 @@ class TensorList(CompileTimeValue):
             return hlo.constant(self.constant.array, self.dtype)
         if self.capacity == 0:  # Only the body of a loop that makes no iteration can get here.
             return hlo.squeeze(self.rows(1), 0)
-        return call("gradc.read_at", self.rows(), index)[0]
+        return call("gradc.read_at", self.checked().rows(), index)[0]
 
     def set(self, index: Value, item: Value) -> TensorList:
         target = self.holding(item.type)
@@ -123,7 +126,7 @@ class TensorList(CompileTimeValue):
         return replace(target, buffer=call("gradc.write_at", target.rows(), index, item)[0])
 
     def gather(self, indices: Value) -> Value:
-        self.check_indices(indices)
+        self.checked().check_indices(indices)
         if _is_prefix(indices):
             return self.rows(indices.size)
         return ops.GatherV2(self.rows(), indices, 0)
@@ -164,7 +167,10 @@ class TensorList(CompileTimeValue):
         return replace(self, length=last, has_stale_rows=True), item
 
     def stacked(self) -> Value:
-        return self.rows(self.static_length())
+        length = known_int(self.length) if isinstance(self.length, Value) else self.length
+        if length is None and current().bounding is None:
+            raise VaryingShapeError("the length of this list depends on run-time data")
+        return self.checked().rows(as_size(self.size, self.capacity) if length is None else length)
 
     def concatenated(self) -> tuple[Value, Value]:
         """The elements joined along their first axis, and the length of each."""
@@ -175,6 +181,15 @@ class TensorList(CompileTimeValue):
         return hlo.reshape(rows, (count * rows_per_element, *rest)), hlo.full(
             [count], rows_per_element, dtypes.I64
         )
+
+
+def assumed_capacity(length: Value) -> int:
+    """The capacity of a list whose length nothing limits."""
+    if (bounding := current().bounding) is None:
+        raise VaryingShapeError("the length of this list depends on run-time data")
+    if bounding.max_size is None:
+        raise NoBoundError(length, "the length of this list")
+    return bounding.max_size
 
 
 def _is_prefix(indices: Value) -> bool:

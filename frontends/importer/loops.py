@@ -17,6 +17,7 @@ from ...compiler.ir import Function, Value
 from ...compiler.limits import MOST_UNROLLED_ITERATIONS
 from ...compiler.sizes import surely_at_most
 from ...lowering import hlo
+from ...lowering.bounded.policy import MAX_SIZE_ADVICE, VaryingShapeError
 from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
 from ...lowering.primitives.control import scan_op, share_captures, while_op
@@ -230,14 +231,16 @@ class _Loop:
             return spec
         totals = [] if trip_count.most is None else [spec.most + pushes * max(trip_count.most, 1)]
         totals += [] if spec.limit is None else [spec.limit]
+        if not totals and self.outer.bounding and self.outer.bounding.max_size:
+            totals = [self.outer.bounding.max_size]
         if not totals:
             return self._unbounded_list()
         return resized(spec, max(min(totals) - pushes, spec.most), max(min(totals), spec.capacity))
 
     def _unbounded_list(self) -> Failed:
-        advice = "give the list a size, or the loop a maximum number of iterations"
+        advice = f"give one with {MAX_SIZE_ADVICE}"
         message = f"a list grows in a loop whose condition sets no bound; {advice}"
-        return Failed(UnsupportedError(message, self.node.location))
+        return Failed(VaryingShapeError(message, self.node.location))
 
     def _functions(self, iteration: _Iteration) -> _Functions:
         def flat(items: Mapping[Slot, Item]) -> list[Value]:

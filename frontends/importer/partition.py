@@ -1,7 +1,7 @@
 """Rewrites a DynamicPartition by run-time data, and the DynamicStitch that undoes it, to selects.
 
-The size of a part depends on the data, so it cannot be a tensor. But an elementwise op can as well
-be applied to every row, and the stitch then chooses each row from the part that it belongs to.
+An elementwise op can as well be applied to every row, and the stitch then chooses each row from the
+part that it belongs to. If any other op reads a part, the graph is imported with bounded sizes.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from ...compiler.errors import Error, Location, note
 from ...compiler.ir import Value
 from ...compiler.limits import MOST_RESULTS, past_limit
 from ...lowering import hlo, ops
+from ...lowering.bounded.policy import VaryingShapeError
 from ...lowering.folding import NotConstantError, is_elementwise, known
 from ...lowering.legalizations.scattering import as_rows
 from ..source.graph import Node
@@ -36,7 +37,9 @@ class _Partitioning:
     def refusal(self, user: Node | None = None) -> Error:
         rule = "its parts may only pass through elementwise ops into one DynamicStitch"
         notes = [] if user is None else [note(f"{user.op} reads a part here", user.location)]
-        return Error(f"{self.problem}; with such partitions, {rule}", self.location, notes)
+        return VaryingShapeError(
+            f"{self.problem}; with such partitions, {rule}", self.location, notes
+        )
 
 
 @dataclass(frozen=True)

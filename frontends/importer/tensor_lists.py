@@ -18,7 +18,7 @@ from ...lowering.folding import known_sizes, static_ints
 from ...passes.loops.bounds import known_int, uncopied, upper_bound
 from ..source.graph import Node
 from .compile_time import Failed, FailureError, Item, operand_of, tensor_of
-from .lists import TensorList, length_to_hold, split_rows
+from .lists import TensorList, assumed_capacity, length_to_hold, split_rows
 from .overflow import OverflowList
 from .specializer import COMPILE_TIME_HANDLERS, Specializer, handles
 
@@ -54,7 +54,7 @@ def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
     """A list of `size` unwritten elements."""
     most = _most_of(specializer, size)
     if most is None:
-        raise UnsupportedError("the size of this list depends on run-time data, and has no bound")
+        most = assumed_capacity(size)
     if surely_less(most, 0):
         raise Error(f"a list cannot have {most} elements")
     return TensorList(dtype, hlo.cast(size, dtypes.I32), most, most)
@@ -65,7 +65,8 @@ def grown_to_hold(specializer: Specializer, target: TensorList, indices: Value) 
         return target.cleared().reaching(target.size + 1, target.most + 1)
     last = _most_of(specializer, indices)
     if last is None:
-        raise UnsupportedError("this list grows to a run-time index that has no bound")
+        longer = ops.Maximum(target.size, length_to_hold(indices))
+        return target.cleared().reaching(longer, max(target.most, assumed_capacity(longer)))
     length = known_int(target.size)
     if length is not None and surely_less(last, length):
         return target
@@ -176,7 +177,7 @@ def stack(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Seque
     length = known_int(source.size)
     if count >= 0 and length not in (None, count):
         raise Error(f"the list has {length} elements, not {count}")
-    return [source.stacked() if count < 0 else source.rows(count)]
+    return [source.stacked() if count < 0 else source.checked().rows(count)]
 
 
 @handles("TensorListConcat", "TensorListConcatV2")
@@ -216,7 +217,7 @@ def element_shape(specializer: Specializer, node: Node, inputs: Sequence[Item]) 
 
 @handles("TensorListResize")
 def resize(specializer: Specializer, node: Node, inputs: Sequence[Item]) -> Sequence[Item]:
-    source = list_of(inputs[0]).cleared()
+    source = list_of(inputs[0]).checked().cleared()
     resized = replace(
         reserved(specializer, source.dtype, tensor_of(inputs[1])), element=source.element
     )

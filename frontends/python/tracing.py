@@ -16,7 +16,9 @@ from ...compiler.ir import Attrs, Operand, Value
 from ...compiler.module import Module, Parameter, Role, canonical_name, unique_name
 from ...compiler.trees import holds_dict, inner_paths, leaves_with_paths, map_with_paths
 from ...compiler.types import TensorType
+from ...lowering.bounded.policy import Bounding
 from ...lowering.builder import Builder, as_value, current
+from ...passes.fix_sizes import with_fresh_bounded_sizes
 from ..loading import type_of
 from .hosts import NOT_GIVEN, Host
 
@@ -26,8 +28,8 @@ _SEED = Parameter("seed", Role.STATE, np.zeros((), dtypes.I64), is_seed=True)
 class Tracer(Builder, Host):
     """The builder of a traced module's main function."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, max_size: int | None = None) -> None:
+        super().__init__(bounding=Bounding(max_size))
         self.draws = self.constant(0, dtypes.I64)  # Loops and branches carry it.
         self._declared: dict[Value, Parameter] = {}
         self._names: set[str] = set()
@@ -84,7 +86,7 @@ class Tracer(Builder, Host):
                 self._synonyms.setdefault(synonym, adopted[name])
         # A derivative inside the module must tell apart two parameters that get the same value.
         copies = [builder.call("Identity", [operand], {})[0] for operand in operands]
-        return builder.inline(module.main, copies)
+        return builder.inline(with_fresh_bounded_sizes(module.main), copies)
 
     def module(self, outputs: Mapping[str, Value], returns_state: bool) -> Module:
         if (seed := self._adopted.get(_SEED)) is not None:
@@ -109,13 +111,16 @@ def _location_of_caller() -> Location:
     return Location(frame.f_code.co_filename, frame.f_lineno, 1)
 
 
-def trace(function: Callable[..., Any], /, *types: Any, state: bool = False) -> Module:
+def trace(
+    function: Callable[..., Any], /, *types: Any, state: bool = False, max_size: int | None = None
+) -> Module:
     """Calls `function` on values of the given types, and returns what it built as a module.
 
     A type is a string such as "f32[8,3]", an example array, or a dict of types, which may nest.
     The inputs are named after the function's parameters, and a leaf of a dict by its path, as in
     `params.h.5.w`. It returns a value, a sequence of them, or a dict that names them.
     With `state`, the module also returns the new value of each variable that is assigned.
+    `max_size` is as in `load`.
     """
     paths: dict[str, str] = {}
 
@@ -131,7 +136,7 @@ def trace(function: Callable[..., Any], /, *types: Any, state: bool = False) -> 
         paths[path] = param.name
         return param
 
-    with Tracer() as tracer:
+    with Tracer(max_size) as tracer:
         inputs = [
             map_with_paths(declare_leaf, given, name) if holds_dict(given) else declare(name, given)
             for name, given in zip(_input_names(function, len(types)), types, strict=True)

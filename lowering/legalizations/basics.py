@@ -16,7 +16,8 @@ from ...compiler.sizes import may_ascend
 from ...compiler.types import UNKNOWN_SIZE, Ints, format_shape
 from .. import hlo
 from ..affine import affine_elements
-from ..folding import NotConstantError, known, known_sizes, static, static_int, static_ints
+from ..bounded.sizes import as_size, as_sizes, assume_size, bounding_for, require
+from ..folding import known, known_sizes, static, static_int, static_ints
 from ..registry import legalizes
 from ..shapes import (
     axis_in,
@@ -47,6 +48,8 @@ def identity_n(inputs: Sequence[Value]) -> Sequence[Value]:
 @legalizes("EnsureShape")
 def ensure_shape(x: Value, *, shape: Ints | None) -> Value:
     if shape is not None:
+        for axis, size in enumerate(shape[: x.rank]):
+            x = x if size == UNKNOWN_SIZE else assume_size(x, axis, size)
         pairs = zip(shape, x.shape, strict=False)
         if len(shape) != x.rank or any(size not in (UNKNOWN_SIZE, has) for size, has in pairs):
             raise Error(f"needs a tensor of shape {format_shape(shape)}, not {x.type}")
@@ -112,23 +115,37 @@ def filled_like(x: Value, *, fill: int) -> Value:
 @legalizes("Fill")
 def fill(dims: Value, value: Value) -> Value:
     require_rank(value, "value", 0)
-    return hlo.broadcast_to(value, static_ints(dims))
+    return hlo.broadcast_to(value, as_sizes(dims))
 
 
 @legalizes("Empty", derivative=ZERO)
 def empty(shape: Value, *, dtype: DType) -> Value:
-    return hlo.full(checked_shape(static_ints(shape)), 0, dtype)
+    return hlo.full(checked_shape(as_sizes(shape)), 0, dtype)
+
+
+def _run_time_length(start: Value, limit: Value, delta: Value) -> int:
+    bounding_for(next(x for x in (delta, limit, start) if known(x) is None))
+    require(hlo.not_equal(delta, 0), "the delta of this range is 0")
+    if dtypes.is_integer(delta.dtype):
+        distance = limit if known(start) == 0 else limit - start
+        return as_size(distance if known(delta) == 1 else -(-distance // delta))
+    steps = hlo.ceil(hlo.divide(hlo.widen(limit - start), hlo.widen(delta)))
+    return as_size(hlo.cast(hlo.select(hlo.is_nan(steps), -1, steps), dtypes.I64))
 
 
 def _range_length(start: Value, limit: Value, delta: Value) -> int:
-    """Counts a range's elements. Integers may start at run time, if `limit - start` is constant."""
+    """Counts a range's elements. The count is static if `limit - start` and `delta` are."""
+    is_whole = dtypes.is_integer(delta.dtype)
+    distance = (
+        (affine_elements(limit)[0] - affine_elements(start)[0]).constant if is_whole else None
+    )
+    ends_vary = distance is None if is_whole else known(start) is None or known(limit) is None
+    if ends_vary or known(delta) is None:
+        return _run_time_length(start, limit, delta)
     step = static(delta)[()]
     if step == 0:
         raise Error("needs a delta that is not 0")
-    if dtypes.is_integer(delta.dtype):
-        distance = (affine_elements(limit)[0] - affine_elements(start)[0]).constant
-        if distance is None:
-            raise NotConstantError("needs a constant", limit if known(limit) is None else start)
+    if distance is not None:
         if may_ascend(0, distance * int(step)):
             return -(-distance // int(step))
     else:

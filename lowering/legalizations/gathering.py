@@ -9,6 +9,7 @@ import numpy as np
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
+from ..bounded.sizes import as_size
 from ..folding import known, static_int, static_ints
 from ..indices import as_points, check_constant_indices, read
 from ..registry import legalizes
@@ -52,7 +53,7 @@ def one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *, 
     require_rank(on_value, "on_value", 0)
     require_rank(off_value, "off_value", 0)
     axis = axis_in(axis, indices.rank + 1)
-    shape = checked_shape((*indices.shape[:axis], static_int(depth), *indices.shape[axis:]))
+    shape = checked_shape((*indices.shape[:axis], as_size(depth), *indices.shape[axis:]))
     indices = hlo.widen_indices(indices)
     broadcast = hlo.broadcast_in_dim(indices, shape, other_axes([axis], len(shape)))
     return hlo.select(

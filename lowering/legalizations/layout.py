@@ -8,27 +8,30 @@ from collections.abc import Sequence
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.limits import checked_result_count
-from ...compiler.sizes import is_symbolic, surely_less
+from ...compiler.sizes import is_bounded, is_symbolic, surely_less
 from ...compiler.types import Ints
 from .. import hlo, ops
+from ..bounded.sizes import as_sizes, assume_size, require
 from ..folding import known, static, static_int, static_ints
 from ..registry import legalizes
-from ..shapes import axes_in, axis_in, require_rank, require_shape, require_some
+from ..shapes import axes_in, axis_in, checked_shape, require_rank, require_shape, require_some
 from ..shortcuts import conj
 from ..traits import COPIES, EXPANDS
 
 
 @legalizes("Reshape", traits=[COPIES])
 def reshape(x: Value, shape: Value) -> Value:
-    sizes = list(static_ints(shape))
+    sizes = list(as_sizes(shape, usual=x.size))
     if sizes.count(-1) == 1:
         # As in TensorFlow, axes of size 0 are left out when the missing size is worked out.
         drops_zeros = 0 in sizes
         total = math.prod(size for size in x.shape if size != 0 or not drops_zeros)
         others = math.prod(size for size in sizes if size not in (0, -1))
-        if total % others != 0:
+        if total % others != 0 and not is_bounded(total % others):
             raise Error(f"cannot reshape {x.type} to {sizes}: {others} does not divide {total}")
         sizes[sizes.index(-1)] = total // others
+    if is_bounded(math.prod(sizes) - x.size):
+        x = assume_size(hlo.reshape(x, [x.size]), 0, math.prod(checked_shape(sizes)))
     return hlo.reshape(x, sizes)
 
 
@@ -38,14 +41,20 @@ def expand_dims(x: Value, dim: Value) -> Value:
 
 
 def _unit_axes(shape: Ints) -> list[int]:
+    for size in filter(is_bounded, shape):
+        problem = (
+            "a Squeeze without axes would remove one whose size depends on data; name the axes"
+        )
+        require(hlo.not_equal(hlo.sizes(size), 1), problem)
     # Asking for an order, not for equality, refuses a symbolic size that may be 1.
-    return [axis for axis, size in enumerate(shape) if 0 < size < 2]
+    return [axis for axis, size in enumerate(shape) if not is_bounded(size) and 0 < size < 2]
 
 
 @legalizes("Squeeze", traits=[COPIES])
 def squeeze(x: Value, *, squeeze_dims: Ints) -> Value:
     axes = axes_in(squeeze_dims, x.rank) or _unit_axes(x.shape)
     for axis in axes:
+        x = assume_size(x, axis, 1)
         if x.shape[axis] != 1:
             raise Error(f"cannot remove axis {axis} of {x.type}: its size is not 1")
     return hlo.squeeze(x, *axes)
@@ -63,7 +72,7 @@ def transpose(x: Value, perm: Value) -> Value:
 
 @legalizes("BroadcastTo")
 def broadcast_to(x: Value, shape: Value) -> Value:
-    return hlo.broadcast_to(x, static_ints(shape))
+    return hlo.broadcast_to(x, as_sizes(shape))
 
 
 @legalizes("Pack")
@@ -76,6 +85,8 @@ def pack(values: Sequence[Value], *, axis: int) -> Value:
 
 @legalizes("Unpack")
 def unpack(value: Value, *, axis: int, num: int | None = None) -> Sequence[Value]:
+    if num is not None:
+        value = assume_size(value, axis_in(axis, value.rank), num)
     count = value.shape[axis_in(axis, value.rank)]
     if num not in (None, count):
         raise Error(f"cannot take {num} tensors from axis {axis} of {value.type}")
@@ -104,6 +115,7 @@ def parallel_concat(values: Sequence[Value]) -> Value:
 @legalizes("Split")
 def split(split_dim: Value, value: Value, *, num_split: int) -> Sequence[Value]:
     axis = axis_in(static_int(split_dim), value.rank)
+    value = assume_size(value, axis, value.shape[axis] // num_split * num_split)
     if value.shape[axis] % num_split != 0:
         raise Error(f"cannot split axis {axis} of {value.type} into {num_split} equal parts")
     lengths = [value.shape[axis] // num_split] * checked_result_count(num_split)
@@ -114,12 +126,14 @@ def split(split_dim: Value, value: Value, *, num_split: int) -> Sequence[Value]:
 def split_by_sizes(
     value: Value, size_splits: Value, split_dim: Value, *, num_split: int | None = None
 ) -> Sequence[Value]:
-    axis, lengths = axis_in(static_int(split_dim), value.rank), list(static_ints(size_splits))
+    axis = axis_in(static_int(split_dim), value.rank)
+    lengths = list(as_sizes(size_splits, usual=value.shape[axis]))
     if num_split not in (None, checked_result_count(len(lengths))):
         raise Error(f"needs {num_split} sizes, not {lengths}")
     problem = f"cannot split axis {axis} of {value.type} into parts of sizes {lengths}"
     if lengths.count(-1) == 1:
         lengths[lengths.index(-1)] = value.shape[axis] - (sum(lengths) + 1)
+    value = assume_size(value, axis, sum(lengths))
     if sum(lengths) != value.shape[axis] or any(surely_less(length, 0) for length in lengths):
         raise Error(problem)
     return hlo.split(value, axis, lengths)
@@ -127,7 +141,7 @@ def split_by_sizes(
 
 def _multiples(x: Value, multiples: Value) -> Ints:
     require_shape(multiples, "multiples", [x.rank])
-    counts = static_ints(multiples)
+    counts = as_sizes(multiples)
     if any(surely_less(count, 0) for count in counts):
         raise Error(f"needs multiples that are not negative, not {list(counts)}")
     return counts

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.sizes import surely_less
 from ...compiler.types import Ints
 from .. import hlo
-from ..folding import static_sizes
+from ..bounded.sizes import as_sizes
+from ..folding import known_sizes
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
 
@@ -15,7 +18,8 @@ from ..shapes import require_rank, require_shape
 def padding_amounts(x: Value, paddings: Value) -> tuple[Ints, Ints]:
     """The padding before each axis, and after it."""
     require_shape(paddings, "paddings", [x.rank, 2])
-    amounts = static_sizes(paddings)
+    if (amounts := known_sizes(paddings)) is None:
+        amounts = np.array(as_sizes(hlo.reshape(paddings, [paddings.size])), object).reshape(-1, 2)
     if any(surely_less(amount, 0) for amount in amounts.ravel().tolist()):
         raise Error(f"needs paddings that are not negative, not {amounts.tolist()}")
     low, high = amounts.T.tolist()

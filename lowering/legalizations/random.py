@@ -15,7 +15,8 @@ from ...compiler.errors import Error, UnsupportedError
 from ...compiler.ir import Value
 from ...compiler.types import Ints, TensorType
 from .. import hlo, ops
-from ..folding import known, static_int, static_ints
+from ..bounded.sizes import as_sizes
+from ..folding import known, static_int
 from ..philox import WORDS_PER_BLOCK, Stream, joined
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
@@ -136,7 +137,7 @@ def _define(name: str, sample: Sampler, **options: Any) -> None:
 
     @legalizes(name, derivative=ZERO)
     def from_seed(shape: Value, seed: Value, *bounds: Value, dtype: DType | None = None) -> Value:
-        return sample(_seeded(seed), static_ints(shape), *(bounds or [dtype]), **options)
+        return sample(_seeded(seed), as_sizes(shape), *(bounds or [dtype]), **options)
 
     @legalizes(f"{name}V2", derivative=ZERO)
     def from_key(
@@ -148,7 +149,7 @@ def _define(name: str, sample: Sampler, **options: Any) -> None:
         dtype: DType | None = None,
     ) -> Value:
         stream = _keyed(key, counter, alg)
-        return sample(stream, static_ints(shape), *(bounds or [dtype]), **options)
+        return sample(stream, as_sizes(shape), *(bounds or [dtype]), **options)
 
 
 _define("StatelessRandomUniform", _draw, decode=_uniforms)

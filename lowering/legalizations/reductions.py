@@ -11,6 +11,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import is_bounded
 from .. import hlo
 from ..folding import static_int, static_ints
 from ..registry import legalizes
@@ -38,7 +39,13 @@ def mean(x: Value, axes: Value, *, keep_dims: bool) -> Value:
     count = reduced_count(x, axes)
     if dtypes.is_integer(x.dtype):
         # The sum may overflow the dtype although the mean cannot. The mean of nothing is 0.
-        wide, count = hlo.cast(x, dtypes.U64 if x.dtype.kind == "u" else dtypes.I64), count or 1
+        wide = hlo.cast(x, dtypes.U64 if x.dtype.kind == "u" else dtypes.I64)
+        if is_bounded(count):
+            total = hlo.reduce_sum(wide, static_ints(axes), keep_dims)
+            return hlo.cast(
+                hlo.divide(total, hlo.maximum(hlo.sizes(count, wide.dtype), 1)), x.dtype
+            )
+        count = count or 1
     else:
         wide = hlo.widen(x)
     total = hlo.reduce_sum(wide, static_ints(axes), keep_dims)

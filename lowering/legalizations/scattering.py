@@ -11,8 +11,9 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import Shape
 from .. import hlo, ops
-from ..folding import static, static_ints
-from ..indices import as_points, check_constant_indices, write
+from ..bounded.sizes import as_size, as_sizes, compacted
+from ..folding import known, static
+from ..indices import as_points, check_constant_indices, read, write
 from ..registry import legalizes
 from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape, require_some
 from ..traits import EXPANDS
@@ -42,7 +43,7 @@ def tensor_scatter(
 
 @legalizes("ScatterNd")
 def scatter_nd(indices: Value, updates: Value, shape: Value, *, bad_indices_policy: str) -> Value:
-    zeros = hlo.full(checked_shape(static_ints(shape)), 0, updates.dtype)
+    zeros = hlo.full(checked_shape(as_sizes(shape)), 0, updates.dtype)
     return tensor_scatter(
         zeros, indices, updates, bad_indices_policy=bad_indices_policy, body="add"
     )
@@ -66,7 +67,7 @@ def sparse_to_dense(indices: Value, output_shape: Value, values: Value, default:
     require_shape(output_shape, "output_shape", points.shape[1:])
     if values.rank != 0:
         require_shape(values, "sparse_values", points.shape[:1])
-    dense = hlo.broadcast_to(default, static_ints(output_shape))
+    dense = hlo.broadcast_to(default, as_sizes(output_shape))
     check_constant_indices(points, dense.shape)
     return write(dense, points, hlo.broadcast_to(values, points.shape[:1]), "replace")
 
@@ -85,10 +86,23 @@ def as_rows(data: Value, indices: Value) -> Value:
 
 @legalizes("DynamicPartition", derivative=EXPANDS)
 def dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) -> Sequence[Value]:
-    rows, numbers = as_rows(data, partitions), static(partitions).reshape(-1)
+    rows, numbers = as_rows(data, partitions), known(partitions)
+    if numbers is None:
+        flat = hlo.reshape(partitions, [partitions.size])
+        return [
+            ops.Gather(rows, compacted(hlo.equal(flat, part))) for part in range(num_partitions)
+        ]
     check_constant_indices(as_points(partitions), [num_partitions])
     members = (np.flatnonzero(numbers == part).astype(dtypes.I32) for part in range(num_partitions))
     return [ops.Gather(rows, member) for member in members]
+
+
+def _stitched_at_run_time(indices: Sequence[Value], parts: Sequence[Value]) -> Value:
+    positions = hlo.concatenate([hlo.reshape(index, [index.size]) for index in indices], 0)
+    count = as_size(hlo.maximum(hlo.reduce_max(positions, [0]), -1) + 1, usual=positions.size)
+    unwritten, order = hlo.full([count], -1, dtypes.I32), hlo.iota(dtypes.I32, positions.shape)
+    sources = hlo.scatter(unwritten, as_points(positions), order, "maximum")
+    return read(hlo.concatenate(parts, 0), as_points(sources), checked=False)
 
 
 @legalizes("DynamicStitch", "ParallelDynamicStitch", derivative=EXPANDS)
@@ -99,6 +113,8 @@ def dynamic_stitch(indices: Sequence[Value], data: Sequence[Value]) -> Value:
     for part in parts:
         if part.shape[1:] != row_shape:
             raise Error(f"needs rows of one shape, not those of {parts[0].type} and {part.type}")
+    if any(known(index) is None for index in indices):
+        return _stitched_at_run_time(indices, parts)
     positions = np.concatenate([static(index).reshape(-1) for index in indices])
     if np.any(positions < 0):
         raise Error(f"cannot use index {positions.min()}: it is negative")

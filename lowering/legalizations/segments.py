@@ -10,7 +10,8 @@ from ...compiler.dtypes import Array, DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..folding import known, static, static_int
+from ..bounded.sizes import as_size, compacted
+from ..folding import known, static_int
 from ..indices import along_leading_axes, as_points, read, write
 from ..registry import legalizes
 from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
@@ -42,12 +43,16 @@ def _reduce_segments(data: Value, ids: Value, count: int, body: str, start: Arra
 @legalizes("UnsortedSegmentMin", "SegmentMinV2", body="minimum", derivative=EXPANDS)
 def unsorted_segments(data: Value, segment_ids: Value, num_segments: Value, *, body: str) -> Value:
     start = _empty_segment(body, data.dtype)
-    return _reduce_segments(data, segment_ids, static_int(num_segments), body, start)
+    count = as_size(num_segments, usual=segment_ids.size)
+    return _reduce_segments(data, segment_ids, count, body, start)
 
 
 def _sorted_segment_count(segment_ids: Value) -> int:
     require_rank(segment_ids, "segment_ids", 1)
-    ids = static(segment_ids)
+    if (ids := known(segment_ids)) is None:
+        # Only empty segments can make them more than the rows.
+        count = hlo.maximum(hlo.reduce_max(segment_ids, [0]), -1) + 1
+        return as_size(count, usual=segment_ids.size)
     if np.any(np.diff(ids, prepend=0) < 0):
         raise Error(f"needs segment ids that are sorted and not negative, not {ids.tolist()!s:.60}")
     return int(ids[-1]) + 1 if ids.size else 0
@@ -135,7 +140,11 @@ def sparse_segments_grad_by_row(
 ) -> list[Value]:
     """The rows of the gradient that the indices name, and which rows those are."""
     dense = sparse_segments_grad(grad, indices, segment_ids, dense_output_dim0, divisor=divisor)
-    rows = hlo.constant(np.unique(static(indices)))
+    if (array := known(indices)) is not None:
+        rows = hlo.constant(np.unique(array))
+    else:
+        is_named = _segment_sizes(indices, dense.shape[0]) > 0
+        rows = hlo.cast(compacted(is_named, indices.size), indices.dtype)
     return [ops.Gather(dense, rows), rows]
 
 
@@ -155,7 +164,7 @@ def bincount(
     if binary_output or weights.size == 0:
         weights = hlo.full(values.shape, 1, weights.dtype)
     batch_dims = int(by_row and values.rank == 2)
-    shape = checked_shape((*values.shape[:batch_dims], static_int(size)))
+    shape = checked_shape((*values.shape[:batch_dims], as_size(size)))
     terms, body = hlo.widen(weights), "maximum" if binary_output else "add"
     counts = hlo.scatter(
         hlo.full(shape, 0, terms.dtype), as_points(values), terms, body, batch_dims

@@ -1,7 +1,7 @@
 """Slice, StridedSlice, and the ops that write where those read.
 
-A slice may start at a run-time position as long as its shape is constant. Such a slice is moved
-to lie inside the tensor if it would cross an edge.
+A slice of constant shape at a run-time position is moved to lie inside the tensor if it would cross
+an edge. A slice whose length the data decides has a bounded size.
 """
 
 from __future__ import annotations
@@ -12,16 +12,30 @@ from typing import Any, NamedTuple
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from ...compiler.sizes import is_symbolic, may_ascend, surely_at_most, surely_less
+from ...compiler.sizes import (
+    bounded_in,
+    is_bounded,
+    is_symbolic,
+    may_ascend,
+    surely_at_most,
+    surely_less,
+)
 from ...compiler.types import Shape, format_shape
 from .. import hlo
 from ..affine import Affine, affine_elements
-from ..folding import NotConstantError, static_ints
+from ..bounded.sizes import as_size, assume_size, bounding_for, require, resized
+from ..folding import known_sizes, static_ints
+from ..indices import as_points
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
 from ..traits import EXPANDS, LOOKUP
 
 _LARGEST_NAMED_SIZE = 2**31 - 1  # StableHLO reads a size as an i32.
+
+
+class _Picks(NamedTuple):
+    length: int
+    positions: Value | None  # None stands for the first `length`.
 
 
 class _Run(NamedTuple):
@@ -32,6 +46,11 @@ class _Run(NamedTuple):
     stride: int = 1
     is_reversed: bool = False
     shift: Value | None = None  # Added to `start` at run time.
+    picks: _Picks | None = None  # If the data decides the length: what is taken from the run.
+
+    @property
+    def taken(self) -> int:
+        return self.length if self.picks is None else self.picks.length
 
     @property
     def limit(self) -> int:
@@ -67,7 +86,7 @@ def _single(bounds: _Bounds, position: int, size: int) -> _Run:
     if size == 0 or (index is not None and not may_ascend(-size, index, size - 1)):
         shown = "an element" if index is None else f"element {index}"
         raise Error(f"cannot take {shown} from an axis of size {size}")
-    if index is None:
+    if index is None or is_bounded(index):
         return _Run(0, 1, shift=_run_time_start(bounds, position, size))
     return _Run(index + size if index < 0 else index, 1)
 
@@ -100,6 +119,38 @@ def _constant_range(start: int | None, stop: int | None, stride: int, size: int)
     return _Run(first + (length - 1) * stride, length, -stride, is_reversed=True)
 
 
+def _varying_range(
+    bounds: _Bounds, position: int, stride: int, size: int, open_start: bool, open_stop: bool
+) -> _Run:
+    """A range that is clipped to the axis at run time, as Python clips it."""
+    dtype = dtypes.for_indexing(bounds.begin.dtype)
+    lowest, highest = (hlo.sizes(end - (stride < 0), dtype) for end in (0, size))
+
+    def clipped(vector: Value, is_open: bool, default: Value) -> Value:
+        if is_open:
+            return default
+        index = _element(vector, position)
+        return hlo.clamp(
+            hlo.select(index < 0, index + hlo.sizes(size, dtype), index), lowest, highest
+        )
+
+    from_zero = stride > 0 and (open_start or bounds.starts[position].constant == 0)
+    first = clipped(bounds.begin, open_start or from_zero, lowest if stride > 0 else highest)
+    last = clipped(bounds.end, open_stop, highest if stride > 0 else lowest)
+    distance = hlo.maximum(last - first if stride > 0 else first - last, 0)
+    step = abs(stride)
+    count = as_size(hlo.divide(distance + (step - 1), step), -(-size // step))
+    positions = None if from_zero and step == 1 else first + hlo.iota(dtype, [count]) * stride
+    return _Run(0, size, picks=_Picks(count, positions))
+
+
+def _surely_inside(first: int | None, last: int | None, stride: int, size: int) -> bool:
+    """Whether a range needs no clipping, whatever the bounded sizes are."""
+    ends = [0, 0 if first is None else first, size if last is None else last, size]
+    is_whole = first is None and last is None
+    return (stride == 1 or (is_whole and stride == -1)) and all(map(surely_at_most, ends, ends[1:]))
+
+
 def _range(
     bounds: _Bounds, position: int, stride: int, size: int, open_start: bool, open_stop: bool
 ) -> _Run:
@@ -108,11 +159,12 @@ def _range(
     if not start_varies and (open_stop or stop.constant is not None):
         first = None if open_start else start.constant
         last = None if open_stop else stop.constant
-        return _constant_range(first, last, stride, size)
+        if not bounded_in([first, last, size]) or _surely_inside(first, last, stride, size):
+            return _constant_range(first, last, stride, size)
     distance = (stop - start).constant
-    if open_start or open_stop or distance is None:
-        culprit = bounds.begin if start_varies else bounds.end
-        raise NotConstantError("needs a constant operand", culprit)
+    if open_start or open_stop or distance is None or bounded_in([distance, size, start.offset]):
+        bounding_for(bounds.begin if start_varies else bounds.end)
+        return _varying_range(bounds, position, stride, size, open_start, open_stop)
     run = _Run(0, _length(distance, stride), abs(stride), is_reversed=stride < 0)
     if surely_less(size, run.limit):
         raise Error(f"cannot take a range of {run.limit} elements from an axis of size {size}")
@@ -164,7 +216,7 @@ def _select(
         else:
             is_open = bool(bit & begin_mask), bool(bit & end_mask)
             runs.append(_range(bounds, position, stride, shape[len(runs)], *is_open))
-            result.append(runs[-1].length)
+            result.append(runs[-1].taken)
     take_whole(len(shape) - len(runs))
     return _Selection(runs, tuple(result))
 
@@ -192,11 +244,40 @@ def _read(x: Value, runs: Sequence[_Run]) -> Value:
     if shifts := _shifts(runs):
         x = hlo.dynamic_slice(x, shifts, _window(x.shape, runs))
     starts, limits = [run.start for run in runs], [run.limit for run in runs]
-    return _reversed(hlo.slice(x, starts, limits, [run.stride for run in runs]), runs)
+    part = _reversed(hlo.slice(x, starts, limits, [run.stride for run in runs]), runs)
+    for axis, run in enumerate(runs):
+        part = part if run.picks is None else _picked(part, axis, run.picks)
+    return part
+
+
+def _picked(x: Value, axis: int, picks: _Picks) -> Value:
+    if picks.positions is None or picks.length == 0:
+        return resized(x, axis, picks.length)
+    rows = hlo.gather(hlo.move_axis(x, axis, 0), as_points(picks.positions))
+    return hlo.move_axis(rows, 0, axis)
+
+
+def _put_back(part: Value, axis: int, picks: _Picks, length: int) -> Value:
+    """Embeds `part` in zeros along an axis, which is the transpose of `_picked`."""
+    if picks.positions is None:
+        return resized(part, axis, length)
+    rows = hlo.move_axis(part, axis, 0)
+    zeros = hlo.full((length, *rows.shape[1:]), 0, part.dtype)
+    return hlo.move_axis(hlo.scatter(zeros, as_points(picks.positions), rows, "add"), 0, axis)
+
+
+def _with_sizes_of(part: Value, shape: Shape) -> Value:
+    """`part`, taken to have the bounded sizes of a selection, where it is not broadcast."""
+    for axis in range(-min(part.rank, len(shape)), 0):
+        part = part if part.shape[axis] == 1 else assume_size(part, part.rank + axis, shape[axis])
+    return part
 
 
 def _in_axis_order(part: Value, runs: Sequence[_Run]) -> Value:
-    return _reversed(hlo.reshape(part, [run.length for run in runs]), runs)
+    part = hlo.reshape(part, [run.taken for run in runs])
+    for axis, run in enumerate(runs):
+        part = part if run.picks is None else _put_back(part, axis, run.picks, run.length)
+    return _reversed(part, runs)
 
 
 def _padded_out(part: Value, runs: Sequence[_Run], shape: Shape) -> Value:
@@ -221,6 +302,7 @@ def strided_slice_grad(
 ) -> Value:
     whole = checked_shape(static_ints(shape))
     runs, taken = _select(whole, begin, end, strides, **masks)
+    dy = _with_sizes_of(dy, taken)
     require_shape(dy, "dy", taken)
     return _padded_out(dy, runs, whole)
 
@@ -233,8 +315,8 @@ def strided_slice_update(
     extra = max(value.rank - len(shape), 0)
     if all(size == 1 for size in value.shape[:extra]):
         value = hlo.reshape(value, value.shape[extra:])
-    part = hlo.broadcast_to(value, shape)
-    if any(run.stride != 1 for run in runs):
+    part = hlo.broadcast_to(_with_sizes_of(value, shape), shape)
+    if any(run.stride != 1 or run.picks for run in runs):
         is_written = _padded_out(hlo.full(shape, True, dtypes.BOOL), runs, x.shape)
         return hlo.select(is_written, _padded_out(part, runs, x.shape), x)
     dtype = dtypes.I64 if begin.dtype == dtypes.I64 else dtypes.I32
@@ -242,15 +324,24 @@ def strided_slice_update(
     return hlo.dynamic_update_slice(x, _in_axis_order(part, runs), starts)
 
 
+def _run_time_length(begin: Value, size: Value, axis: int, whole: int) -> int:
+    bounding_for(begin if known_sizes(size) is not None else size)
+    start, length = _element(begin, axis), _element(size, axis)
+    rest = hlo.sizes(whole, start.dtype) - start
+    count = hlo.select(hlo.equal(length, -1), rest, length)
+    require((start >= 0) & (count >= 0) & (count <= rest), "this slice does not lie in its tensor")
+    return as_size(count, whole)
+
+
 @legalizes("Slice", traits=[LOOKUP])
 def slice_(x: Value, begin: Value, size: Value) -> Value:
     require_shape(begin, "begin", [x.rank])
     require_shape(size, "size", [x.rank])
     runs = []
-    starts, lengths = affine_elements(begin), static_ints(size)
+    starts, lengths = affine_elements(begin), [each.constant for each in affine_elements(size)]
     for axis, (start, length) in enumerate(zip(starts, lengths, strict=True)):
-        if length == -1 and start.constant is None:
-            raise NotConstantError("needs a constant operand", begin)
+        if length is None or (length == -1 and start.constant is None):
+            length = _run_time_length(begin, size, axis, x.shape[axis])
         first = 0 if start.constant is None else start.constant
         length = x.shape[axis] - first if length == -1 else length
         if not may_ascend(0, first, first + length, x.shape[axis]):

@@ -1,22 +1,21 @@
-"""Ops that rank elements, search sorted rows, and find distinct or nonzero elements."""
+"""Ops that rank elements and search sorted rows."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from .. import hlo, ops
-from ..folding import static, static_int, static_ints
+from ...compiler.sizes import bound_of, is_bounded, may_ascend
+from .. import hlo
+from ..bounded.sizes import size_within
 from ..indices import as_points, check_constant_indices, in_range, read, take_along_last_axis
 from ..primitives.sorting import argsort
 from ..registry import legalizes
-from ..shapes import ANY_RANK, axis_in, require_rank, require_shape
-from ..traits import EXPANDS, ZERO
+from ..shapes import ANY_RANK, require_rank, require_shape
+from ..traits import ZERO
 
 _LONGEST_LINEAR_SEARCH = 32
 
@@ -25,7 +24,9 @@ _LONGEST_LINEAR_SEARCH = 32
 def top_k(x: Value, *, k: int, index_type: DType = dtypes.I32) -> Sequence[Value]:
     """Returns the k largest, always sorted, and their indices. Of equals the earlier is first."""
     require_rank(x, "input", 1, ANY_RANK)
-    if not 0 <= k <= x.shape[-1]:
+    if not (
+        may_ascend(0, k, x.shape[-1]) if is_bounded(x.shape[-1] - k) else 0 <= k <= x.shape[-1]
+    ):
         raise Error(f"cannot take the {k} largest elements from rows of {x.type}")
     positions = hlo.slice_axis(argsort(x, descending=True), -1, 0, k)
     return [take_along_last_axis(x, positions), hlo.cast(positions, index_type)]
@@ -33,7 +34,9 @@ def top_k(x: Value, *, k: int, index_type: DType = dtypes.I32) -> Sequence[Value
 
 @legalizes("TopKV2")
 def top_k_v2(x: Value, k: Value, *, index_type: DType) -> Sequence[Value]:
-    return top_k(x, k=static_int(k), index_type=index_type)
+    require_rank(x, "input", 1, ANY_RANK)
+    count = size_within(k, x.shape[-1], "k is negative, or more than a row has")
+    return top_k(x, k=count, index_type=index_type)
 
 
 @legalizes("NthElement")
@@ -70,13 +73,14 @@ def _search(rows: Value, values: Value, after_equals: bool) -> Value:
         return ~hlo.less(value, element) if after_equals else hlo.less(element, value)
 
     length = rows.shape[1]
-    if length <= _LONGEST_LINEAR_SEARCH:
+    longest = (bound_of(length) or length) if is_bounded(length) else length
+    if longest <= _LONGEST_LINEAR_SEARCH:
         pairs = precedes(hlo.expand_dims(rows, 1), hlo.expand_dims(values, 2))
         return hlo.reduce_sum(hlo.cast(pairs, dtypes.I32), [2])
     # A binary search settles one bit of the count at a time, from the highest.
     count = hlo.full(values.shape, 0, dtypes.I32)
-    for bit in reversed(range(length.bit_length())):
-        trial = hlo.minimum(count + (1 << bit), length)
+    for bit in reversed(range(longest.bit_length())):
+        trial = hlo.minimum(count + (1 << bit), hlo.sizes(length))
         count = hlo.select(precedes(take_along_last_axis(rows, trial - 1), values), trial, count)
     return count
 
@@ -98,35 +102,3 @@ def bucketize(x: Value, *, boundaries: Sequence[float]) -> Value:
     values = hlo.reshape(hlo.cast(x, dtype), (1, x.size))
     buckets = _search(hlo.constant([boundaries], dtype), values, after_equals=True)
     return hlo.reshape(buckets, x.shape)
-
-
-@legalizes("Where", derivative=ZERO)
-def where(condition: Value) -> Value:
-    return hlo.constant(np.argwhere(static(condition)), dtypes.I64)
-
-
-@legalizes("Unique", "UniqueV2", with_counts=False, derivative=EXPANDS)
-@legalizes("UniqueWithCounts", "UniqueWithCountsV2", with_counts=True, derivative=EXPANDS)
-def unique(
-    x: Value, axis: Value | None = None, *, out_idx: DType, with_counts: bool
-) -> Sequence[Value]:
-    """The distinct slices, in the order in which they first appear."""
-    axes = () if axis is None else static_ints(axis)
-    if len(axes) > 1:
-        raise Error(f"takes at most one axis, not {list(axes)}")
-    require_rank(x, "x", 1, ANY_RANK if axes else 1)
-    along = axis_in(axes[0], x.rank) if axes else 0
-    numbers: dict[tuple[complex, ...], int] = {}
-    slices = (tuple(row.ravel().tolist()) for row in np.moveaxis(static(x), along, 0))
-    ids = np.array([numbers.setdefault(key, len(numbers)) for key in slices], out_idx)
-    _, firsts, counts = np.unique(ids, return_index=True, return_counts=True)
-    results = [ops.GatherV2(x, firsts, along), hlo.constant(ids)]
-    return [*results, hlo.constant(counts, out_idx)] if with_counts else results
-
-
-@legalizes("ListDiff", derivative=EXPANDS)
-def list_diff(x: Value, y: Value, *, out_idx: DType) -> Sequence[Value]:
-    require_rank(x, "x", 1)
-    require_rank(y, "y", 1)
-    kept = hlo.constant(np.flatnonzero(~np.isin(static(x), static(y))), out_idx)
-    return [ops.Gather(x, kept), kept]

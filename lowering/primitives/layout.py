@@ -14,7 +14,7 @@ from ...compiler.dtypes import Array, DType
 from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Attrs, Op, Operand, Value, call
 from ...compiler.limits import check_shape
-from ...compiler.sizes import is_static, is_symbolic, may_ascend, names_in
+from ...compiler.sizes import is_static, is_symbolic, may_ascend
 from ...compiler.types import Ints, Tensor, TensorType, format_shape
 from ..builder import as_value, constant
 from ..registry import PRIMITIVES, MlirForm, Primitive, check_kind
@@ -219,7 +219,7 @@ def _sizes_array(sizes: int | Ints, dtype: DType) -> Array:
 @primitive("gradc.sizes", _sizes_array, to_mlir=None, traits=[ZERO])
 def _symbolic_sizes(sizes: int | Ints, dtype: DType) -> TensorType | Value:
     """What `constant` makes of a scalar or a vector that holds symbolic sizes."""
-    if not names_in(sizes):
+    if is_static(np.ravel(sizes)):
         return constant(sizes, dtype)
     if dtype not in (dtypes.I32, dtypes.I64):
         return call("stablehlo.convert", _symbolic_sizes(sizes, dtypes.I64), dtype=dtype)[0]

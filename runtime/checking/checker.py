@@ -15,7 +15,7 @@ from ...compiler.module import Module, Role, anonymous_module, canonical_name
 from ...lowering import traits
 from ...lowering.builder import Builder
 from ...lowering.primitives.derivatives import split_operands
-from ...passes.arguments import checked_array
+from ...passes.arguments import checked_array, specialized_on
 from ...passes.fix_sizes import shape_of, with_example_sizes
 from ...passes.pipeline import Stage, run_pipeline
 from ...transforms.gradients import ModuleBuilder
@@ -53,7 +53,7 @@ def check_gradients(
         raise Error(f"the tolerance is a number between 0 and 1, not {tolerance!r}")
     given = _by_name(module, inputs)
     module = with_example_sizes(module, {name: shape_of(value) for name, value in given.items()})
-    module = run_pipeline(module, until=Stage.GRAPH)
+    module = run_pipeline(specialized_on(module, given), until=Stage.GRAPH)
     function, indices = _subject(module, wrt)
     point = _point(module, given, seed)
     point += [np.zeros(x.shape, wide_dtype(x.dtype)) for x in function.params[len(point) :]]

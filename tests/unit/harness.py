@@ -1,6 +1,7 @@
 """Helpers that the unit tests share: sample ops, seeded data, and ways to run them."""
 
 import zlib
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from gradc.compiler.ir import call
 from gradc.compiler.module import Module, Parameter
 from gradc.compiler.signatures import find_signature
 from gradc.compiler.types import TensorType
+from gradc.lowering.bounded.policy import Bounding
 from gradc.lowering.builder import Builder
 from gradc.passes import pipeline
 from gradc.runtime.executable import Executable
+from gradc.runtime.trimming import with_true_sizes
 
 
 def _generator(*key):
@@ -53,7 +56,7 @@ class Sample:
 
     def module(self):
         """Inputs are named x0, x1, ..., and outputs y0, y1, ..."""
-        with Builder() as builder:
+        with Builder(bounding=Bounding()) as builder:
             operands = [_built(operand, builder) for operand in self.operands]
             main = builder.finish(call(self.op, *operands, **self.attrs))
         parameters = tuple(Parameter(f"x{index}") for index in range(len(main.params)))
@@ -78,7 +81,7 @@ def _built(operand, builder):
 def run(module, *inputs, **named):
     """The results of a module, or of a program's text, as NumPy arrays."""
     module = gradc.parse(module) if isinstance(module, str) else module
-    executable = Executable(module, opt_level=1, quick=True)
+    executable = with_true_sizes(module, partial(Executable, opt_level=1, quick=True))
     return [np.asarray(result) for result in executable(*inputs, **named)]
 
 

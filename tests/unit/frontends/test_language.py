@@ -102,7 +102,7 @@ def test_a_lone_literal_takes_the_default_dtype(expression, type):
         ("y = x + i", 5, "convert one with Cast"),
         ("y = x + [[1, 2], [3]]", 5, "rows of a list must all have the same length"),
         ("y = x[0.5]", 5, "a subscript takes integers and ranges"),
-        ("y = Reshape(x, i)", 5, "needs its operand 'shape' to be a constant"),
+        ("y = Transpose(x, i)", 5, "needs its operand 'perm' to be a constant"),
         ("y, z = Exp(x)", 8, "this call has only 1 result"),
         ("y, z = grad(x, [x, x, x])", 8, "this gives 3 values, not 2"),
         ("y = Unpack(x)", 5, "bind a name to each item, or give num="),

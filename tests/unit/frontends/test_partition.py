@@ -1,10 +1,11 @@
-"""A DynamicPartition by run-time data works if, and only if, it can become selects."""
+"""A DynamicPartition by run-time data becomes selects where it can, and else has bounded sizes."""
 
 import numpy as np
 import pytest
 from harness import assert_close, run
 
 import gradc
+from gradc.passes.padding.pad_sizes import needs_padding
 
 HEAD = """
 input x: f64[4, 2]
@@ -23,13 +24,17 @@ def test_each_row_follows_its_own_part():
     assert_close(dx, [[1 / 4, 1 / 2], [-2, -40], [1 / 6, 1 / 8], [0, 60]])
 
 
+def test_only_other_uses_need_padding():
+    for part, is_padded in (("a", False), ("a - Sum(a, [0])", True)):
+        module = gradc.parse(f"{HEAD}y = DynamicStitch([i, j], [{part}, b])\noutput y")
+        assert needs_padding(module.main) == is_padded
+
+
 @pytest.mark.parametrize(
     "use",
     [
-        "a",
         "Shape(a)",
         "DynamicStitch([i, j], [a - Sum(a, [0], keep_dims=true), b])",
-        "DynamicStitch([i, j], [a + x, b])",
         "DynamicStitch([i, j], [a + b, b])",
         "DynamicStitch([j, i], [a, b])",
         "DynamicStitch([i], [a])",
@@ -37,15 +42,8 @@ def test_each_row_follows_its_own_part():
         "DynamicStitch([i * 0, j * 0], [a, b])",
     ],
 )
-def test_other_uses_are_refused(use):
-    with pytest.raises(gradc.Error, match="operand 'partitions' to be a constant") as raised:
-        gradc.parse(f"{HEAD}y = {use}\noutput y")
-    assert raised.value.location.line in (4, 5)
-
-
-def test_indices_must_be_partitioned_like_the_data():
-    other = (
-        "k, l = DynamicPartition([0, 1, 2, 3], Cast(LogicalNot(mask), DstT=i32), num_partitions=2)"
-    )
-    with pytest.raises(gradc.Error, match="operand 'partitions' to be a constant"):
-        gradc.parse(f"{HEAD}{other}\ny = DynamicStitch([k, l], [a, b])\noutput y")
+def test_other_uses_give_what_constant_partitions_give(use):
+    x, mask = np.arange(8.0).reshape(4, 2), np.array([True, False, True, False])
+    program = f"{HEAD}y = {use}\noutput y"
+    (expected,) = run(gradc.parse(program, values={"mask": mask}), x=x)
+    assert_close(run(program, x, mask)[0], expected)

@@ -33,6 +33,8 @@ WITH_FUNCTIONS = {
     "gradc.one_kernel",
     "gradc.custom_gradient",
     "gradc.spectral",
+    "gradc.bounded_size",
+    "gradc.require",
 }
 
 NO_EFFECT = {

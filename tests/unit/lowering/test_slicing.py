@@ -42,8 +42,7 @@ def test_run_time_start_with_constant_length(subscript, i, same):
 def test_slices_that_differ_only_in_run_time_length_do_not_share_a_shape():
     module = gradc.parse(f"{HEAD}a = x[i:i + 1]\nb = x[i:i + 4]\noutput a, b")
     assert [type.shape for type in module.outputs.values()] == [(1, 3), (4, 3)]
-    with pytest.raises(gradc.Error, match="operand 'begin' to be a constant"):
-        gradc.parse(f"{HEAD}a = x[i:j + 1]\noutput a")
+    assert_close(run(f"{HEAD}a = x[i:j + 1]\noutput a", X, np.int32(1), np.int32(2))[0], X[1:3])
 
 
 def test_range_and_slice_may_start_at_run_time():

@@ -188,7 +188,7 @@ def test_jax_and_the_checker_take_the_sizes_from_the_arguments():
     ("expression", "message"),
     [
         ("Squeeze(x)", "Squeeze needs to know the size 'batch'; give a number"),
-        ("Fill([Maximum(batch, 4)], 1.0)", "Fill needs to know the size 'batch'"),
+        ("Fill([Pow(2, batch)], 1.0)", "Fill needs to know the size 'batch'"),
         ("x + Fill([2, 3], 1.0)", "batch is not 2(.|\n)*'batch' may be any size"),
         ("x * (1 / batch)", "1 / batch is not a size"),
     ],

@@ -4,7 +4,6 @@ from harness import Sample
 X = np.array([[1.0, 4, 3], [6, -2, 5]])
 TOP = [[4, 3], [6, 5]], [[1, 2], [0, 2]]
 SORTED, KEYS = np.arange(70)[None] // 2, np.array([[-1, 0, 17, 34, 35]])
-REPEATS, COLUMNS = [5, 3, 5, 1], [[1, 2, 1], [3, 4, 3]]
 
 SAMPLES = [
     Sample("TopK", X, k=2, expect=TOP),
@@ -15,10 +14,4 @@ SAMPLES = [
     Sample("LowerBound", SORTED, KEYS, expect=[np.searchsorted(SORTED[0], KEYS[0], "left")]),
     Sample("UpperBound", SORTED, KEYS, expect=[np.searchsorted(SORTED[0], KEYS[0], "right")]),
     Sample("Bucketize", X, boundaries=[0.0, 3.5], expect=[[1, 2, 1], [2, 0, 2]]),
-    Sample("Where", [[False, True], [True, False]], expect=[[0, 1], [1, 0]]),
-    Sample("Unique", REPEATS, expect=([5, 3, 1], [0, 1, 0, 2])),
-    Sample("UniqueWithCounts", REPEATS, expect=([5, 3, 1], [0, 1, 0, 2], [2, 1, 1])),
-    Sample("UniqueV2", COLUMNS, [1], expect=([[1, 2], [3, 4]], [0, 1, 0])),
-    Sample("UniqueWithCountsV2", COLUMNS, [-1], expect=([[1, 2], [3, 4]], [0, 1, 0], [2, 1])),
-    Sample("ListDiff", REPEATS, [3, 4], expect=([5, 5, 1], [0, 2, 3])),
 ]

@@ -157,7 +157,7 @@ class Options:
     fast_math: bool = False
     precision: str = "f32"
     plugins: bool = True
-    tuned: bool = True  # Or else, of the passes for the target, only those for correctness run.
+    tuned: bool = True  # Or else ops keep their standard forms, as with no target.
     native: bool = False  # Whether code for a CPU may call the kernels of this process.
     on_one_device: bool = False  # Whether it is sure that XLA will not partition the code.
 
@@ -198,14 +198,14 @@ def _pass_names(options: Options, until: Stage) -> list[str]:
     # Code for no target in particular may be read back and differentiated.
     legalizing = ["legalize"] if options.target else ["mark-stops", "legalize"]
     guards = ["exact-division"]
-    if options.target == "cpu":
+    if options.target == "cpu" and options.tuned:
         guards = ["exact-division-cpu", "guard-reductions"]
     if options.opt_level == 0:
         return [*legalizing, *inexact, *guards]
     tuning, arranging = _TUNING["native" if tuned_for == "cpu" and options.native else tuned_for]
     on_ops = ["prune-loops", "fold-multipliers", *tuning, "hoist-invariants", "batch-loops"]
     on_primitives = ["fold-constants", "simplify", "update-in-place", "cse", *inexact, *arranging]
-    kernels = ["fuse-small-loops"] if tuned_for == "cpu" and options.on_one_device else []
+    kernels = ["fuse-small-loops"] if options.target == "cpu" and options.on_one_device else []
     return [*fusing, "checkpoint-loops", *on_ops, *legalizing, *on_primitives, *guards, *kernels]
 
 

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import jax
 import numpy as np
+from jax.extend import source_info_util
 
 from ..compiler.errors import Error
 from ..compiler.module import anonymous_module
@@ -21,6 +22,7 @@ from .programs import Program
 
 P = ParamSpec("P")
 R = TypeVar("R")
+source_info_util.register_exclusion(__file__)  # An equation's place is in the user's code.
 
 
 def differentiable(function: Callable[P, R]) -> Callable[P, R]:
@@ -57,7 +59,9 @@ def _run(jaxpr: Any, arrays: list[Any]) -> list[Any]:
     with Builder() as builder:
         constants = [builder.parameter(type_of("an argument", array)) for array in arrays]
         function = builder.finish(inline_jaxpr(jaxpr, [], {}, constants))
-    return bind(Program(function, anonymous_module(function)), arrays) if function.results else []
+    # The gradient repeats the forward ops. XLA merges the two copies only if neither is tuned.
+    program = Program(function, anonymous_module(function), tuned=False)
+    return bind(program, arrays) if function.results else []
 
 
 def _bits(array: Any) -> Any:

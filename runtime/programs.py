@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..backends.stablehlo.lower import emit
@@ -22,8 +23,8 @@ T = TypeVar("T")
 class Program:
     """A function of gradc's IR. It keeps what is derived from it, for JAX's caches to see again."""
 
-    def __init__(self, function: Function, made_from: Module) -> None:
-        self._module = anonymous_module(function, made_from)
+    def __init__(self, function: Function, made_from: Module, tuned: bool = True) -> None:
+        self._module, self._tuned = anonymous_module(function, made_from), tuned
         self.operands, self.results = types_of(function.params), types_of(function.results)
         self.inexact = tuple(i for i, y in enumerate(self.results) if dtypes.is_inexact(y.dtype))
         # For a tangent program: the one that it differentiates, and with respect to what.
@@ -50,14 +51,15 @@ class Program:
 
     def mapped(self, size: int, indices: Indices) -> Program:
         """The program for each row of the operands at `indices`."""
-
-        def make() -> Program:
-            return Program(vectorize(self._module.main, size, indices), self._module)
-
-        return self._kept((size, indices), make)
+        main = self._module.main
+        return self._kept((size, indices), lambda: self._with(vectorize(main, size, indices)))
 
     def stablehlo(self, options: Options) -> str:
+        options = replace(options, tuned=self._tuned)
         return self._kept(options, lambda: emit(run_pipeline(self._module, options)).as_text())
+
+    def _with(self, function: Function) -> Program:
+        return Program(function, self._module, self._tuned)
 
     def _inlined(
         self, builder: Builder, wrt: Indices, of: Indices
@@ -71,11 +73,11 @@ class Program:
             xs, ys = self._inlined(builder, wrt, self.inexact)
             seeds = [builder.parameter(x.type) for x in xs]
             tangents = call("jvp", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
-            return Program(builder.finish(tangents), self._module)
+            return self._with(builder.finish(tangents))
 
     def _transpose(self, wrt: Indices, seeded: Indices) -> Program:
         with Builder() as builder:  # JAX transposes, where gradc takes the adjoint.
             xs, ys = self._inlined(builder, wrt, seeded)
             seeds = [conj(builder.parameter(y.type)) for y in ys]
             adjoints = call("grad", *ys, *xs, *seeds, ys=len(ys), xs=len(xs))
-            return Program(builder.finish([conj(adjoint) for adjoint in adjoints]), self._module)
+            return self._with(builder.finish([conj(adjoint) for adjoint in adjoints]))

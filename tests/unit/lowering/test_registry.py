@@ -1,6 +1,5 @@
 """No op is left half defined: each has a derivative, a sample, its attributes and its entry."""
 
-import importlib
 import runpy
 from collections import Counter
 from pathlib import Path
@@ -15,7 +14,6 @@ from gradc.frontends.importer.dataflow.switches import SWITCH_OPS
 from gradc.lowering import traits
 from gradc.lowering.registry import LEGALIZATIONS, PRIMITIVES
 
-importlib.import_module("gradc.runtime.jax_ops")  # It defines its op on first use.
 # `@` only picks a MatMul op, and the derivative ops are expanded before any rule is looked up.
 OPS = {*LEGALIZATIONS, *PRIMITIVES} - {"@", "grad", "jvp"}
 # These take functions or other objects, which a sample cannot give. Each has tests of its own.
@@ -28,7 +26,7 @@ WITH_FUNCTIONS = {
     "gradc.fixed_point",
     "gradc.vmap",
     "gradc.remat",
-    "gradc.jax",
+    "gradc.custom_rule",
     "gradc.kernel",
     "gradc.one_kernel",
     "gradc.custom_gradient",

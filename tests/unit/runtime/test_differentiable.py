@@ -46,6 +46,18 @@ def test_pytrees_keep_their_structure_and_their_static_leaves():
     assert traces == [(2,), (3,)]
 
 
+@pytest.mark.slow
+def test_the_value_and_the_gradient_share_their_products():
+    def loss(w, x):
+        return jnp.sum(jax.nn.softmax(jax.nn.relu(x @ w) @ w) ** 2)
+
+    def flops(function):
+        step = jax.jit(jax.value_and_grad(function))
+        return step.lower(*[np.ones((128, 128), np.float32)] * 2).compile().cost_analysis()["flops"]
+
+    assert flops(gradc.differentiable(loss)) < 1.02 * flops(loss)
+
+
 def test_a_collective_over_an_outer_axis_is_refused():
     total = gradc.differentiable(lambda x: lax.psum(x, "rows"))
     with pytest.raises(gradc.Error, match="psum needs a mapped axis"):

@@ -21,6 +21,10 @@ BALL = """
 """
 
 
+def quickly_compiled(function):
+    return jax.jit(function, compiler_options={"xla_backend_optimization_level": 0})
+
+
 def test_a_rolling_ball_is_differentiated_through_mujocos_contact_solver():
     mujoco, mjx = pytest.importorskip("mujoco"), pytest.importorskip("mujoco.mjx")
     with jax.enable_x64(True):
@@ -37,8 +41,8 @@ def test_a_rolling_ball_is_differentiated_through_mujocos_contact_solver():
         velocity = jnp.array([1.0, 0.3, 0.0, 0.2, 0.5, 0.1])
         with pytest.raises(ValueError, match="Reverse-mode differentiation does not work"):
             jax.eval_shape(jax.grad(distance), velocity)
-        found = jax.jit(jax.grad(gradc.differentiable(distance)))(velocity)
-        assert_allclose(found, jax.jit(jax.jacfwd(distance))(velocity), rtol=1e-6)
+        found = quickly_compiled(jax.grad(gradc.differentiable(distance)))(velocity)
+        assert_allclose(found, quickly_compiled(jax.jacfwd(distance))(velocity), rtol=1e-6)
 
 
 def assert_same_gradients(loss, parameters, grad=jax.grad):

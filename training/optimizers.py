@@ -153,8 +153,8 @@ def _averaged(average: Value, sample: Value, decay: float) -> Value:
 
 
 def _unbiased(average: Value, decay: float, steps: Value) -> Value:
-    """Makes up for an average having started at zero."""
-    return average / cast(1 - decay**steps, average.dtype)
+    """Makes up for an average having started at zero. Only a scalar is divided, which is quick."""
+    return average * cast(1 / (1 - decay**steps), average.dtype)
 
 
 def _abs_square(x: Value) -> Value:

@@ -21,6 +21,7 @@ from ..fix_values import refuse_unfixed_values
 from ..rewriting import contains
 from .lengths import NO_FAILURE, Lengths, bounded_axes, padded_type
 from .padder import Padder, differentiates_constants
+from .sink_gathers import sink_gathers
 
 IN_BOUNDS = "in_bounds"
 REPORT = "gradc.report"
@@ -106,7 +107,7 @@ def _padded(module: Module, extras: _Extras) -> tuple[Module, Sequence[Diagnosti
     if not needs_padding(module.main):
         return module, ()
     refuse_unfixed_values(module)
-    main, count = module.main, len(module.output_names)
+    main, count = sink_gathers(module.main), len(module.output_names)
     with stage("pad-sizes"), Builder() as builder:
         params = [builder.parameter(padded_type(param), param.name) for param in main.params]
         lengths = Lengths()

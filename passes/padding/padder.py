@@ -62,7 +62,7 @@ def _is_involved(op: Op) -> bool:
     return any(_involving[function] for function in functions)
 
 
-def _is_elementwise(op: Op) -> bool:
+def is_elementwise_op(op: Op) -> bool:
     """Whether the op maps elements of its broadcast operands, whatever its legalization is."""
     if not derivative_of(op.name).broadcasts or len(op.results) > 1:
         return False
@@ -126,7 +126,7 @@ class Padder:
             return same_op(op, operands)
         if op.expansion is None:
             raise cannot_mask(op)
-        if _is_elementwise(op):
+        if is_elementwise_op(op):
             pairs = zip(op.operands, operands, strict=True)
             return same_op(op, [self._spread(old, new, op.result) for old, new in pairs])
         return self._by_legalization(op, op.expansion, operands)

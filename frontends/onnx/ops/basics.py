@@ -12,6 +12,7 @@ from ....compiler.errors import Error
 from ....compiler.ir import Value
 from ....compiler.sizes import is_symbolic, surely_less
 from ....lowering import hlo, ops
+from ....lowering.affine import affine_elements
 from ....lowering.folding import known, known_sizes, static_int
 from ....lowering.shapes import ANY_RANK, axis_in, require_rank, require_shape
 from ....lowering.shortcuts import cast
@@ -66,10 +67,23 @@ def _is_empty_range(start: Value, limit: Value, delta: Value) -> bool:
     return surely_less(distance, 0) if is_symbolic(distance) else bool(distance < 0)
 
 
+def _not_behind(start: Value, limit: Value, delta: Value) -> Value:
+    """Moves a run-time limit that lies behind the start to the start, for an empty range."""
+    if dtypes.is_integer(start.dtype):
+        is_fixed = (affine_elements(limit)[0] - affine_elements(start)[0]).constant is not None
+    else:
+        is_fixed = known(start) is not None and known(limit) is not None
+    if (step := known(delta)) is None:
+        return ops.SelectV2(delta > 0, ops.Maximum(limit, start), ops.Minimum(limit, start))
+    return limit if is_fixed else (ops.Maximum if step > 0 else ops.Minimum)(limit, start)
+
+
 @converts("Range", constants=["start", "limit", "delta"], ignores=["stash_type"])
 def range_(start: Value, limit: Value, delta: Value) -> Value:
     bounds = scalar(start), scalar(limit), scalar(delta)
-    return hlo.full([0], 0, start.dtype) if _is_empty_range(*bounds) else ops.Range(*bounds)
+    if _is_empty_range(*bounds):
+        return hlo.full([0], 0, start.dtype)
+    return ops.Range(bounds[0], _not_behind(*bounds), bounds[2])
 
 
 def _diagonal_numbers(x: Value) -> Value:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from ....compiler import dtypes
 from ....compiler.errors import Error, counted
 from ....compiler.ir import Value
-from ....compiler.sizes import may_ascend, surely_at_most, surely_less
+from ....compiler.sizes import is_bounded, may_ascend, surely_at_most, surely_less
 from ....compiler.types import Ints
 from ....lowering import hlo, ops
+from ....lowering.bounded.sizes import as_sizes, assume_size
 from ....lowering.folding import static_ints
 from ....lowering.shapes import (
     axis_in,
@@ -27,13 +28,13 @@ from .common import as_matrix, distinct_axes, divided_evenly, ints_of, require_c
 @converts("Reshape")
 def reshape_to(x: Value, shape: Value, *, allowzero: bool = False) -> Value:
     """Reshapes. Unless `allowzero`, a size of 0 stands for the size that `x` has there."""
-    sizes = list(static_ints(shape))
+    sizes = list(as_sizes(shape, usual=x.size))
     for axis, size in enumerate(sizes):
         if size == 0 and not allowzero:
             sizes[axis] = x.shape[axis_in(axis, x.rank)]
     if sizes.count(-1) == 1:
         others = -math.prod(sizes)
-        if others == 0 or x.size % others != 0:
+        if others == 0 or not (x.size % others == 0 or is_bounded(x.size % others)):
             raise Error(f"cannot reshape {x.type} to {sizes}: {others} does not divide {x.size}")
         sizes[sizes.index(-1)] = x.size // others
     return ops.Reshape(x, hlo.sizes(checked_shape(sizes), dtypes.I64))
@@ -64,7 +65,11 @@ def transpose_to(x: Value, *, perm: Ints | None = None) -> Value:
 
 @converts("Expand")
 def expand(x: Value, shape: Value) -> Value:
-    return broadcast_to(x, broadcast_shapes(x.shape, checked_shape(static_ints(shape))))
+    sizes = checked_shape(as_sizes(shape))
+    for axis in range(-min(x.rank, len(sizes)), 0):
+        if 1 not in (x.shape[axis], sizes[axis]):
+            x = assume_size(x, x.rank + axis, sizes[axis])
+    return broadcast_to(x, broadcast_shapes(x.shape, sizes))
 
 
 @converts("Tile")
@@ -157,7 +162,7 @@ def _extended(x: Value, axis: int, low: int, high: int, mode: str) -> Value:
 @converts("Pad", frozen=["value"])
 def pad(x: Value, pads: Value, value: Value | None, axes: Value | None, *, mode: str) -> Value:
     require_choice("mode", mode, ("constant", "reflect", "edge", "wrap"))
-    chosen, amounts = distinct_axes(ints_of(axes, range(x.rank)), x.rank), static_ints(pads)
+    chosen, amounts = distinct_axes(ints_of(axes, range(x.rank)), x.rank), as_sizes(pads)
     if len(amounts) != 2 * len(chosen):
         raise Error(f"needs {counted(2 * len(chosen), 'pad')}, not {list(amounts)}")
     low, high = [0] * x.rank, [0] * x.rank

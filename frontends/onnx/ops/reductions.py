@@ -10,7 +10,7 @@ from ....compiler.ir import Value
 from ....compiler.sizes import may_ascend
 from ....compiler.types import Ints
 from ....lowering import hlo, ops
-from ....lowering.folding import static_int
+from ....lowering.bounded.sizes import size_within
 from ....lowering.indices import take_along_last_axis
 from ....lowering.primitives.sorting import argsort
 from ....lowering.shapes import axes_in, axis_in
@@ -110,8 +110,8 @@ def running_log_sum_exp(x: Value, *, axis: int) -> Value:
 @converts("TopK", ignores=["sorted"])
 def top_k(x: Value, k: Value, *, axis: int, largest: bool = True) -> Sequence[Value]:
     """Gives the k largest or smallest, always sorted. Of equals, the earlier is first."""
-    count = static_int(k)
     rows = moved(x, axis, -1)
+    count = size_within(k, rows.shape[-1], "k is negative, or more than the axis has")
     if not may_ascend(0, count, rows.shape[-1]):
         raise Error(f"cannot take {count} elements from axis {axis} of {x.type}")
     positions = hlo.slice_axis(argsort(rows, descending=largest), -1, 0, count)

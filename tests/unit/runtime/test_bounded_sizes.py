@@ -220,3 +220,21 @@ def test_remat_and_the_checker():
     expected = (X > 0) * 2 * np.cos(np.exp(X)) * np.exp(X)
     assert_close(run(gradc.grad(module, "x", remat=True), X)[1], expected)
     assert gradc.check_gradients(module, [X], order=2).findings == ()
+
+
+def test_a_masked_loss_neither_gathers_its_logits_nor_reads_the_other_rows():
+    def loss(logits, labels, kept):
+        rows = ops.Gather(logits, kept)
+        losses, _ = ops.SparseSoftmaxCrossEntropyWithLogits(rows * 2, ops.Gather(labels, kept))
+        dx = ops.grad(ops.Mean(losses, [0]), logits)
+        return dx, ops.grad(ops.Sum(dx * dx, [0, 1]), logits), ops.jvp(dx, logits)
+
+    logits, labels = normal(4, 3), np.array([2, -1, 0, -1])
+    logits[1] = np.nan
+    masked = gradc.trace(lambda x, y: loss(x, y, ops.Where(y >= 0)[:, 0]), logits, labels)
+    fixed = gradc.trace(lambda x, y: loss(x, y, [0, 2]), logits, labels)
+    for found, wanted in zip(run(masked, logits, labels), run(fixed, logits, labels), strict=True):
+        assert np.isfinite(found).all()
+        assert_close(found, wanted)
+    lines = gradc.lower(masked).as_text().splitlines()
+    assert not [line for line in lines if "gather" in line and line.endswith("4x3xf64>")]

@@ -30,7 +30,7 @@ import gradc
 from . import loops, report
 from .contenders import CONTENDERS
 from .models import MODELS
-from .workloads import CHAINS, Workload, read_workload
+from .workloads import CHAINS, ONNX_MODELS, Workload, read_workload
 
 _ROUNDS = 3
 _PATIENCE = 400  # Seconds for one piece of work.
@@ -97,15 +97,17 @@ class Contender:
 def measure(workload: Workload, device: str) -> dict[str, dict[str, Any]]:
     """The figures of each contender."""
     runs = workload.name in MODELS
+    names = [name for name in CONTENDERS if name != "gradc_onnx" or workload.name in ONNX_MODELS]
+    steppers = [name for name in names if name in (*report.STEPPERS, "gradc_onnx")]
     contenders = {}
     with ExitStack() as stack:
-        for name in _ON_CHAINS.get(workload.name, CONTENDERS):
+        for name in _ON_CHAINS.get(workload.name, names):
             contender = contenders[name] = Contender(name, workload, device)
             stack.callback(contender.stop)
             contender.take_turn()
             if runs:
                 contender.take_turn()
-        for name in list(report.STEPPERS) * (_ROUNDS if runs else 0):
+        for name in steppers * (_ROUNDS if runs else 0):
             contenders[name].take_turn()
     figures = {name: contender.figures for name, contender in contenders.items()}
     for name, error in _gradient_errors(workload).items():
@@ -149,6 +151,12 @@ def _versions() -> dict[str, str]:
     return {"gradc": gradc.__version__, "Python": platform.python_version(), **found}
 
 
+def _build(module: str, folder: str, names: list[str]) -> None:
+    built = subprocess.run([*_command(module), folder, *names], capture_output=True, text=True)
+    if built.returncode:
+        sys.exit(built.stderr)
+
+
 def _flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     names = [*MODELS, *CHAINS, "loops"]
@@ -175,10 +183,8 @@ def main() -> None:
     names = [name for name in flags.only if name != "loops"]
     with tempfile.TemporaryDirectory() as folder:
         print("Building the graphs", file=sys.stderr)
-        command = [*_command("graphs"), folder, *names]
-        built = subprocess.run(command, capture_output=True, text=True)
-        if built.returncode:
-            sys.exit(built.stderr)
+        _build("graphs", folder, names)
+        _build("onnx_files", folder, [name for name in names if name in ONNX_MODELS])
         for name in names:
             print(f"Measuring {name}", file=sys.stderr)
             workload = read_workload(Path(folder, f"{name}.json"))

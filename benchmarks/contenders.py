@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from .models import MODELS
-from .workloads import LOSS, Workload, read_workload
+from .workloads import LOSS, Workload, order_of, read_workload
 
 Step: TypeAlias = Callable[[], Sequence[Any]]  # Returns the loss, then the gradients.
 
@@ -30,6 +30,7 @@ class Lowered(NamedTuple):
     started: float  # When the imports were done.
     prepare: Callable[[list[Any]], Step]  # Takes the inputs as NumPy arrays.
     stablehlo: str = ""
+    has_torch_layouts: bool = False  # Whether its gradients do.
 
 
 def _forward_in_tensorflow(workload: Workload) -> tuple[Callable[..., Any], list[Any]]:
@@ -112,7 +113,7 @@ def with_torch(workload: Workload, device: str, compiles: bool = False) -> Lower
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(workload.file("inductor"))
     import torch
 
-    from .torch_net import TorchNet, as_tensor, order_of
+    from .torch_net import TorchNet, as_tensor
 
     def loss_of(*tensors: Any) -> Any:
         net = TorchNet(tensors)
@@ -120,10 +121,6 @@ def with_torch(workload: Workload, device: str, compiles: bool = False) -> Lower
 
     forward = torch.compile(loss_of) if compiles else loss_of
     place = "cuda" if device == "gpu" else device
-
-    def as_in_graph(name: str, gradient: Any) -> Any:
-        order = list(order_of(name, gradient.ndim))
-        return gradient.permute(*map(order.index, range(gradient.ndim)))
 
     def prepare(arrays: list[Any]) -> Step:
         tensors = [tensor.to(place) for tensor in map(as_tensor, workload.inputs, arrays)]
@@ -134,11 +131,11 @@ def with_torch(workload: Workload, device: str, compiles: bool = False) -> Lower
             gradients = torch.autograd.grad(loss, weights)
             if place == "cuda":
                 torch.cuda.synchronize()
-            return [loss.detach(), *map(as_in_graph, workload.weights, gradients)]
+            return [loss.detach(), *gradients]
 
         return step
 
-    return Lowered(time.time(), prepare)
+    return Lowered(time.time(), prepare, has_torch_layouts=True)
 
 
 def with_gradc(workload: Workload, device: str) -> Lowered:
@@ -149,6 +146,26 @@ def with_gradc(workload: Workload, device: str) -> Lowered:
     module = gradc.grad(module, workload.weights)
     text = gradc.lower(module).as_text()
     return Lowered(started, lambda arrays: _jax_step(gradc.compile(module), arrays), text)
+
+
+def with_gradc_on_onnx(workload: Workload, device: str) -> Lowered:
+    """Reads PyTorch's export of the same model, which has its channels first."""
+    import jax
+
+    import gradc
+
+    started = time.time()
+    module = gradc.grad(gradc.load(workload.file("onnx")), workload.weights)
+
+    def prepare(arrays: list[Any]) -> Step:
+        laid_out = [
+            array.transpose(order_of(name, array.ndim)).astype(type.dtype, order="C")
+            for (name, type), array in zip(module.inputs.items(), arrays, strict=True)
+        ]
+        with jax.enable_x64(True):  # PyTorch's indices have 64 bits.
+            return _jax_step(gradc.compile(module), laid_out)
+
+    return Lowered(started, prepare, gradc.lower(module).as_text(), has_torch_layouts=True)
 
 
 def _gradc_types(workload: Workload) -> dict[str, str]:
@@ -165,6 +182,7 @@ CONTENDERS: dict[str, Callable[[Workload, str], Lowered]] = {
     "gradc_portable": with_gradc_alone,
     "gradc": with_gradc,
     "gradc_warm": with_gradc,  # It finds the cache that the one before it filled.
+    "gradc_onnx": with_gradc_on_onnx,
 }
 
 
@@ -191,6 +209,11 @@ def _work(name: str, workload: Workload, device: str) -> Iterator[dict[str, Any]
     results = step()
     figures = {"stepped_at": now, "step_mb": peak_megabytes()}
     on_host = [x.cpu() if name.startswith("torch") else x for x in results[1:]]
+    if lowered.has_torch_layouts:
+        on_host = [
+            np.asarray(x).transpose(np.argsort(order_of(weight, x.ndim)))
+            for weight, x in zip(workload.weights, on_host, strict=True)
+        ]
     np.save(workload.file(f"{name}.npy"), np.concatenate([np.ravel(x) for x in on_host]))
     del results, on_host
     yield figures

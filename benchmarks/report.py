@@ -31,7 +31,7 @@ STEPPERS = {
     "gradc_portable": "gradc, no kernels",
     "gradc": "gradc",
 }
-_LABELS = {**STEPPERS, "gradc_warm": "gradc, warm cache"}
+_LABELS = {**STEPPERS, "gradc_warm": "gradc, warm cache", "gradc_onnx": "gradc, from ONNX"}
 _PEERS = tuple(STEPPERS)[:-2]
 _LOWERERS = ("tensorflow_xla", "tf2jax", "gradc")
 _CHART = "performance.svg"
@@ -122,6 +122,20 @@ def _model_sections(models: Mapping[str, Figures]) -> dict[str, str]:
     }
 
 
+def _onnx_table(models: Mapping[str, Figures]) -> str:
+    rows = [
+        [
+            name,
+            *(_cell(figures, who, "step_ms", ".1f") for who in ("gradc", "gradc_onnx")),
+            *_times([_lead(figures, "step_ms", ["gradc_onnx"])]),
+            _cell(figures, "gradc_onnx", "gradient_error", ".0e"),
+        ]
+        for name, figures in models.items()
+    ]
+    head = ["", "from a GraphDef", "from ONNX", "ONNX / GraphDef", "distance from TensorFlow's"]
+    return _table(head, rows)
+
+
 def _chain_table(chains: Mapping[str, Figures]) -> str:
     columns = [
         (contender, *figure)
@@ -159,6 +173,8 @@ def markdown(results: Mapping[str, Any]) -> str:
     sections: dict[str, str] = {}
     if models := _among(results, MODELS):
         sections |= _model_sections(models)
+    if exported := {name: figures for name, figures in models.items() if "gradc_onnx" in figures}:
+        sections["One step of a model that is read from ONNX, in ms"] = _onnx_table(exported)
     if chains := _among(results, CHAINS):
         sections["Lowering a long chain, without imports"] = _chain_table(chains)
     if results["loops"]:

@@ -9,13 +9,7 @@ import torch
 from torch.nn import functional
 
 from .models import Net, Tensor
-
-
-def order_of(name: str, rank: int) -> Sequence[int]:
-    """The permutation from a graph's input to PyTorch's layout. Its name starts with its kind."""
-    orders = {"filter": (3, 2, 0, 1), "depthwise": (2, 3, 0, 1), "matrix": (1, 0)}
-    kind = name.partition("_")[0]
-    return (0, 3, 1, 2) if kind == "data" and rank == 4 else orders.get(kind, range(rank))
+from .workloads import order_of
 
 
 def as_tensor(name: str, array: Any) -> Tensor:

@@ -43,7 +43,8 @@ def initializers_of(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
     """The graph's own dense ones, and those of its branches and loops whose names are unique."""
     graphs, names = [graph], Counter[str]()
     for current in graphs:
-        names.update(value.name for value in (*current.input, *current.initializer))
+        names.update(value.name for value in current.input)
+        names.update(tensor.name for tensor in current.initializer)
         for node in current.node:
             names.update(node.output)
             graphs += [attribute.g for attribute in node.attribute if attribute.HasField("g")]

@@ -9,9 +9,9 @@ import math
 from typing import NamedTuple
 
 from ...compiler import dtypes
-from ...compiler.ir import Op, Value
+from ...compiler.ir import Op, Value, call
 from ...compiler.sizes import is_static
-from ...lowering import hlo, ops
+from ...lowering import hlo
 from ...lowering.shapes import other_axes
 from ..matching import made_by, unbroadcast
 from .shadow import Built, Match, Shadow
@@ -55,8 +55,8 @@ def match_batch_norm(shadow: Shadow, anchor: Op) -> Match | None:
         last = hlo.move_axis(built(x.value), x.axis, -1)
         images = last if last.rank in _FORMATS else hlo.reshape(last, (_count(x), 1, 1, scale.size))
         vectors = [hlo.reshape(built(vector), [scale.size]) for vector in (scale, offset)]
-        attrs = {"epsilon": epsilon, "data_format": _FORMATS[images.rank]}
-        y = ops.FusedBatchNormV3(images, vectors[0], vectors[1], [], [], **attrs)[0]
+        attrs = {"epsilon": epsilon, "data_format": _FORMATS[images.rank], "is_training": True}
+        y, *_ = call("FusedBatchNormV3", images, *vectors, [], [], **attrs)
         return hlo.move_axis(hlo.reshape(y, last.shape), -1, x.axis)
 
     return Match(result, build)

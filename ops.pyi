@@ -3015,11 +3015,40 @@ def RGBToHSV(images: Operand, /) -> Value:
     T is one of f16, bf16, f32, f64.
     """
 
+def RaggedFillEmptyRows(value_rowids: Operand, values: Operand, nrows: Operand, default_value: Operand, /) -> tuple[Value, Value, Value, Value]:
+    """TensorFlow's RaggedFillEmptyRows.
+
+    Operands: value_rowids (i64), values (T), nrows (i64), default_value (T).
+    Results: output_value_rowids (i64), output_values (T), empty_row_indicator (bool),
+        reverse_index_map (i64).
+    """
+
 def RaggedFillEmptyRowsGrad(reverse_index_map: Operand, grad_values: Operand, /) -> tuple[Value, Value]:
     """TensorFlow's RaggedFillEmptyRowsGrad.
 
     Operands: reverse_index_map (i64), grad_values (T).
     Results: d_values (T), d_default_value (T).
+    """
+
+def RaggedGather(params_nested_splits: Sequence[Operand], params_dense_values: Operand, indices: Operand, /, *, OUTPUT_RAGGED_RANK: int) -> tuple[Value, ...]:
+    """TensorFlow's RaggedGather.
+
+    Operands: params_nested_splits (list of Tsplits), params_dense_values (Tvalues), indices
+        (Tindices).
+    Attributes: OUTPUT_RAGGED_RANK (int, required).
+    Results: output_nested_splits (list of Tsplits), output_dense_values (Tvalues).
+    Tindices is one of i32, i64.
+    Tsplits is one of i32, i64.
+    """
+
+def RaggedRange(starts: Operand, limits: Operand, deltas: Operand, /, *, Tsplits: DType | str = ...) -> tuple[Value, Value]:
+    """TensorFlow's RaggedRange.
+
+    Operands: starts (T), limits (T), deltas (T).
+    Attributes: Tsplits (type, default 'i64').
+    Results: rt_nested_splits (Tsplits), rt_dense_values (T).
+    T is one of i32, i64, bf16, f32, f64.
+    Tsplits is one of i32, i64.
     """
 
 def RaggedTensorToSparse(rt_nested_splits: Sequence[Operand], rt_dense_values: Operand, /) -> tuple[Value, Value, Value]:
@@ -3641,12 +3670,30 @@ def SpaceToDepth(input: Operand, /, *, block_size: int, data_format: str = ...) 
     data_format is one of 'NHWC', 'NCHW', 'NCHW_VECT_C'.
     """
 
+def SparseAdd(a_indices: Operand, a_values: Operand, a_shape: Operand, b_indices: Operand, b_values: Operand, b_shape: Operand, thresh: Operand, /) -> tuple[Value, Value, Value]:
+    """TensorFlow's SparseAdd.
+
+    Operands: a_indices (i64), a_values (T), a_shape (i64), b_indices (i64), b_values (T),
+        b_shape (i64), thresh (Treal).
+    Results: sum_indices (i64), sum_values (T), sum_shape (i64).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    Treal is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
+    """
+
 def SparseAddGrad(backprop_val_grad: Operand, a_indices: Operand, b_indices: Operand, sum_indices: Operand, /) -> tuple[Value, Value]:
     """TensorFlow's SparseAddGrad.
 
     Operands: backprop_val_grad (T), a_indices (i64), b_indices (i64), sum_indices (i64).
     Results: a_val_grad (T), b_val_grad (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseConcat(indices: Sequence[Operand], values: Sequence[Operand], shapes: Sequence[Operand], /, *, concat_dim: int) -> tuple[Value, Value, Value]:
+    """TensorFlow's SparseConcat.
+
+    Operands: indices (list of i64), values (list of T), shapes (list of i64).
+    Attributes: concat_dim (int, required).
+    Results: output_indices (i64), output_values (T), output_shape (i64).
     """
 
 def SparseDenseCwiseAdd(sp_indices: Operand, sp_values: Operand, sp_shape: Operand, dense: Operand, /) -> Value:
@@ -3671,6 +3718,14 @@ def SparseDenseCwiseMul(sp_indices: Operand, sp_values: Operand, sp_shape: Opera
     Operands: sp_indices (i64), sp_values (T), sp_shape (i64), dense (T).
     Results: output (T).
     T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
+    """
+
+def SparseFillEmptyRows(indices: Operand, values: Operand, dense_shape: Operand, default_value: Operand, /) -> tuple[Value, Value, Value, Value]:
+    """TensorFlow's SparseFillEmptyRows.
+
+    Operands: indices (i64), values (T), dense_shape (i64), default_value (T).
+    Results: output_indices (i64), output_values (T), empty_row_indicator (bool),
+        reverse_index_map (i64).
     """
 
 def SparseFillEmptyRowsGrad(reverse_index_map: Operand, grad_values: Operand, /) -> tuple[Value, Value]:
@@ -3852,6 +3907,13 @@ def SparseSegmentSumWithNumSegments(data: Operand, indices: Operand, segment_ids
     Tsegmentids is one of i32, i64.
     """
 
+def SparseSlice(indices: Operand, values: Operand, shape: Operand, start: Operand, size: Operand, /) -> tuple[Value, Value, Value]:
+    """TensorFlow's SparseSlice.
+
+    Operands: indices (i64), values (T), shape (i64), start (i64), size (i64).
+    Results: output_indices (i64), output_values (T), output_shape (i64).
+    """
+
 def SparseSliceGrad(backprop_val_grad: Operand, input_indices: Operand, input_start: Operand, output_indices: Operand, /) -> Value:
     """TensorFlow's SparseSliceGrad.
 
@@ -3876,6 +3938,24 @@ def SparseSoftmaxCrossEntropyWithLogits(features: Operand, labels: Operand, /) -
     Results: loss (T), backprop (T).
     T is one of f16, bf16, f32, f64.
     Tlabels is one of i32, i64.
+    """
+
+def SparseSparseMaximum(a_indices: Operand, a_values: Operand, a_shape: Operand, b_indices: Operand, b_values: Operand, b_shape: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseSparseMaximum.
+
+    Operands: a_indices (i64), a_values (T), a_shape (i64), b_indices (i64), b_values (T),
+        b_shape (i64).
+    Results: output_indices (i64), output_values (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64.
+    """
+
+def SparseSparseMinimum(a_indices: Operand, a_values: Operand, a_shape: Operand, b_indices: Operand, b_values: Operand, b_shape: Operand, /) -> tuple[Value, Value]:
+    """TensorFlow's SparseSparseMinimum.
+
+    Operands: a_indices (i64), a_values (T), a_shape (i64), b_indices (i64), b_values (T),
+        b_shape (i64).
+    Results: output_indices (i64), output_values (T).
+    T is one of i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128.
     """
 
 def SparseTensorDenseAdd(a_indices: Operand, a_values: Operand, a_shape: Operand, b: Operand, /) -> Value:
@@ -4520,6 +4600,13 @@ def XlaReducePrecision(operand: Operand, /, *, exponent_bits: int, mantissa_bits
     T is one of f16, bf16, f32, f64.
     """
 
+def XlaRemoveDynamicDimensionSize(input: Operand, dim_index: Operand, /) -> Value:
+    """TensorFlow's XlaRemoveDynamicDimensionSize.
+
+    Operands: input (T), dim_index (i32).
+    Results: output (T).
+    """
+
 def XlaRngBitGenerator(algorithm: Operand, initial_state: Operand, shape: Operand, /, *, dtype: DType | str = ...) -> tuple[Value, Value]:
     """TensorFlow's XlaRngBitGenerator.
 
@@ -4535,6 +4622,13 @@ def XlaSetBound(input: Operand, bound: Operand, /) -> Value:
 
     Operands: input (i32), bound (i32).
     Results: output (i32).
+    """
+
+def XlaSetDynamicDimensionSize(input: Operand, dim_index: Operand, size: Operand, /) -> Value:
+    """TensorFlow's XlaSetDynamicDimensionSize.
+
+    Operands: input (T), dim_index (i32), size (i32).
+    Results: output (T).
     """
 
 def XlaSharding(input: Operand, /, *, sharding: str = ..., unspecified_dims: Sequence[int] = ...) -> Value:

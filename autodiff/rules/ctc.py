@@ -12,13 +12,13 @@ from ..reverse_mode import or_zeros, pull_back_through
 from .common import total
 
 
-@reverse_rule("CTCLoss", "CTCLossV2")
+@reverse_rule("gradc.ctc")
 def ctc_loss_grad(op: Op, dloss: Value | None, dgradient: Value | None) -> Cotangents:
-    logits, *labels = op.operands
+    logits, *counts = op.operands
 
     def gradient(logits: Value) -> Sequence[Value]:
         assert op.expansion is not None
-        return current().inline(op.expansion, [logits, *labels])[1:]
+        return current().inline(op.expansion, [logits, *counts])[1:]
 
     dlogits = []
     if dloss is not None:

@@ -14,14 +14,15 @@ import numpy as np
 
 from ...compiler import dtypes
 from ...compiler.errors import Error
-from ...compiler.ir import Value
-from ...compiler.sizes import surely_at_most
+from ...compiler.ir import Value, call
+from ...compiler.sizes import bound_of, surely_at_most
+from ...compiler.types import TensorType
 from .. import hlo, ops
 from ..folding import known
 from ..indices import along_leading_axes, as_points, check_constant_indices, read
 from ..registry import legalizes
 from ..shapes import require_rank, require_shape
-from ..traits import HOLDS_SCAN
+from ..traits import EXPANDS, HOLDS_SCAN
 
 _IMPOSSIBLE = -1e30  # Stands for log(0). Being finite, it keeps NaN out of every derivative.
 
@@ -36,8 +37,8 @@ class _Labels(NamedTuple):
 def _longest(rows: Value, frames: int) -> int:
     """The most labels that a row can have. One with more than there are frames has no path."""
     array = known(rows)
-    most = rows.size if array is None else int(np.bincount(array).max(initial=0))
-    return most if surely_at_most(most, frames) else frames
+    most = bound_of(rows.size) if array is None else int(np.bincount(array).max(initial=0))
+    return most if surely_at_most(most, frames) else bound_of(frames)
 
 
 def _labels(rows: Value, values: Value, logits: Value, blank: int, collapses: bool) -> _Labels:
@@ -109,8 +110,38 @@ def _paths(
     return _log_sum(final + end, 1), alphas + betas
 
 
-@legalizes("CTCLoss", blank=-1, traits=[HOLDS_SCAN])
-@legalizes("CTCLossV2", blank=0, traits=[HOLDS_SCAN])
+@legalizes("gradc.ctc", traits=[HOLDS_SCAN])
+def loss_over_states(
+    logits: Value, frames: Value, states: Value, lengths: Value, *, merges_repeats: bool
+) -> Sequence[Value]:
+    """Each row has so many `frames`, a class for each of its `states`, and so many labels."""
+    require_rank(logits, "logits", 3)
+    require_rank(states, "states", 2)
+    batch = logits.shape[1]
+    require_shape(states, "states", (batch, states.shape[1]))
+    hlo.require_types("the counts", [frames, lengths], [TensorType(dtypes.I32, (batch,))] * 2)
+    is_live = hlo.iota(dtypes.I32, logits.shape[:2]) < frames
+    is_logit = along_leading_axes(is_live, logits.shape)
+    log_probabilities = ops.LogSoftmax(hlo.select(is_logit, logits, 0))
+    by_class = hlo.move_axis(ops.Maximum(log_probabilities, _IMPOSSIBLE), 0, 2)
+    emissions = hlo.move_axis(read(by_class, as_points(states), 1, checked=False), 2, 0)
+    total, through = _paths(emissions, is_live, states, lengths, merges_repeats)
+    has_no_path = total < _IMPOSSIBLE / 2
+    shares = hlo.select(hlo.expand_dims(has_no_path, 1), 0, ops.Softmax(through))
+    shares = hlo.move_axis(shares, 0, 2)
+    expected = hlo.scatter(hlo.zeros_like(by_class), as_points(states), shares, "add", 1)
+    gradient = hlo.exp(log_probabilities) - hlo.move_axis(expected, 2, 0)
+    return [hlo.select(has_no_path, math.inf, -total), hlo.select(is_logit, gradient, 0)]
+
+
+def _with_blanks(labels: Value, blank: Value) -> Value:
+    batch, count = labels.shape
+    pairs = hlo.stack([labels, hlo.broadcast_to(blank, labels.shape)], 2)
+    return hlo.pad_axis(hlo.reshape(pairs, (batch, 2 * count)), 1, 1, 0, fill=blank)
+
+
+@legalizes("CTCLoss", blank=-1, derivative=EXPANDS, traits=[HOLDS_SCAN])
+@legalizes("CTCLossV2", blank=0, derivative=EXPANDS, traits=[HOLDS_SCAN])
 def ctc_loss(
     logits: Value,
     indices: Value,
@@ -134,29 +165,14 @@ def ctc_loss(
     check_constant_indices(rows, [batch])
     labels = _labels(hlo.squeeze(rows, 1), values, logits, blank, preprocess_collapse_repeated)
     states = _with_blanks(labels.padded, hlo.sizes(classes - 1 if blank else 0))
-
     is_skipped = hlo.equal(sequence_length, 0)
     if ignore_longer_outputs_than_inputs:
         is_skipped |= labels.given_lengths > sequence_length
-    is_live = (hlo.iota(dtypes.I32, (frames, batch)) < sequence_length) & ~is_skipped
-    is_logit = along_leading_axes(is_live, logits.shape)
-    log_probabilities = ops.LogSoftmax(hlo.select(is_logit, logits, 0))
-    by_class = hlo.move_axis(ops.Maximum(log_probabilities, _IMPOSSIBLE), 0, 2)
-    emissions = hlo.move_axis(read(by_class, as_points(states), 1, checked=False), 2, 0)
-    total, through = _paths(emissions, is_live, states, labels.lengths, ctc_merge_repeated)
-
-    has_no_path = total < _IMPOSSIBLE / 2
-    shares = hlo.select(hlo.expand_dims(has_no_path, 1), 0, ops.Softmax(through))
-    shares = hlo.move_axis(shares, 0, 2)
-    expected = hlo.scatter(hlo.zeros_like(by_class), as_points(states), shares, "add", 1)
-    gradient = hlo.select(is_logit, hlo.exp(log_probabilities) - hlo.move_axis(expected, 2, 0), 0)
-    loss = hlo.select(is_skipped, 0, hlo.select(has_no_path, math.inf, -total))
     is_bad = labels.is_bad | (sequence_length < 0) | (sequence_length > hlo.sizes(frames))
-    spoiled = hlo.select(hlo.expand_dims(is_bad, 1), math.nan, gradient)
-    return [hlo.select(is_bad, math.nan, loss), spoiled]
-
-
-def _with_blanks(labels: Value, blank: Value) -> Value:
-    batch, count = labels.shape
-    pairs = hlo.stack([labels, hlo.broadcast_to(blank, labels.shape)], 2)
-    return hlo.pad_axis(hlo.reshape(pairs, (batch, 2 * count)), 1, 1, 0, fill=blank)
+    # A skipped row has no frames and no labels, which costs 0. A bad one reads NaN in every frame.
+    spoiled = logits + hlo.select(
+        hlo.expand_dims(is_bad, 1), math.nan, hlo.constant(0, logits.dtype)
+    )
+    used = hlo.select(is_bad, hlo.sizes(frames), hlo.select(is_skipped, 0, sequence_length))
+    lengths = hlo.select(is_skipped, 0, labels.lengths)
+    return call("gradc.ctc", spoiled, used, states, lengths, merges_repeats=ctc_merge_repeated)

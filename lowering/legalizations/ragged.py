@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...compiler import dtypes
+from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import bound_of, surely_at_most
 from ...compiler.types import format_shape
 from .. import hlo, ops
-from ..folding import static_int, static_ints
-from ..indices import write
+from ..bounded.sizes import as_size
+from ..folding import static_ints
+from ..indices import as_points, check_constant_indices, write
 from ..registry import legalizes
 from ..shapes import ANY_RANK, broadcast_shapes, checked_shape, require_rank
 from ..sparse_indices import rows_at
 from ..traits import EXPANDS
+
+_AMPLE_ITEMS = 2**16
 
 
 class _Partition(NamedTuple):
@@ -48,13 +54,17 @@ def _from_row_ids(ids: Value) -> _Partition:
     return _Partition(rows, hlo.select(rows >= 0, columns, -1))
 
 
+def _check_partition(tensor: Value, kind: str) -> None:
+    if tensor.rank != 1 or (kind == "ROW_SPLITS" and tensor.size == 0):
+        raise Error(f"cannot use {tensor.type} as {kind}")
+
+
 def _partitions(tensors: Sequence[Value], kinds: Sequence[str], values: Value) -> list[_Partition]:
     """Reads the partitions from the innermost out: the rows of one are the items of the next."""
     require_rank(values, "values", 1, ANY_RANK)
     partitions, count = [], values.shape[0]
     for tensor, kind in zip(reversed(tensors), reversed(kinds), strict=True):
-        if tensor.rank != 1 or (kind == "ROW_SPLITS" and tensor.size == 0):
-            raise Error(f"cannot use {tensor.type} as {kind}")
+        _check_partition(tensor, kind)
         partitions.append(
             _from_splits(tensor, count) if kind == "ROW_SPLITS" else _from_row_ids(tensor)
         )
@@ -99,11 +109,9 @@ def ragged_to_dense(
         raise Error(f"cannot give the shape {format_shape(wanted)} to {ragged}")
     if broadcast_shapes(default.shape, element) != element:
         raise Error(f"cannot broadcast the default {default.type} to {format_shape(element)}")
-    extents = [row_count, *(partition.width for partition in partitions)]
-    sizes = [
-        static_int(extent) if size == -1 else size
-        for size, extent in zip(wanted, extents, strict=False)
-    ]
+    sizes = [as_size(row_count) if wanted[0] == -1 else wanted[0]]
+    for size, partition in zip(wanted[1:], partitions, strict=False):
+        sizes.append(as_size(partition.width, partition.rows.size) if size == -1 else size)
     padding = hlo.broadcast_to(default, checked_shape((*sizes, *element)))
     return write(padding, _places(partitions), values, "replace")
 
@@ -120,3 +128,57 @@ def ragged_to_sparse(splits: Sequence[Value], values: Value) -> Sequence[Value]:
     rows, *element = (hlo.sizes(n, dtypes.I64) for n in (splits[0].size - 1, *values.shape[1:]))
     shape = hlo.stack([rows, *(partition.width for partition in partitions), *element])
     return [indices, hlo.reshape(values, [values.size]), shape]
+
+
+def _splits_of(lengths: Value) -> Value:
+    return ops.Cumsum(hlo.pad_axis(lengths, 0, 1, 0), 0)
+
+
+def _usual_total(rows: int, items: int) -> int:
+    """Room for `rows` rows that are taken from `items` items. Each row may hold them all."""
+    rows, items = bound_of(rows), bound_of(items)
+    if surely_at_most(rows * items, _AMPLE_ITEMS):
+        return rows * items
+    return _AMPLE_ITEMS if surely_at_most(items, _AMPLE_ITEMS) else items
+
+
+@legalizes("RaggedGather", derivative=EXPANDS)
+def ragged_gather(
+    splits: Sequence[Value], values: Value, indices: Value, *, OUTPUT_RAGGED_RANK: int
+) -> Sequence[Value]:
+    """Returns the splits of each axis, and the values. A row out of range is empty."""
+    if indices.rank == 0 or indices.rank - 1 + len(splits) != OUTPUT_RAGGED_RANK:
+        given = f"{len(splits)} ragged axes and indices {indices.type}"
+        raise Error(f"cannot make {OUTPUT_RAGGED_RANK} ragged axes of {given}")
+    require_rank(values, "params_dense_values", 1, ANY_RANK)
+    for level in splits:
+        _check_partition(level, "ROW_SPLITS")
+    dtype, results = splits[0].dtype, []
+    for axis in range(1, indices.rank):
+        row_count = math.prod(indices.shape[:axis])
+        results.append(hlo.iota(dtype, [row_count + 1]) * hlo.sizes(indices.shape[axis], dtype))
+    rows = hlo.reshape(indices, [indices.size])
+    check_constant_indices(as_points(rows), [splits[0].size - 1])
+    item_counts = [*(level.size - 1 for level in splits[1:]), values.shape[0]]
+    for level, items in zip(splits, item_counts, strict=True):
+        starts = hlo.slice_axis(level, 0, 0, level.size - 1)
+        lengths = rows_at(hlo.slice_axis(level, 0, 1, level.size) - starts, rows)
+        results.append(_splits_of(lengths))
+        total = as_size(hlo.reduce_sum(lengths, [0]), usual=_usual_total(rows.size, items))
+        taken = _from_splits(results[-1], total)
+        rows = hlo.cast(rows_at(rows_at(starts, rows), taken.rows), dtypes.I64) + taken.columns
+    return [*results, rows_at(values, rows)]
+
+
+@legalizes("RaggedRange", derivative=EXPANDS)
+def ragged_range(starts: Value, limits: Value, deltas: Value, *, Tsplits: DType) -> Sequence[Value]:
+    for name, operand in (("starts", starts), ("limits", limits), ("deltas", deltas)):
+        require_rank(operand, name, 0, 1)
+    shape = broadcast_shapes(starts.shape, limits.shape, deltas.shape, [1])
+    starts, deltas = hlo.broadcast_to(starts, shape), hlo.broadcast_to(deltas, shape)
+    spans = starts - limits
+    steps = -(spans // deltas) if dtypes.is_integer(spans.dtype) else hlo.ceil(-spans / deltas)
+    lengths = hlo.cast(hlo.maximum(steps, 0), Tsplits)
+    splits = _splits_of(lengths)
+    rows, columns = _from_splits(splits, as_size(hlo.reduce_sum(lengths, [0])))
+    return [splits, rows_at(starts, rows) + hlo.cast(columns, starts.dtype) * rows_at(deltas, rows)]

@@ -8,13 +8,15 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
+from ...compiler.sizes import bound_of, may_ascend
 from .. import hlo, ops
+from ..bounded.sizes import resized, size_within
 from ..folding import static_int, static_ints
 from ..indices import take_along_last_axis
 from ..primitives.foreign import opaque, reduce_precision
 from ..primitives.sorting import argsort
 from ..registry import legalizes
-from ..shapes import ANY_RANK, axes_in, other_axes, require_rank, require_shape
+from ..shapes import ANY_RANK, axes_in, axis_in, other_axes, require_rank, require_shape
 from ..traits import EXPANDS, ZERO
 
 _ALGORITHMS = {1: "PHILOX", 2: "THREE_FRY", 3: "DEFAULT"}  # By TensorFlow's numbers.
@@ -30,6 +32,23 @@ def set_bound(x: Value, bound: Value) -> Value:
     require_rank(x, "input", 0)
     require_rank(bound, "bound", 0)
     return ops.Minimum(x, bound)
+
+
+@legalizes("XlaSetDynamicDimensionSize", derivative=EXPANDS)
+def set_size(x: Value, dim_index: Value, size: Value) -> Value:
+    axis = axis_in(static_int(dim_index), x.rank)
+    most = bound_of(x.shape[axis])
+    problem = f"needs a size from 0 to {most}"
+    count = size_within(size, most, f"XlaSetDynamicDimensionSize {problem}")
+    if not may_ascend(0, count, most):
+        raise Error(f"{problem}, not {count}")
+    return resized(x, axis, count)
+
+
+@legalizes("XlaRemoveDynamicDimensionSize", derivative=EXPANDS)
+def remove_size(x: Value, dim_index: Value) -> Value:
+    axis = axis_in(static_int(dim_index), x.rank)
+    return resized(x, axis, bound_of(x.shape[axis]))
 
 
 @legalizes("XlaOptimizationBarrier", derivative=EXPANDS)

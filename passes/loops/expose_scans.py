@@ -16,6 +16,6 @@ def expose_scans(function: Function, names: Collection[str]) -> Function:
     def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         if op.name not in names or op.expansion is None:
             return None
-        return current().inline(op.expansion, operands)
+        return current().inline(op.expansion, operands, visit)
 
     return rewrite(function, visit) if contains(function, *names) else function

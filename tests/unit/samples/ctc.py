@@ -18,7 +18,10 @@ def by_every_path(row, labels, blank):
 LAST_IS_BLANK = [by_every_path(0, [1, 1], 2), by_every_path(1, [0], 2)]
 FIRST_IS_BLANK = [by_every_path(0, [2, 2], 0), by_every_path(1, [1], 0)]
 
+STATES = np.int32([[2, 1, 2, 1, 2], [2, 0, 2, 0, 2]])
+
 SAMPLES = [
+    Sample("gradc.ctc", LOGITS, FRAMES, STATES, np.int32([2, 1]), merges_repeats=True),
     Sample("CTCLoss", LOGITS, PLACES, LABELS, FRAMES, expect=LAST_IS_BLANK),
     Sample("CTCLossV2", LOGITS, PLACES, LABELS + 1, FRAMES, expect=FIRST_IS_BLANK),
 ]

@@ -270,6 +270,12 @@ def bound_of(size: int) -> int | None:
     return _extreme(size, is_most=True)
 
 
+def bound_or_size(size: int) -> int:
+    """The most that a size can be, or the size itself if nothing limits it."""
+    bound = bound_of(size)
+    return size if bound is None else bound
+
+
 def _extreme(size: int, is_most: bool) -> int:
     """The size with each bounded one at the end of its range that makes its term most, or least."""
 

@@ -91,7 +91,8 @@ def to_tensorflow_ops(function: Function) -> Function:
 
 
 def _visit(op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
-    if op.name in _KEPT or (is_tensorflow_op(op.name) and op.name not in _EXPANDED):
+    has_kernel = op.name not in _EXPANDED and not op.name.startswith("Xla")
+    if op.name in _KEPT or (is_tensorflow_op(op.name) and has_kernel):
         return None
     if op.expansion is not None:
         try:

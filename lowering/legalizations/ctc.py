@@ -15,7 +15,7 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
-from ...compiler.sizes import bound_of, surely_at_most
+from ...compiler.sizes import bound_or_size, surely_at_most
 from ...compiler.types import TensorType
 from .. import hlo, ops
 from ..folding import known
@@ -37,8 +37,8 @@ class _Labels(NamedTuple):
 def _longest(rows: Value, frames: int) -> int:
     """The most labels that a row can have. One with more than there are frames has no path."""
     array = known(rows)
-    most = bound_of(rows.size) if array is None else int(np.bincount(array).max(initial=0))
-    return most if surely_at_most(most, frames) else bound_of(frames)
+    most = bound_or_size(rows.size) if array is None else int(np.bincount(array).max(initial=0))
+    return most if surely_at_most(most, frames) else bound_or_size(frames)
 
 
 def _labels(rows: Value, values: Value, logits: Value, blank: int, collapses: bool) -> _Labels:

@@ -10,7 +10,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from ...compiler.sizes import bound_of, surely_at_most
+from ...compiler.sizes import bound_or_size, surely_at_most
 from ...compiler.types import format_shape
 from .. import hlo, ops
 from ..bounded.sizes import as_size
@@ -136,7 +136,7 @@ def _splits_of(lengths: Value) -> Value:
 
 def _usual_total(rows: int, items: int) -> int:
     """Room for `rows` rows that are taken from `items` items. Each row may hold them all."""
-    rows, items = bound_of(rows), bound_of(items)
+    rows, items = bound_or_size(rows), bound_or_size(items)
     if surely_at_most(rows * items, _AMPLE_ITEMS):
         return rows * items
     return _AMPLE_ITEMS if surely_at_most(items, _AMPLE_ITEMS) else items

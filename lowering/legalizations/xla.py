@@ -8,7 +8,7 @@ from ...compiler import dtypes
 from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from ...compiler.sizes import bound_of, may_ascend
+from ...compiler.sizes import bound_or_size, may_ascend
 from .. import hlo, ops
 from ..bounded.sizes import resized, size_within
 from ..folding import static_int, static_ints
@@ -37,7 +37,7 @@ def set_bound(x: Value, bound: Value) -> Value:
 @legalizes("XlaSetDynamicDimensionSize", derivative=EXPANDS)
 def set_size(x: Value, dim_index: Value, size: Value) -> Value:
     axis = axis_in(static_int(dim_index), x.rank)
-    most = bound_of(x.shape[axis])
+    most = bound_or_size(x.shape[axis])
     problem = f"needs a size from 0 to {most}"
     count = size_within(size, most, f"XlaSetDynamicDimensionSize {problem}")
     if not may_ascend(0, count, most):
@@ -48,7 +48,7 @@ def set_size(x: Value, dim_index: Value, size: Value) -> Value:
 @legalizes("XlaRemoveDynamicDimensionSize", derivative=EXPANDS)
 def remove_size(x: Value, dim_index: Value) -> Value:
     axis = axis_in(static_int(dim_index), x.rank)
-    return resized(x, axis, bound_of(x.shape[axis]))
+    return resized(x, axis, bound_or_size(x.shape[axis]))
 
 
 @legalizes("XlaOptimizationBarrier", derivative=EXPANDS)

@@ -85,7 +85,10 @@ def finished_expansion(results: Sequence[Value]) -> Sequence[Value]:
     """A legalization's results, with no scan, remat or derivative: no pass looks inside an op."""
     builder = current()
     function = Function(tuple(builder.params), needed_ops(builder.ops, results), tuple(results))
-    if not contains(function, "gradc.scan", REMAT, *traits.HOLDS_SCAN, *traits.DERIVATIVE_REQUEST):
+    if contains(function, "gradc.fixed_point"):
+        raise Error("cannot hold a fixed point, which would lose its derivative; use a function")
+    unfinished = (REMAT, *traits.STRUCTURED_LOOP, *traits.HOLDS_SCAN, *traits.DERIVATIVE_REQUEST)
+    if not contains(function, *unfinished):
         return results
     lowered = run_pipeline(anonymous_module(function), Options(plugins=False), Stage.LOOPS_LOWERED)
     return builder.inline(lowered.main, builder.params)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import fnmatch
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -84,7 +85,7 @@ def read_module_and_data(flags: argparse.Namespace) -> tuple[Module, dict[str, A
         if UNNAMED in arrays:
             arrays = {_sole_input(flags, source): arrays[UNNAMED]}
         typed = {canonical_name(name) for name, _ in flags.input}
-        examples = first_micro_batch(arrays, flags)
+        examples = _first_rows(source, first_micro_batch(arrays, flags), flags)
         untyped = {name: examples[name] for name in arrays if canonical_name(name) not in typed}
         try:
             types = _open_inputs(source, untyped)
@@ -104,6 +105,20 @@ def _with_own_names(source: Source, arrays: Mapping[str, Array]) -> dict[str, Ar
     synonyms = source.entries[source.entry].synonyms if source.entry else {}
     own = {synonym: name for synonym, name in synonyms.items() if name not in arrays}
     return {own.get(name, name): array for name, array in arrays.items()}
+
+
+def _first_rows(
+    source: Source, arrays: Mapping[str, Array], flags: argparse.Namespace
+) -> dict[str, Array]:
+    """The arrays as the graph itself takes them: one row of each that --vmap names."""
+    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    rows = dict(arrays)
+    for given in getattr(flags, "vmap", None) or ():
+        pattern = canonical_name(synonyms.get(given, given))
+        for name, array in arrays.items():
+            if fnmatch.fnmatchcase(canonical_name(name), pattern) and array.ndim and len(array):
+                rows[name] = array[0]
+    return rows
 
 
 def _sole_input(flags: argparse.Namespace, source: Source) -> str:
@@ -162,6 +177,9 @@ def run(flags: argparse.Namespace) -> int:
 def _run(flags: argparse.Namespace) -> int:
     module, arrays = read_module_and_data(flags)
     module = transformed(module, flags)
+    if flags.vmap:
+        shapes = {name: array.shape for name, array in arrays.items()} if flags.data else {}
+        module = with_example_sizes(module, shapes)
     if flags.data is None:
         arrays |= random_arrays(added_batch(module, arrays), flags.seed)
     if flags.optimizer:

@@ -29,7 +29,7 @@ def _is_weight(op: Op) -> bool:
 
 
 def _weights_in(op: Op) -> list[Op]:
-    if op.name not in traits.CONTROL_FLOW:
+    if op.name not in (*traits.CONTROL_FLOW, "gradc.fixed_point", "gradc.vmap"):
         return [op] if _is_weight(op) else []
     inner = (inner for function in nested_functions(op) for inner in function.ops)
     return list(dict.fromkeys(weight for nested_op in inner for weight in _weights_in(nested_op)))

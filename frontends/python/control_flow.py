@@ -10,12 +10,13 @@ import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import ml_dtypes
+
 from ...compiler import dtypes
 from ...compiler.errors import DTypeMismatchError, Error, UnsupportedError, note
 from ...compiler.ir import ACTIVE_MAKER, Value, outermost_maker
 from ...compiler.literals import default_dtype
 from ...lowering import ops
-from ...lowering.approximations import epsilon
 from ...lowering.builder import Builder
 from ...lowering.primitives import control, fixed_points
 from .builders import constant
@@ -139,7 +140,9 @@ def fixed_point(
     ):
         raise Error("fixed_point needs a number for tolerance, and a whole one for max_iterations")
     if tolerance is None:
-        roundings = [epsilon(value) for value in state if dtypes.is_inexact(value.dtype)]
+        roundings = [
+            float(ml_dtypes.finfo(x.dtype).eps) for x in state if dtypes.is_inexact(x.dtype)
+        ]
         tolerance = max(roundings, default=0) ** 0.75
     draws = _Draws()
     before = draws.attach([])

@@ -111,3 +111,9 @@ def test_on_a_tape():
 def test_bad_arguments(build, message):
     with pytest.raises(gradc.Error, match=message):
         gradc.trace(build, "f32[]")
+
+
+def test_the_default_tolerance_follows_the_dtype():
+    assert_close(
+        run(gradc.trace(lambda x: ops.fixed_point(ops.Cos, x), "bf16[]"), 1.0)[0], 0.739, 0.02
+    )

@@ -9,6 +9,7 @@ from gradc.compiler.ir import walk
 from gradc.frontends.text.printer import print_module
 from gradc.runtime.executable import Executable
 from gradc.tools.gradc import main
+from gradc.transforms.weights import hoist_weights
 
 LAYER = """
 input x: f64[3]
@@ -162,3 +163,20 @@ def test_the_command_line_maps_the_gradient(tmp_path, capsys):
     assert 'tensor<8x2x3xf64> {gradc.name = "grad_w"}' in capsys.readouterr().out
     assert main([str(file), "--vmap-size", "8"]) != 0
     assert "it needs --vmap" in capsys.readouterr().err
+
+
+def test_gradc_run_takes_the_rows_from_the_data(tmp_path):
+    (file := tmp_path / "layer.txt").write_text(
+        LAYER.replace("f64[3]", "f64[n]").replace("w @ x", "x")
+    )
+    np.savez(data := tmp_path / "in.npz", x=X)
+    out = tmp_path / "out.npz"
+    assert main(["run", str(file), "--vmap", "x", "--data", str(data), "-o", str(out)]) == 0
+    assert_close(np.load(out)["y"], np.tanh(X).sum(1) * X[:, 0])
+
+
+def test_a_large_constant_inside_a_map_becomes_a_weight():
+    table = normal(2000)
+    module = hoist_weights(gradc.vmap(gradc.trace(lambda x: x * table, "f64[]"), "x", 2))
+    assert [value.shape for value in module.variables.values()] == [(2000,)]
+    assert_close(run(module, [1, 2])[0], [table, 2 * table])

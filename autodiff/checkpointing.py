@@ -84,14 +84,15 @@ def run_with_snapshots(loop: Loop, slots: int) -> Run:
 def _stride(free: Value, length: Value) -> Value:
     """How far to run before the next snapshot, with more iterations to reverse than free slots."""
     f, wanted = hlo.cast(free, dtypes.F32), hlo.cast(length, dtypes.F32)
-    # The least r with a reach of C(f + r, f). Rounding may cost time, but any stride is correct.
+    # The least r with a reach of C(f + r, f). Rounding it may cost time, and nothing else.
     repeats, reach = hlo.while_loop(
         lambda _, reach: reach < wanted,
         lambda r, reach: [r + 1, reach * (f + r + 1) / (r + 1)],
         [hlo.constant(1, dtypes.F32), f + 1],
     )
     left_to_the_rest = hlo.minimum(reach * f / (f + repeats), 2.0**30)  # C(f - 1 + r, f - 1).
-    return hlo.maximum(length - hlo.cast(left_to_the_rest + 0.5, dtypes.I32), 1)
+    rounded = hlo.select(free > 1, hlo.cast(left_to_the_rest + 0.5, dtypes.I32), 1)
+    return hlo.maximum(length - rounded, 1)
 
 
 def reverse_loop(

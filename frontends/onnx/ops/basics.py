@@ -19,13 +19,18 @@ from ....lowering.shortcuts import cast
 from ..converters import converts
 from ..tensors import dtype_of
 from .common import from_front, scalar, static_number
+from .size_arithmetic import truncated_sizes
 
 _FOR_8_BIT_FLOATS = ["saturate", "round_mode"]
 
 
 @converts("Cast", ignores=_FOR_8_BIT_FLOATS)
 def cast_to(x: Value, *, to: int) -> Value:
-    return cast(x, dtype_of(to))
+    dtype = dtype_of(to)
+    if dtypes.is_float(x.dtype) and dtype in (dtypes.I32, dtypes.I64):
+        sizes = truncated_sizes(x)
+        x = x if sizes is None else sizes
+    return cast(x, dtype)
 
 
 @converts("CastLike", ignores=_FOR_8_BIT_FLOATS)

@@ -23,6 +23,7 @@ from ....lowering.shapes import (
 from ....lowering.shortcuts import broadcast_to, reshape, transpose
 from ..converters import OnnxOp, converts
 from .common import as_matrix, distinct_axes, divided_evenly, ints_of, require_choice, scalar
+from .size_arithmetic import expanded_shape
 
 
 @converts("Reshape")
@@ -65,7 +66,7 @@ def transpose_to(x: Value, *, perm: Ints | None = None) -> Value:
 
 @converts("Expand")
 def expand(x: Value, shape: Value) -> Value:
-    sizes = checked_shape(as_sizes(shape))
+    sizes = checked_shape(expanded_shape(shape))
     for axis in range(-min(x.rank, len(sizes)), 0):
         if 1 not in (x.shape[axis], sizes[axis]):
             x = assume_size(x, x.rank + axis, sizes[axis])

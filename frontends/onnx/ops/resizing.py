@@ -20,6 +20,7 @@ from ....lowering.shortcuts import cast, reshape
 from ..converters import converts
 from .common import along, as_floats, distinct_axes, is_given, repeated, require_choice
 from .interpolation import LINEAR, Kernel, cubic, taps_around
+from .size_arithmetic import FINEST_FRACTION
 
 _CENTERED = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel")
 _TRANSFORMS = (
@@ -32,7 +33,6 @@ _ROUNDINGS = {
     "floor": ops.Floor,
     "ceil": ops.Ceil,
 }
-_FINEST_EXACT_SCALE = 1024  # A named size can be scaled by a multiple of one over this.
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _scaled(index: int, source: int, scale: float) -> _Axis:
     exact = Fraction(scale)
     if exact.denominator == 1:
         return _Axis(index, source, source * exact.numerator)
-    if is_symbolic(source) and exact.denominator <= _FINEST_EXACT_SCALE:
+    if is_symbolic(source) and exact.denominator <= FINEST_FRACTION:
         return _Axis(index, source, source * exact.numerator // exact.denominator, scale)
     # The product is rounded to f32 first, so that 10 pixels times 0.7 are 7.
     return _Axis(index, source, int(np.float32(scale) * np.float32(float(source))), scale)

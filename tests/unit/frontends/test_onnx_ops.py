@@ -8,6 +8,7 @@ from onnx_models import load
 from onnx_samples import FUSED, HEADS, IMAGES, REFERENCE, SAMPLES, Node, X, f, i64, u8
 
 import gradc
+from gradc.compiler.sizes import substituted
 
 
 def each(samples):
@@ -96,6 +97,44 @@ def test_a_slice_may_start_at_run_time():
         }"""
     )
     assert_close(run(module, X, i64(1))[0], X[..., 1:3])
+
+
+@pytest.mark.parametrize(
+    ("arithmetic", "length"),
+    [
+        ("m = Mul(n, factor)", lambda n: int(n * 1.5)),
+        ("q = Div(n, three) m = Ceil(q)", lambda n: -(-n // 3)),
+        ("p = Mul(n, factor) q = Add(p, three) m = Floor(q)", lambda n: int(n * 1.5) + 3),
+    ],
+)
+def test_a_named_size_folds_through_floats(arithmetic, length):
+    module = load(
+        f"""g (float[size] x) => (y) {{
+            factor = Constant<value_float=1.5>()
+            three = Constant<value_float=3.0>()
+            shape = Shape(x)
+            n = Cast<to=1>(shape)
+            {arithmetic}
+            whole = Cast<to=7>(m)
+            y = ConstantOfShape(whole)
+        }}"""
+    )
+    (size,) = module.main.results[0].shape
+    assert [substituted(size, {"size": n}) for n in range(1, 9)] == list(map(length, range(1, 9)))
+
+
+def test_expand_takes_a_size_that_could_be_minus_one():
+    module = load(
+        """g (float[n] x) => (y) <int64[1] two = {2}, int64[1] one = {1}, int64[1] minus = {-1}> {
+            shape = Shape(x)
+            fewer = Sub(shape, two)
+            is_kept = Equal(fewer, minus)
+            target = Where(is_kept, one, fewer)
+            total = ReduceSum(x)
+            y = Expand(total, target)
+        }"""
+    )
+    assert str(module.main.results[0].type) == "f32[n-2]"
 
 
 def test_a_query_that_sees_no_key_has_zeros_and_a_finite_gradient():

@@ -20,11 +20,11 @@ test: $(ENVIRONMENT)
 test-slow: $(ENVIRONMENT)
 	$(BIN)/pytest -q -n auto -m slow
 
-# These need TensorFlow, and fail where it is missing.
+# These need the extra `peers`, and fail where it is missing.
 test-peers: $(ENVIRONMENT)
-	$(BIN)/python -c 'import tensorflow'
-	$(BIN)/pytest -q -n auto $$(grep -rl --include='test_*.py' 'importorskip("tensorflow' tests)
-	$(BIN)/pytest -q tests/manual -k keras
+	$(BIN)/python -c 'import equinox, onnxruntime, tensorflow, tf_keras, transformers, torch'
+	$(BIN)/pytest -q -n auto $$(grep -rl --include='test_*.py' importorskip tests/unit) \
+		'tests/manual/test_manual.py::test_example[train_keras_on_iree.py]'
 
 # Writes every generated file but those that need TensorFlow or mpmath; see scripts/.
 generate: $(ENVIRONMENT)
@@ -45,7 +45,7 @@ types: $(ENVIRONMENT)
 	cd "$$folder" && $(BIN)/mypy --strict --config-file gradc/pyproject.toml \
 		--cache-dir "$(CURDIR)/.mypy_cache" --exclude '^gradc/(tests|build)/' gradc
 
-# The peers need TensorFlow, so the comparison has an environment of its own. BENCH passes flags,
+# The peers are large, so the comparison has an environment of its own. BENCH passes flags,
 # as in `make bench BENCH="--only mlp"`.
 bench: $(if $(filter .venv-bench,$(BENCH_VENV)),.venv-bench/installed)
 	$(BENCH_VENV)/bin/python -m benchmarks.compare $(BENCH)

@@ -75,7 +75,11 @@ class Provenance:
             return kind != "PARAMETER"
         if sources := self.sources(name):
             return not (self.is_weight(name) or any(map(self._may_be_parameter, sources)))
-        return _BUFFER.fullmatch(name) is not None
+        # ONNX Runtime's quantizer stores a weight `w` as `w_quantized` and `w_scale`.
+        is_scale = (
+            name.endswith("_scale") and name.removesuffix("scale") + "quantized" in self._stored
+        )
+        return is_scale or _BUFFER.fullmatch(name) is not None
 
     def _may_be_parameter(self, source: str) -> bool:
         if kind := self._fact(source, _KIND):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ....compiler import dtypes
-from ....compiler.errors import Error, UnsupportedError, counted, located
+from ....compiler.errors import Error, UnsupportedError, counted
 from ....compiler.ir import Value, call
 from ....compiler.sizes import surely_less
 from ....compiler.types import Ints
@@ -92,7 +92,7 @@ def _iterate(
     rows = _dry_run(op, iteration, zero, initial)[carried:] if stack_count else []
     state = [zero, *initial, *map(_empty_stack, rows)]
     _, *final = evaluate_loop(op.specializer, op.node, cond, body, state)
-    return [*final[:carried], *(_stacked(op, stack) for stack in final[carried:])]
+    return [*final[:carried], *map(_stacked, final[carried:])]
 
 
 def _dry_run(
@@ -122,14 +122,8 @@ def _pushed(stack: Item, row: Item) -> Item:
     return stack.push(tensor_of(row))
 
 
-def _stacked(op: OnnxOp, stack: Item) -> Item:
-    if not isinstance(stack, TensorList):
-        return stack
-    if known_int(stack.size) is None:
-        cause = "stacks an output over a number of iterations that depends on run-time data"
-        error = UnsupportedError(f"{op.name}-{op.version} {cause}")
-        return Failed(located(error, op.node.location))
-    return stack.stacked()
+def _stacked(stack: Item) -> Item:
+    return stack.stacked() if isinstance(stack, TensorList) else stack
 
 
 def _scan(

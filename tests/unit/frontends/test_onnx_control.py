@@ -84,6 +84,19 @@ def test_a_count_from_data_stops_only_the_stacks():
         gradc.load(proto)
 
 
+def test_a_loop_that_may_stop_early_stacks_the_iterations_that_it_made():
+    text = """g (float x) => (rows) <int64 n = {5}, bool yes = {1}, float most = {10}> {
+        last, rows = Loop(n, yes, x) <body = b (i, go, v) => (on, next, row) {
+            next = Add(v, v)
+            on = Less(next, most)
+            row = Identity(next)
+        }>
+    }"""
+    function = gradc.compile(gradc.grad(load(text), "x"))
+    assert [result.tolist() for result in function(3)] == [[6, 12], 6]
+    assert [result.tolist() for result in function(0.25)] == [[0.5, 1, 2, 4, 8], 62]
+
+
 def test_a_branch_that_a_shape_rules_out_is_not_read():
     text = """g (float[n,3] x) => (y) <int64[1] three = {3}> {
         width = Shape<start=1>(x)

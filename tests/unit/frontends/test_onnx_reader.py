@@ -123,7 +123,7 @@ REFUSED = {
     "Relu-14 has 1 output, not 2": "y, z = Relu(x)",
     "Concat-13 needs the attribute 'axis'": "y = Concat(x, x)",
     "Concat-13 needs a value of kind int for attribute 'axis'": "y = Concat<axis=0.5>(x, x)",
-    "Reshape-21 needs its input 'shape' to be a constant": "y = Reshape(x, n)",
+    "ReduceSum-13 needs its input 'axes' to be a constant": "y = ReduceSum(x, n)",
     "Cast-21 needs the dtype string": "y = Cast<to=8>(x)",
     "nothing computes 'z' before it is read": "y = Relu(z)",
     "there are two tensors named 'y'": "y = Relu(x) y = Relu(x)",

@@ -73,6 +73,12 @@ def test_a_buffer_of_pytorch_s_is_not_trainable():
     assert selected(gradc.load(proto), "trainable") == ["w"]
 
 
+def test_the_scale_of_a_quantized_weight_is_not_trainable():
+    text = "g (float[3] x) => (y) { w = Cast<to=1>(w_quantized) y = Sum(x, w, w_scale, own_scale) }"
+    module = load(text, w_quantized=np.int8([1, 2, 3]), w_scale=W[0], own_scale=W[1])
+    assert selected(module, "trainable") == ["own_scale"]
+
+
 def layer(node_name="", bias="b"):
     text = f"""g (float[2,3] x) => (y) {{
         ["{node_name}"] h = MatMul(x, val_1)

@@ -82,7 +82,7 @@ def _bias(scores: Value, mask: Value | None, conditions: list[Value], pads_mask:
     return bias
 
 
-@converts("Attention", frozen=["mask"])
+@converts("Attention")
 def attention(
     query: Value,
     key: Value,

@@ -20,6 +20,7 @@ from ..converters import converts
 from ..tensors import dtype_of
 from .common import from_front, scalar, static_number
 from .size_arithmetic import truncated_sizes
+from .straight_through import to_floats
 
 _FOR_8_BIT_FLOATS = ["saturate", "round_mode"]
 
@@ -27,6 +28,8 @@ _FOR_8_BIT_FLOATS = ["saturate", "round_mode"]
 @converts("Cast", ignores=_FOR_8_BIT_FLOATS)
 def cast_to(x: Value, *, to: int) -> Value:
     dtype = dtype_of(to)
+    if dtypes.is_float(dtype):
+        return to_floats(x, dtype)
     if dtypes.is_float(x.dtype) and dtype in (dtypes.I32, dtypes.I64):
         sizes = truncated_sizes(x)
         x = x if sizes is None else sizes
@@ -41,6 +44,8 @@ def cast_like(x: Value, like: Value) -> Value:
 @converts("BitCast")
 def bitcast(x: Value, *, to: int) -> Value:
     dtype = dtype_of(to)
+    if dtypes.is_float(dtype):
+        return to_floats(x, dtype)
     if dtype.itemsize != x.dtype.itemsize:
         raise Error(f"cannot read {x.type} as {dtypes.name_of(dtype)}: their widths differ")
     if dtypes.BOOL in (x.dtype, dtype):

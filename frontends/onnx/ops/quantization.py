@@ -1,28 +1,23 @@
-"""Quantization to integers, and the ops that compute on those.
-
-Integers carry no gradient. So DequantizeLinear reads the levels of a QuantizeLinear from before
-their cast, and the gradient passes straight through the pair wherever nothing saturates.
-"""
+"""Quantization to integers, and the ops that compute on those. Rounding has a slope of 1."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
 from ....compiler import dtypes
 from ....compiler.dtypes import DType
 from ....compiler.errors import Error
 from ....compiler.ir import Value
-from ....compiler.op_names import CUSTOM_GRADIENT
 from ....compiler.types import Ints
 from ....lowering import hlo, ops
-from ....lowering.legalizations.custom_gradients import with_gradient
 from ....lowering.shapes import axis_in, require_shape, with_size
 from ....lowering.shortcuts import cast
 from ..converters import converts
 from ..tensors import dtype_of
 from .common import along, repeated, require_broadcast, scalar, widened
 from .convolutions import conv
+from .straight_through import floats_behind, standing_for, to_floats
 from .windows import Placement
 
 _SCALES = ["x_scale", "w_scale", "y_scale"]
@@ -49,18 +44,8 @@ def _quantized(steps: Value, zero_point: Value | None, dtype: DType) -> Value:
     steps = widened(steps)
     rounded = ops.Round(steps) + (0 if zero_point is None else cast(zero_point, steps.dtype))
     clipped = ops.ClipByValue(rounded, dtypes.lowest(dtype), dtypes.highest(dtype))
-    is_inside = ops.Equal(rounded, clipped)
-    (levels,) = with_gradient([clipped], [steps], lambda dy: [ops.SelectV2(is_inside, dy, 0)])
-    return ops.Cast(levels, DstT=dtype)
-
-
-def _levels(x: Value) -> Value:
-    """Quantized numbers in f32, with their gradient if `_quantized` has just made them."""
-    if x.op is not None and x.op.name == "Cast":
-        (levels,) = x.op.operands
-        if levels.op is not None and levels.op.name == CUSTOM_GRADIENT:
-            return cast(levels, dtypes.F32)
-    return cast(x, dtypes.F32)
+    unsaturated = ops.SelectV2(ops.Equal(rounded, clipped), steps, 0)
+    return standing_for(cast(clipped, dtype), unsaturated)
 
 
 @converts("QuantizeLinear", frozen=["scale"], ignores=["saturate"])
@@ -93,7 +78,7 @@ def dequantize(
     block_size: int = 0,
     output_dtype: int = 0,
 ) -> Value:
-    steps = _levels(x)
+    steps = to_floats(x, dtypes.F32)
     if zero_point is not None:
         steps = steps - cast(_spread(zero_point, x, axis, block_size), dtypes.F32)
     y = steps * cast(_spread(scale, x, axis, block_size), dtypes.F32)
@@ -118,14 +103,24 @@ def _per_line(parameter: Value, matrices: Value, axis: int) -> Value:
     return parameter
 
 
-def _steps(x: Value, zero_point: Value | None, axis: int) -> Value:
-    wide = cast(x, dtypes.I32)
-    return wide if zero_point is None else wide - cast(_per_line(zero_point, x, axis), dtypes.I32)
+def _steps(x: Value, zero_point: Value | None, axis: int, dtype: DType) -> Value:
+    levels = to_floats(x, dtype) if dtypes.is_float(dtype) else cast(x, dtype)
+    return levels if zero_point is None else levels - cast(_per_line(zero_point, x, axis), dtype)
+
+
+def _exact_sums(sums_in: Callable[[DType], Value], *operands: Value) -> Value:
+    """Computes sums of products in i32, and for their gradient, if they have one, in f32."""
+    if all(floats_behind(operand) is None for operand in operands):
+        return sums_in(dtypes.I32)
+    return standing_for(sums_in(dtypes.I32), sums_in(dtypes.F32))
 
 
 @converts("MatMulInteger")
 def integer_matmul(a: Value, b: Value, a_zero: Value | None, b_zero: Value | None) -> Value:
-    return _steps(a, a_zero, -2) @ _steps(b, b_zero, -1)
+    def sums_in(dtype: DType) -> Value:
+        return _steps(a, a_zero, -2, dtype) @ _steps(b, b_zero, -1, dtype)
+
+    return _exact_sums(sums_in, a, b)
 
 
 @converts("ConvInteger")
@@ -134,19 +129,26 @@ def integer_conv(
     weights: Value,
     x_zero: Value | None,
     w_zero: Value | None,
+    bias: Value | None,
     *,
     group: int,
     kernel_shape: Ints = (),
     **placement: Unpack[Placement],
 ) -> Value:
-    operands = _steps(x, x_zero, 1), _steps(weights, w_zero, 0)
-    return conv(*operands, group=group, kernel_shape=kernel_shape, **placement)
+    """Convolves levels. Only QLinearConv has a bias to give."""
+
+    def sums_in(dtype: DType) -> Value:
+        steps = _steps(x, x_zero, 1, dtype), _steps(weights, w_zero, 0, dtype)
+        offset = None if bias is None else cast(bias, dtype)
+        return conv(*steps, offset, group=group, kernel_shape=kernel_shape, **placement)
+
+    return _exact_sums(sums_in, x, weights)
 
 
 def _requantized(sums: Value, scales: Sequence[Value], y_scale: Value, y_zero: Value) -> Value:
     first, second, result = (cast(scale, dtypes.F32) for scale in (*scales, scalar(y_scale)))
     return _quantized(
-        cast(sums, dtypes.F32) * (first * second / result), scalar(y_zero), y_zero.dtype
+        to_floats(sums, dtypes.F32) * (first * second / result), scalar(y_zero), y_zero.dtype
     )
 
 
@@ -181,6 +183,6 @@ def quantized_conv(
     kernel_shape: Ints = (),
     **placement: Unpack[Placement],
 ) -> Value:
-    operands = _steps(x, x_zero, 1), _steps(weights, w_zero, 0), bias
-    sums = conv(*operands, group=group, kernel_shape=kernel_shape, **placement)
+    operands = x, weights, x_zero, w_zero, bias
+    sums = integer_conv(*operands, group=group, kernel_shape=kernel_shape, **placement)
     return _requantized(sums, [scalar(x_scale), _spread(w_scale, sums, 1)], y_scale, y_zero)

@@ -176,6 +176,35 @@ def test_the_gradient_passes_straight_through_quantization_unless_it_saturates()
     assert gradient(module, x).tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("product", "shape"), [("MatMulInteger", (3, 1)), ("ConvInteger", (1, 1, 3))]
+)
+def test_the_gradient_passes_straight_through_a_product_of_integers(product, shape):
+    module = load(
+        f"""g (float[1,1,3] x) => (y) {{
+            levels, scale, zero = DynamicQuantizeLinear(x)
+            sums = {product}(levels, w, zero)
+            steps = Cast<to=1>(sums)
+            y = Mul(steps, scale)
+        }}""",
+        w=np.int8([3, -2, 5]).reshape(shape),
+    )
+    assert_close(gradient(module, np.float32([[[-1, 0.3, 4.1]]])), [[[3, -2, 5]]])
+
+
+def test_a_learned_bias_of_attention_is_trainable():
+    module = load(
+        """g (float[1,1,2,4] x) => (y) {
+            bias = Gather(table, distances)
+            y = Attention(x, x, x, bias)
+        }""",
+        opset=23,
+        table=f(3),
+        distances=i64([1, 2], [0, 1]),
+    )
+    assert run(gradc.grad(module, wrt="trainable"), f(1, 1, 2, 4))[-1].shape == (3,)
+
+
 def test_dropout_follows_its_mode_and_its_gradient_follows_its_draw():
     x = np.ones(4000, np.float32)
     module = Node("Dropout", 13, x, 0.25, np.array(True)).module()

@@ -94,8 +94,6 @@ class Scope:
 
     def add(self, node: Node, outputs: Sequence[str]) -> None:
         for port, name in enumerate(outputs):
-            if not isinstance(name, str):  # As protobuf gives a string that is not UTF-8.
-                raise Error(f"the name {name!r} is not valid text", node.location)
             if name in self.tensors:
                 raise Error(f"there are two tensors named {name!r}", node.location)
             self.tensors[name] = Edge(node.name, port)
@@ -140,9 +138,7 @@ class Translator:
                 scope.add(self._node(scope, proto, outputs[0]), outputs)
 
     def _node(self, scope: Scope, proto: onnx.NodeProto, name: str) -> Node:
-        location = scope.place(str(proto.name or name))
-        if not isinstance(proto.op_type, str) or not isinstance(proto.domain, str):
-            raise Error("the name of this node's op is not valid text", location)
+        location = scope.place(proto.name or name)
         origin = Origin(proto, scope.opsets.get(_domain(proto.domain), 0), self)
         read = [operand for operand in proto.input if operand]
         if any(attribute.ref_attr_name for attribute in proto.attribute):

@@ -35,7 +35,7 @@ def _declaration(type: onnx.TypeProto, names: Collection[str]) -> dict[str, Any]
 def _size(dim: onnx.TensorShapeProto.Dimension, names: Collection[str]) -> int:
     if dim.HasField("dim_value"):
         return max(dim.dim_value, UNKNOWN_SIZE)
-    text = str(dim.dim_param)
+    text = dim.dim_param
     if not re.search(r"[^\W\d]", text) or keyword.iskeyword(text):  # Such as `?`, `-1` or `None`.
         return UNKNOWN_SIZE
     try:

@@ -119,7 +119,7 @@ def _scope_in_metadata(node: onnx.NodeProto) -> str:
 def _scope_in_name(node: onnx.NodeProto) -> str:
     """Turns `/blocks/blocks.0/attn/MatMul` into `blocks.0.attn`."""
     modules: list[str] = []
-    for module in filter(None, str(node.name).split("/")[:-1]):
+    for module in filter(None, node.name.split("/")[:-1]):
         if modules and module.startswith(f"{modules[-1]}."):
             modules.pop()
         modules.append(module)

@@ -19,7 +19,7 @@ from .initializers import Roles, initializers_of, roles_of
 from .inputs import declarations
 from .schemas import NEWEST_OPSET
 from .tensors import DTYPES, TensorReader
-from .wire import parse_model
+from .wire import invalid_names, parse_model
 
 
 def read_model(
@@ -61,7 +61,7 @@ def read_model(
 
 
 def _place(file: str, function: str, node: str) -> Location:
-    return Location(file, node=str(node), function=function)
+    return Location(file, node=node, function=function)
 
 
 def parsed(data: bytes, file: str) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
@@ -70,6 +70,8 @@ def parsed(data: bytes, file: str) -> tuple[onnx.ModelProto, dict[str, memoryvie
         model, raw_data = parse_model(data)
     except DecodeError:
         raise Error("this ONNX model is damaged; is it cut short?", Location(file)) from None
+    if (name := next(invalid_names(model), None)) is not None:
+        raise Error(f"this ONNX model is damaged: {name!r:.60} is no valid name", Location(file))
     if not model.graph.output:
         raise Error("this ONNX model has no outputs; is it cut short?", Location(file))
     if (opset := opsets_of(model.opset_import).get("", 0)) > NEWEST_OPSET:

@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError, Message
 
 _VARINT, _FIXED_64, _DELIMITED, _FIXED_32 = 0, 1, 2, 5
 _LONGEST_VARINT = 10  # Bytes.
+_PROSE = ("doc_string", "producer_name", "producer_version", "value")
 
 
 def parse_model(data: bytes) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
@@ -23,6 +24,17 @@ def parse_model(data: bytes) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
             if contents := _merge_except(tensor, "raw_data", encoded):
                 raw_data[tensor.name] = contents[-1]
     return model, raw_data
+
+
+def invalid_names(message: Message) -> Iterator[bytes]:
+    """Yields the names, at any depth, that are not UTF-8. protobuf gives those as bytes."""
+    for field, value in message.ListFields():
+        members = [value] if isinstance(value, Message | str | bytes) else value
+        if field.type == field.TYPE_MESSAGE:
+            for member in members:
+                yield from invalid_names(member)
+        elif field.type == field.TYPE_STRING and field.name not in _PROSE:
+            yield from (member for member in members if isinstance(member, bytes))
 
 
 def _merge_except(message: Message, field: str, data: memoryview) -> list[memoryview]:

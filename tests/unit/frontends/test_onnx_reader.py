@@ -164,6 +164,15 @@ def test_a_file_that_is_cut_short_anywhere_is_refused():
             gradc.load(data[:length])
 
 
+def test_a_name_that_is_not_text_is_refused_and_a_comment_is_not():
+    proto = model(LAYER, w=W)
+    proto.doc_string = "comment"
+    data = proto.SerializeToString()
+    assert gradc.load(data.replace(b"comment", b"c\xffmment")).variables
+    with pytest.raises(gradc.Error, match="is no valid name"):
+        gradc.load(data.replace(b"batch", b"b\xfftch"))
+
+
 def test_info_prints_a_command_that_works(shell):
     proto = model(LAYER.replace("y = M", '["/head/MatMul"] y = M').replace("w)", "val_1)"), val_1=W)
     onnx.save(proto, "layer.onnx")

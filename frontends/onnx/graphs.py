@@ -24,6 +24,7 @@ from .tensors import TensorReader
 FUNCTION_CALL = "function call"  # The op of a node that calls one of the model's functions.
 CALL_ATTRIBUTES = "attributes of the call"  # The last parameter of a function.
 ORIGIN = "origin of the node"  # The key of a node's `Origin` among its attributes.
+_EARLY_OPS = ("LayerNormalization",)  # ONNX Runtime writes them in opsets that lack them.
 
 FunctionKey = tuple[str, str, str]  # A domain, a name and an overload.
 
@@ -55,7 +56,7 @@ class Origin:
     def is_supported(self) -> bool:
         schema = find_schema(self.name, self.opset)
         is_defined = find_converter(self.name, self.version) or (schema and schema.has_body)
-        is_unborn = schema is None and onnx.defs.has(self.name)
+        is_unborn = schema is None and onnx.defs.has(self.name) and self.name not in _EARLY_OPS
         return bool(is_defined) and not is_unborn and not is_outdated(self.name, self.opset)
 
 

@@ -108,6 +108,7 @@ def _recurrent(gates, directions):
 
 ELEMENTS = [
     Node("Clip", 7, X, min=-0.5, max=0.25),
+    Node("BitCast", 26, i32(1 << 30, -1 << 30), to=onnx.TensorProto.FLOAT),
     Node("Clip", 13, X, None, 0.5),
     Node("Div", 14, i64(7, -7, 7, -7), i64(2, 2, -2, -2)),
     Node("Mod", 13, i64(7, -7, 7, -7), i64(2, 2, -2, -2)),
@@ -338,7 +339,7 @@ SEQUENCES = [
 SAMPLING = [
     Node("Upsample", 7, IMAGES, scales=[1.0, 1.0, 2.0, 3.0], named="n_hw", oracle=RUNTIME),
     Node("Upsample", 9, IMAGES, [1, 1, 1.5, 2], mode="linear", named="n_hw", oracle=RUNTIME),
-    Node("Resize", 10, IMAGES, [1, 1, 0.6, 0.7], oracle=RUNTIME),
+    Node("Resize", 10, IMAGES, [1, 1, 0.6, 1.7], oracle=RUNTIME),
     Node(
         "Resize",
         11,
@@ -493,6 +494,7 @@ FUSED = [
         activation="Clip",
         activation_params=[-1.0, 2.0],
     ),
+    Node("LayerNormalization", 11, X, f(4), f(4, seed=1), epsilon=0.1),
     Node("SimplifiedLayerNormalization", 17, X, f(4), named="ab_"),
     Node("com.microsoft.SkipLayerNormalization", 17, X, f(1, 3, 4), *CHANNELS[:3], named="bl_ _l_"),
     Node(

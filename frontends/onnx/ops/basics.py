@@ -44,8 +44,6 @@ def cast_like(x: Value, like: Value) -> Value:
 @converts("BitCast")
 def bitcast(x: Value, *, to: int) -> Value:
     dtype = dtype_of(to)
-    if dtypes.is_float(dtype):
-        return to_floats(x, dtype)
     if dtype.itemsize != x.dtype.itemsize:
         raise Error(f"cannot read {x.type} as {dtypes.name_of(dtype)}: their widths differ")
     if dtypes.BOOL in (x.dtype, dtype):

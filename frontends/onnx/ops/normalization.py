@@ -121,9 +121,9 @@ def layer_norm(
     scale: Value,
     offset: Value | None,
     *,
-    axis: int,
-    epsilon: float,
-    stash_type: int,
+    axis: int = -1,
+    epsilon: float = 1e-5,
+    stash_type: int = 1,
     op: OnnxOp,
 ) -> Sequence[Value]:
     statistics = row_statistics(x, axis, epsilon) if len(op.outputs) > 1 else []
@@ -163,9 +163,8 @@ def group_norm_by_group(
     x: Value, scale: Value, offset: Value, *, num_groups: int, epsilon: float
 ) -> Value:
     """Normalizes groups of channels, with a scale and an offset for each group."""
-    return reshape(
-        instance_norm(_in_groups(x, num_groups), scale, offset, epsilon=epsilon), x.shape
-    )
+    y = instance_norm(_in_groups(x, num_groups), scale, offset, epsilon=epsilon)
+    return reshape(y, x.shape)
 
 
 @converts("GroupNormalization", since=21, ignores=["stash_type"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -128,9 +129,8 @@ def _interpolated(
     if antialias or exclude_outside:
         weights = ops.DivNoNan(weights, ops.Sum(weights, [1], keep_dims=True))
     weights = reshape(cast(weights, x.dtype), (*weights.shape, *[1] * (x.rank - axis.index - 1)))
-    return ops.Sum(
-        ops.GatherV2(x, cast(pixels, dtypes.I32), axis.index) * weights, [axis.index + 1]
-    )
+    terms = ops.GatherV2(x, cast(pixels, dtypes.I32), axis.index) * weights
+    return ops.Sum(terms, [axis.index + 1])
 
 
 @converts("Resize", since=11, constants=["scales"], frozen=["roi"])
@@ -179,20 +179,14 @@ def resize(
             positions = along(axis.positions(transform), axis.index, x.rank)
             is_inside = (positions >= 0) & (positions <= hlo.sizes(axis.source - 1, dtypes.F64))
             y = ops.SelectV2(is_inside, y, cast(hlo.constant(extrapolation_value), y.dtype))
-    return (
-        y if y.dtype == x.dtype else cast(y if dtypes.is_float(x.dtype) else ops.Round(y), x.dtype)
-    )
+    needs_rounding = dtypes.is_float(y.dtype) and not dtypes.is_float(x.dtype)
+    return cast(ops.Round(y) if needs_rounding else y, x.dtype)
 
 
 @converts("Resize", "Upsample", constants=["scales"])
 def resize_from_corner(x: Value, scales: Value, *, mode: str) -> Value:
     """Resizes as before opset 11: the nearest pixel is the one before, or after when shrinking."""
     require_choice("mode", mode, ("nearest", "linear"))
-    rounding = "ceil" if (static(scales) < 1).any() else "floor"
-    return resize(
-        x,
-        scales=scales,
-        mode=mode,
-        coordinate_transformation_mode="asymmetric",
-        nearest_mode=rounding,
-    )
+    attrs: dict[str, Any] = {"mode": mode, "coordinate_transformation_mode": "asymmetric"}
+    shrunk = resize(x, scales=ops.Minimum(scales, 1), nearest_mode="ceil", **attrs)
+    return resize(shrunk, scales=ops.Maximum(scales, 1), nearest_mode="floor", **attrs)

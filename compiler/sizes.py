@@ -157,7 +157,8 @@ class Size:
         return isinstance(other, Size) and self.terms == other.terms
 
     def __repr__(self) -> str:
-        spelled = "".join(_spell_term(*term) for term in self.terms.items())
+        is_alone = len(self.terms) == 1
+        spelled = "".join(_spell_term(*term, is_alone) for term in self.terms.items())
         return spelled.removeprefix("+")
 
     __add__ = __radd__ = _arithmetic(_add)
@@ -193,8 +194,9 @@ class Size:
         raise AttributeError(name)
 
 
-def _spell_term(product: Product, coefficient: int) -> str:
+def _spell_term(product: Product, coefficient: int, is_alone: bool) -> str:
     is_bare = coefficient == 1 and len(product) == 1
+    is_bare = is_bare and (is_alone or not isinstance(product[0], Bounded))
     factors = [
         factor if isinstance(factor, str) or is_bare else f"({factor})" for factor in product
     ]

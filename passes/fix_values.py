@@ -1,4 +1,4 @@
-"""Specializes a module on the small integer inputs that its sizes are computed from."""
+"""Replaces bounded sizes by numbers, such as those that small integer inputs decide."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from dataclasses import replace
 from ..compiler.dtypes import Array
 from ..compiler.errors import Error, Location
 from ..compiler.ir import Op, Value
-from ..compiler.module import Module
-from ..compiler.op_names import BOUNDED_SIZE
+from ..compiler.module import Module, anonymous_module
+from ..compiler.op_names import ALWAYS_LIVE, BOUNDED_SIZE
 from ..compiler.sizes import Factor, bound_of, bounded_in, is_bounded, surely_less
 from ..lowering.bounded.policy import MAX_SIZE_ADVICE
 from ..lowering.bounded.sizes import size_inputs
@@ -70,6 +70,27 @@ def with_values(module: Module, values: Mapping[str, Array]) -> Module:
             listed = " and ".join(f"{name} = {value.tolist()}" for name, value in values.items())
             error.rephrase(f"{error.message} (with {listed})")
             raise
+        return replace(module, main=builder.finish(results))
+
+
+def counting_sizes(module: Module) -> Module:
+    """A module that gives the value of each bounded size outside the loops and branches."""
+    counts = tuple(op.operands[0] for op in module.main.ops if op.name == BOUNDED_SIZE)
+    return anonymous_module(replace(module.main, results=counts), module)
+
+
+def with_counts(module: Module, counts: Sequence[int]) -> Module:
+    """The module for arguments that give these results of `counting_sizes`, and pass all checks."""
+    definitions = (op for op in module.main.ops if op.name == BOUNDED_SIZE)
+    pairs = zip(definitions, counts, strict=True)
+    sizes = {bounded_in(op.attrs["size"])[0]: count for op, count in pairs}
+
+    def visit(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+        return operands if op.name in ALWAYS_LIVE else fixed_op(op, operands, sizes)
+
+    with Builder() as builder:
+        params = [builder.parameter(fixed_type(x, sizes), x.name) for x in module.main.params]
+        results = builder.inline(module.main, params, visit, keep_names=True)
         return replace(module, main=builder.finish(results))
 
 

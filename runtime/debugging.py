@@ -20,10 +20,12 @@ from ..compiler.module import Module, anonymous_module
 from ..compiler.signatures import find_signature
 from ..lowering import traits
 from ..lowering.folding import operands_read
-from ..passes.arguments import Arguments
+from ..passes.arguments import Arguments, specialized_on
 from ..passes.fix_sizes import with_example_sizes
+from ..passes.fix_values import counting_sizes, with_counts
+from ..passes.padding.pad_sizes import needs_padding
 from ..passes.pipeline import Stage, run_pipeline
-from .executable import Executable
+from .executable import Executable, compile
 
 Arrays = Mapping[Value, Array]
 
@@ -32,6 +34,10 @@ def check_run(module: Module, named: Mapping[str, Array]) -> None:
     """Raises for the first fault, for arguments that the compiled module has accepted."""
     arguments = Arguments(module).in_order((), named, list(module.variables.values()))
     module = with_example_sizes(module, {name: array.shape for name, array in named.items()})
+    module = specialized_on(module, named)
+    if needs_padding(module.main):  # At the true sizes, no NaN or index of the padding is blamed.
+        counts = compile(counting_sizes(module), opt_level=0, cache=False)(*arguments)
+        module = with_counts(module, [int(count) for count in counts])
     module = run_pipeline(without_unreturned_state(module), until=Stage.LOOPS_LOWERED)
     main, debugger = module.main, _Debugger(module)
     for parameter, array in zip(module.parameters, arguments, strict=True):

@@ -36,7 +36,8 @@ gradc supports {total} ops: TensorFlow's, and [its own layers](language.md#layer
 `?` marks an operand that may be left out. `gradc ops` lists them, and `gradc ops NAME` shows one.
 A signature is written as [the text language](language.md) calls the op: `[T]` is a list of tensors,
 and `<kind>` marks an attribute that has no default. An operand listed as constant may be computed,
-but not from run-time data. [ONNX's ops](#onnxs-ops) follow the table.
+but not from run-time data. Other shapes and counts may be, which gives
+[bounded sizes](symbolic-sizes.md#bounded-sizes). [ONNX's ops](#onnxs-ops) follow the table.
 
 | derivative | meaning | ops |
 | --- | --- | --- |

@@ -15,7 +15,15 @@ from ...lowering.builder import Builder, Traced, current
 from ...lowering.folding import known
 from ...lowering.primitives.control import case_op, share_captures
 from ..source.graph import Node
-from .carry_specs import CarrySpec, TypesDifferError, join, leaves, rebuilt, spec_of, typed_like
+from .carry_specs import (
+    CarrySpec,
+    TypesDifferError,
+    join_with_padding,
+    leaves,
+    rebuilt,
+    spec_of,
+    typed_like,
+)
 from .compile_time import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
 from .dataflow.switches import BRANCH, MERGE_OPS
 from .specializer import Specializer, handles
@@ -116,12 +124,11 @@ def _common_spec(node: Node, paths: Sequence[_Path], position: int) -> CarrySpec
         for path in sorted(paths, key=lambda path: isinstance(path.results[position], Literal)):
             with path.builder:
                 path.results[position] = typed_like(path.results[position], spec)
-                spec = join(spec, spec_of(path.results[position], outer))
+                spec = join_with_padding(spec, spec_of(path.results[position], outer))
     except TypesDifferError as error:
-        message = (
-            f"the branches of {node.op} give result {position} different types: {error.message}"
-        )
-        return Failed(Error(message, node.location))
+        cause = f"the branches of {node.op} give result {position} different types"
+        error.rephrase(f"{cause}: {error.message}")
+        return Failed(located(error, node.location))
     except Error as error:
         return Failed(located(error, node.location))
     return spec

@@ -16,7 +16,7 @@ from ...compiler.errors import Error, UnsupportedError, counted
 from ...compiler.ir import Value
 from ...compiler.types import Shape, Tensor, TensorType
 from ...lowering import hlo
-from ...lowering.builder import as_value
+from ...lowering.builder import as_value, current
 from ...lowering.folding import small_integers
 from .compile_time import (
     ABSENT,
@@ -31,6 +31,7 @@ from .compile_time import (
 )
 from .lists import TensorList
 from .overflow import OverflowList
+from .varying_shapes import PaddedSpec, padded_for_both
 
 _LARGEST_CONSTANT = 1024
 
@@ -61,7 +62,14 @@ class SequenceSpec:
 
 # A Value is one from outside, a Tensor an integer constant, and a TensorType a tensor that travels.
 CarrySpec: TypeAlias = (
-    Value | Tensor | TensorType | ListSpec | OptionalSpec | SequenceSpec | CompileTimeValue
+    Value
+    | Tensor
+    | TensorType
+    | ListSpec
+    | OptionalSpec
+    | SequenceSpec
+    | PaddedSpec
+    | CompileTimeValue
 )
 
 
@@ -71,6 +79,8 @@ class TypesDifferError(Error):
     def __init__(self, first: object, second: object) -> None:
         super().__init__(f"{first} and {second}")
         self.first, self.second = first, second
+        if isinstance(first, TensorType) and isinstance(second, TensorType):
+            self.needs_bounded_sizes = (first.dtype, first.rank) == (second.dtype, second.rank)
 
 
 def _is_visible(value: Value, outer: Block | None) -> bool:
@@ -117,6 +127,8 @@ def _type(spec: CarrySpec) -> TensorType | None:
 
 
 def _describe(spec: CarrySpec) -> object:
+    if isinstance(spec, PaddedSpec):
+        return spec.type
     if isinstance(spec, ListSpec):
         return TensorList.description
     if isinstance(spec, OptionalSpec):
@@ -147,6 +159,20 @@ def join(first: CarrySpec, second: CarrySpec) -> CarrySpec:
     if type_of_both is None or type_of_both != _type(second):
         raise TypesDifferError(_describe(first), _describe(second))
     return type_of_both
+
+
+def join_with_padding(first: CarrySpec, second: CarrySpec, may_grow: bool = True) -> CarrySpec:
+    """Like `join`, but if sizes may be bounded, tensors of different shapes travel padded."""
+    try:
+        return join(first, second)
+    except TypesDifferError:
+        bounding, old, new = current().bounding, _type(first), _type(second)
+        padded = first if isinstance(first, PaddedSpec) else old and PaddedSpec(old)
+        if bounding is None or padded is None or new is None:
+            raise
+        if (spec := padded_for_both(padded, new, bounding.max_size, may_grow)) is None:
+            raise
+        return spec
 
 
 def _join_lists(first: ListSpec, second: ListSpec) -> ListSpec:
@@ -182,6 +208,8 @@ def resized(spec: ListSpec, most: int, capacity: int) -> ListSpec:
 
 def leaf_types(spec: CarrySpec) -> list[TensorType]:
     """The types of the tensors that travel."""
+    if isinstance(spec, PaddedSpec):
+        return spec.leaf_types()
     if isinstance(spec, OptionalSpec):
         return list(spec.types)
     if isinstance(spec, SequenceSpec):
@@ -196,6 +224,8 @@ def leaves(item: Item, spec: CarrySpec) -> list[Value]:
         return [hlo.zeros(type) for type in leaf_types(spec)]
     if isinstance(spec, TensorType):
         return [as_value(operand_of(item), spec.dtype)]
+    if isinstance(spec, PaddedSpec):
+        return spec.leaves(as_value(operand_of(item), spec.type.dtype))
     if isinstance(item, Optional):
         held = item.choices
         return [held[type] if type in held else hlo.zeros(type) for type in leaf_types(spec)]
@@ -215,6 +245,8 @@ def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
     """Builds the item that a spec describes, taking its tensors from `values`."""
     if isinstance(spec, TensorType | Tensor | Value):
         return _tensor(spec, values)
+    if isinstance(spec, PaddedSpec):
+        return spec.rebuilt(values)
     if isinstance(spec, OptionalSpec):
         return Optional({type: next(values) for type in spec.types})
     if isinstance(spec, SequenceSpec):

@@ -14,7 +14,7 @@ from ...compiler.ir import Value, call
 from ...compiler.sizes import is_static, may_ascend, surely_at_most
 from ...compiler.types import Shape, Tensor, TensorType, format_shape
 from ...lowering import hlo, ops
-from ...lowering.bounded.policy import NoBoundError, VaryingShapeError
+from ...lowering.bounded.policy import MAX_SIZE_ADVICE, VaryingShapeError
 from ...lowering.bounded.sizes import as_size, require_within
 from ...lowering.builder import as_value, current
 from ...lowering.folding import known, small_integers
@@ -183,12 +183,12 @@ class TensorList(CompileTimeValue):
         )
 
 
-def assumed_capacity(length: Value) -> int:
+def assumed_capacity() -> int:
     """The capacity of a list whose length nothing limits."""
-    if (bounding := current().bounding) is None:
-        raise VaryingShapeError("the length of this list depends on run-time data")
-    if bounding.max_size is None:
-        raise NoBoundError(length, "the length of this list")
+    bounding = current().bounding
+    if bounding is None or bounding.max_size is None:
+        cause = "the length of this list depends on run-time data, and has no bound"
+        raise VaryingShapeError(f"{cause}; give one with {MAX_SIZE_ADVICE}")
     return bounding.max_size
 
 

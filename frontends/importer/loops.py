@@ -2,7 +2,7 @@
 
 The body is evaluated until it is known what changes from iteration to iteration. Only that is
 carried: loop variables, and the resources that the body writes. A loop with a constant count
-becomes a scan, and one whose shapes change is unrolled.
+becomes a scan, and one whose shapes change is unrolled, or else carries them padded.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ from .carry_specs import (
     ListSpec,
     TypesDifferError,
     join,
+    join_with_padding,
     leaf_types,
     leaves,
     rebuilt,
@@ -119,6 +120,7 @@ class _Loop:
         self.initial: dict[Slot, Item] = dict(enumerate(initial))
         self.specs: dict[Slot, CarrySpec] = {}
         self.changes_shape = False
+        self.pads = False  # Whether a tensor whose shape changes travels padded.
 
     def _step(self, variables: Sequence[Item]) -> list[Item]:
         results = self.body(variables)
@@ -181,13 +183,19 @@ class _Loop:
         try:
             with iteration.builder:
                 iteration.results[slot] = typed_like(iteration.results[slot], spec)
-                return join(spec, spec_of(iteration.results[slot], self.outer))
+                new = spec_of(iteration.results[slot], self.outer)
+                return (
+                    join_with_padding(spec, new, may_grow=False) if self.pads else join(spec, new)
+                )
         except TypesDifferError as error:
             self.changes_shape = True
             what = f"loop variable {slot}" if isinstance(slot, int) else repr(slot.name)
             cause = f"{what} changes from {error.first} to {error.second}"
-            message = f"{cause}; a shape may change only over a constant number of iterations"
-            return Failed(Error(message, self.node.location))
+            advice = "a shape may change only over a constant number of iterations"
+            if error.needs_bounded_sizes:
+                advice += f", or up to a bound: give one with {MAX_SIZE_ADVICE}"
+            error.rephrase(f"{cause}; {advice}")
+            return Failed(located(error, self.node.location))
         except Error as error:
             return Failed(located(error, self.node.location))
 
@@ -284,6 +292,9 @@ class _Loop:
             and (unrolled := self.unroll(MOST_UNROLLED_ITERATIONS)) is not None
         ):
             return unrolled
+        if self.changes_shape and self.outer.bounding is not None:
+            self.pads = True
+            iteration = self._settle(None, TripCount(), {})
         try:
             functions, trip_count = self._analysed(iteration)
             counters = self._by_slot(trip_count.counter_limits)

@@ -17,6 +17,7 @@ from ...compiler.registry import Registry
 from ...compiler.sizes import names_in
 from ...compiler.types import fits
 from ...lowering import traits
+from ...lowering.bounded.sizes import size_inputs
 from ...lowering.builder import Builder, as_value, current
 from ...lowering.folding import NotConstantError
 from ...lowering.registry import LEGALIZATIONS, PRIMITIVES
@@ -144,7 +145,11 @@ class Specializer:
         except FailureError as error:
             failure = error.failure
         except Error as error:
-            notes = [*_declarations(graph, node, inputs), *_size_advice(error, node)]
+            notes = [
+                *_declarations(graph, node, inputs),
+                *_size_advice(error, node),
+                *_value_advice(error, node),
+            ]
             placed = located(error, node.location, notes)
             failure = Failed(placed, lacks_constant=isinstance(error, NotConstantError))
         if may_write(node.core_op):
@@ -240,6 +245,15 @@ def _size_advice(error: Error, node: Node) -> list[Diagnostic]:
     cause = f"{' and '.join(map(repr, names))} may be any size"
     advice = "with --input NAME=TYPE, give numbers, or one name to sizes that are the same"
     return [note(f"{cause}; {advice}", node.location)]
+
+
+def _value_advice(error: Error, node: Node) -> list[Diagnostic]:
+    """A note on what to do when an op needs a constant that only small inputs decide."""
+    if not isinstance(error, NotConstantError):
+        return []
+    names = [value.name for value in size_inputs(error.value) if value.name]
+    advice = "is an input, which --value {0}=LITERAL fixes, or values= in Python"
+    return [note(f"{name!r} {advice.format(name)}", node.location) for name in names]
 
 
 def as_declared(param: Node, item: Item) -> Item:

@@ -54,7 +54,7 @@ def reserved(specializer: Specializer, dtype: DType, size: Value) -> TensorList:
     """A list of `size` unwritten elements."""
     most = _most_of(specializer, size)
     if most is None:
-        most = assumed_capacity(size)
+        most = assumed_capacity()
     if surely_less(most, 0):
         raise Error(f"a list cannot have {most} elements")
     return TensorList(dtype, hlo.cast(size, dtypes.I32), most, most)
@@ -66,7 +66,7 @@ def grown_to_hold(specializer: Specializer, target: TensorList, indices: Value) 
     last = _most_of(specializer, indices)
     if last is None:
         longer = ops.Maximum(target.size, length_to_hold(indices))
-        return target.cleared().reaching(longer, max(target.most, assumed_capacity(longer)))
+        return target.cleared().reaching(longer, max(target.most, assumed_capacity()))
     length = known_int(target.size)
     if length is not None and surely_less(last, length):
         return target

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ...compiler.errors import Error
 from ...compiler.ir import Value
-from ...compiler.sizes import bound_of, bounded_in, is_bounded, surely_less
+from ...compiler.sizes import NeedsSizeError, bound_of, bounded_in, is_bounded, surely_less
 from ...compiler.types import Shape
 from ..folding import known_sizes
 from ..folding_sizes import holds_sizes
@@ -51,7 +51,7 @@ def _guesses(
     """Pairs of sizes that the error names, and then those on axes that line up."""
     shapes = list(dict.fromkeys(replaced(operand.shape, chosen) for operand in operands))
     present = {size for shape in shapes for size in shape if is_bounded(size)}
-    if not present:
+    if not present or isinstance(error, NeedsSizeError):  # That op takes no such size at all.
         return []
     arrays = (known_sizes(operand) for operand in operands)
     held = [array.tolist() for array in arrays if array is not None and holds_sizes(array)]

@@ -25,8 +25,8 @@ class NoBoundError(NotConstantError):
 
     has_subject = True
 
-    def __init__(self, count: Value, what: str = "this size") -> None:
-        cause = f"{what} depends on run-time data, and has no bound"
+    def __init__(self, count: Value) -> None:
+        cause = "this size depends on run-time data, and has no bound"
         super().__init__(f"{cause}; give one with {MAX_SIZE_ADVICE}", count)
 
 

@@ -16,7 +16,7 @@ from ...compiler.registry import Registry
 from ...compiler.sizes import bounded_in
 from ...lowering import hlo, ops, traits
 from ...lowering.builder import current
-from ...lowering.folding import flattened, known
+from ...lowering.folding import flattened
 from ...lowering.legalizations.custom_gradients import without_gradient
 from ...lowering.primitives.control import types_of
 from ...lowering.primitives.derivatives import split_operands
@@ -69,12 +69,28 @@ def is_elementwise_op(op: Op) -> bool:
     return op.name not in ("Fill", "BroadcastTo")
 
 
+def _follows_a_parameter(value: Value, found: dict[Value, bool]) -> bool:
+    """Whether floating values lead to this one from a parameter. `found` keeps the answers."""
+    pending, seen = [value], {value}
+    while pending:
+        reached = pending.pop()
+        if reached.op is None or found.get(reached):
+            found[value] = True
+            return True
+        if reached not in found:
+            floats = [x for x in reached.op.operands if dtypes.is_inexact(x.dtype)]
+            pending += [x for x in floats if x not in seen]
+            seen.update(floats)
+    found.update(dict.fromkeys(seen, False))
+    return False
+
+
 def differentiates_constants(function: Function) -> bool:
     """Whether a derivative is for a constant, or for a value of a body, which may be given one."""
     requests = (op for op in walk(function) if op.name in traits.DERIVATIVE_REQUEST)
     xs = [x for op in requests for x in split_operands(op.operands, op.attrs).xs]
     outer = {*function.params, *(result for op in function.ops for result in op.results)}
-    return any(x not in outer or known(x) is not None for x in xs)
+    return any(x not in outer or not _follows_a_parameter(x, {}) for x in xs)
 
 
 class Padder:
@@ -83,6 +99,7 @@ class Padder:
     def __init__(self, lengths: Lengths, constants_vary: bool) -> None:
         self.lengths = lengths
         self._constants_vary = constants_vary  # Whether a derivative is taken for a constant.
+        self._follows: dict[Value, bool] = {}
 
     def nested(self, failure: Value | None = None) -> Padder:
         """A padder for the body that is being traced, which sees the sizes of this one."""
@@ -97,7 +114,9 @@ class Padder:
 
     def has_cotangent(self, value: Value) -> bool:
         """Whether a derivative may be taken through the value."""
-        return dtypes.is_inexact(value.dtype) and (self._constants_vary or known(value) is None)
+        if not dtypes.is_inexact(value.dtype):
+            return False
+        return self._constants_vary or _follows_a_parameter(value, self._follows)
 
     def _visit_by_name(self, op: Op, operands: Sequence[Value]) -> Sequence[Value] | None:
         try:

@@ -6,13 +6,13 @@ import math
 
 from ....compiler import dtypes
 from ....compiler.ir import Op, Value
-from ....compiler.sizes import is_bounded, surely_at_most
+from ....compiler.sizes import bounded_in, is_bounded, surely_at_most
 from ....compiler.types import Ints
 from ....lowering import hlo
 from ....lowering.indices import as_points
 from ....lowering.shapes import other_axes, with_size
 from ..lengths import Lengths, bounded_axes, capacity, padded_shape
-from ..padder import Padder, pads
+from ..padder import Padder, cannot_mask, pads
 
 
 def fitted(x: Value, axis: int, length: int, fill: Value | None = None) -> Value:
@@ -102,6 +102,8 @@ def slice_(padder: Padder, op: Op, x: Value) -> Value:
     for axis, (size, start, limit, stride) in enumerate(
         zip(op.operands[0].shape, *bounds, strict=True)
     ):
+        if is_bounded(stride):
+            raise cannot_mask(op)
         if (start, limit, stride) == (0, size, 1):
             continue
         if not any(map(is_bounded, (size, start, limit))):
@@ -118,6 +120,8 @@ def slice_(padder: Padder, op: Op, x: Value) -> Value:
 def pad(padder: Padder, op: Op, x: Value, fill: Value) -> Value:
     lengths, old, new = padder.lengths, op.operands[0].shape, op.result.shape
     low, high, gaps = (list(op.attrs[name]) for name in ("low", "high", "interior"))
+    if bounded_in(gaps):
+        raise cannot_mask(op)
     varying = [
         axis
         for axis, amounts in enumerate(zip(low, high, gaps, strict=True))

@@ -135,8 +135,13 @@ def test_a_shape_may_grow_over_a_constant_count():
     assert_close(rows, [2.0, 4, 8])
     assert_close(dx, [1.0 + 4 + 12])
     by_data = program.replace("    input n: i32[]\n", "").replace("LIMIT", "n")
-    with pytest.raises(gradc.Error, match=r"changes from f64\[1\] to f64\[2\]"):
+    with pytest.raises(gradc.Error, match=r"variable 1 changes from f64.*--max-size N"):
         gradc.parse("input n: i32[]" + by_data)
+    bounded = gradc.parse("input n: i32[]" + by_data, max_size=4)
+    for found, wanted in zip(run(bounded, x=[2.0], n=2), (rows, dx), strict=True):
+        assert_close(found, wanted)
+    with pytest.raises(gradc.Error, match="exceeds its bound of 4"):
+        run(bounded, x=[2.0], n=4)
 
 
 def test_a_loop_is_unrolled_if_an_op_needs_its_counter():

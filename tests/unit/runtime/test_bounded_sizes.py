@@ -7,6 +7,7 @@ from harness import assert_close, normal, run
 
 import gradc
 from gradc import ops
+from gradc.runtime.debugging import check_run
 
 X = normal(5)
 POSITIVE = "input x: f64[5]\ny = Gather(x, Where(x > 0)[:, 0]) * 2\noutput y"
@@ -238,3 +239,46 @@ def test_a_masked_loss_neither_gathers_its_logits_nor_reads_the_other_rows():
         assert_close(found, wanted)
     lines = gradc.lower(masked).as_text().splitlines()
     assert not [line for line in lines if "gather" in line and line.endswith("4x3xf64>")]
+
+
+def test_branches_may_give_different_shapes():
+    program = """
+    input x: f64[5]
+    def positive() { return Gather(x, Where(x > 0)[:, 0]) }
+    def pair() { return x[:2] }
+    y = If(x[0] > 0, [], then_branch=positive, else_branch=pair)
+    output y
+    """
+    for x in (X * np.sign(X[0]), -X * np.sign(X[0])):
+        assert_close(run(program, x)[0], x[x > 0] if x[0] > 0 else x[:2])
+
+
+def test_a_list_that_outgrows_its_bound_is_an_error_where_it_is_read():
+    program = """
+    input x: f64[]
+    input n: i32[]
+    def more(i, powers) { return i < n }
+    def step(i, powers) { return i + 1, TensorListPushBack(powers, Pow(x, Cast(i, DstT=f64))) }
+    empty = EmptyTensorList([], -1, element_dtype=f64)
+    count, powers = While([0, empty], cond=more, body=step)
+    y = TensorListStack(powers, [], element_dtype=f64)
+    output y, count
+    """
+    with pytest.raises(gradc.UnsupportedError, match="--max-size N"):
+        gradc.parse(program)
+    compiled = gradc.compile(gradc.parse(program, max_size=3))
+    assert_close(compiled(2.0, 3)[0], [1.0, 2, 4])
+    with pytest.raises(gradc.Error, match="exceeds its bound of 3"):
+        compiled(2.0, 4)
+
+
+def test_an_operand_that_must_be_constant_names_the_flag_that_fixes_it():
+    with pytest.raises(gradc.Error, match="'axis' is an input, which --value axis=LITERAL fixes"):
+        gradc.parse("input x: f64[2, 3]\ninput axis: i32[]\ny = Sum(x, axis + 1)\noutput y")
+
+
+def test_the_search_for_a_nan_ignores_the_padding():
+    module = gradc.parse("input x: f64[3]\ny = Log(Gather(x, Where(x > -2)[:, 0]))\noutput y")
+    check_run(module, {"x": np.array([1.0, -3, 2])})
+    with pytest.raises(gradc.Error, match="Log"):
+        check_run(module, {"x": np.array([1.0, -3, -1])})

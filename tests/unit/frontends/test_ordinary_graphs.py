@@ -83,3 +83,20 @@ def test_a_case_that_tensorflow_has_lowered_to_switches():
         for index in (-1, 0, 1, 5):
             expected = session.run(fetches, {x: X, first: index})
             assert_close(np.stack(compiled(X, index)), expected)
+
+
+@pytest.mark.parametrize("optimizer", ["AdagradOptimizer", "FtrlOptimizer", "RMSPropOptimizer"])
+def test_a_training_step_on_the_rows_of_an_embedding(optimizer):
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        ids, table = v1.placeholder(tf.int32, [4], "ids"), v1.Variable(X[0], name="table")
+        loss = tf.reduce_sum(tf.sin(tf.nn.embedding_lookup(table, ids)))
+        step = getattr(v1.train, optimizer)(0.1).minimize(loss)
+        session.run(v1.global_variables_initializer())
+        variables = {variable.op.name: variable for variable in v1.global_variables()}
+        before = session.run(variables)
+        session.run(step, {ids: [2, 0, 2, 2]})
+        after = session.run(variables)
+    module = gradc.load(graph.as_graph_def(), outputs=[step.name])
+    found = run(module, ids=[2, 0, 2, 2], **before)
+    for name, value in zip(module.updated, found, strict=True):
+        assert_close(value, after[name])

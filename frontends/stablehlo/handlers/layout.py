@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from ....compiler.ir import Value, call
 from ....compiler.types import Ints
 from ....lowering import general_indexing, hlo
-from ....lowering.folding import static_ints
+from ....lowering.affine import affine_elements
+from ....lowering.folding import known_sizes, static_ints
 from ....lowering.general_indexing import Layout
 from .nodes import Read, converts
 
@@ -56,10 +57,19 @@ def concatenate(op: Read, *parts: Value) -> Value:
     return hlo.concatenate(parts, op["dimension"])
 
 
-@converts("slice", "real_dynamic_slice")
-def static_slice(op: Read, x: Value, *bounds: Value) -> Value:
-    given = [op["start_indices"], op["limit_indices"], op["strides"]]
-    return hlo.slice(x, *(map(static_ints, bounds) if bounds else given))
+@converts("slice")
+def static_slice(op: Read, x: Value) -> Value:
+    return hlo.slice(x, op["start_indices"], op["limit_indices"], op["strides"])
+
+
+@converts("real_dynamic_slice")
+def slice_between(op: Read, x: Value, starts: Value, limits: Value, strides: Value) -> Value:
+    """With symbolic sizes, JAX writes a `dynamic_slice` so: only the starts vary at run time."""
+    if known_sizes(starts) is None and set(static_ints(strides)) == {1}:
+        sizes = [size.constant for size in affine_elements(hlo.subtract(limits, starts))]
+        if None not in sizes:
+            return dynamic_slice(op.with_attrs(slice_sizes=tuple(sizes)), x, *starts)
+    return hlo.slice(x, *map(static_ints, (starts, limits, strides)))
 
 
 @converts("pad", "dynamic_pad")

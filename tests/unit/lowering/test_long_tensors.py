@@ -11,6 +11,7 @@ from scipy import special
 import gradc
 from gradc.compiler import dtypes
 from gradc.compiler.module import anonymous_module
+from gradc.compiler.sizes import bounded_in
 from gradc.lowering.folding import evaluate_ops, flattened
 from gradc.passes.vectorize import vectorize
 
@@ -162,6 +163,8 @@ def first_samples():
 @pytest.mark.parametrize("sample", first_samples(), ids=lambda sample: sample.op)
 def test_every_op_on_many_rows(sample):
     function = flattened(sample.module().main)
+    if bounded_in([result.shape for result in function.results]):
+        pytest.skip("results whose sizes depend on data cannot be stacked")
     rows = [sample.inputs]
     # XLA has two solvers. One multiplies by the inverse, and so has NaN for the other's infinities.
     is_solver = "stablehlo.triangular_solve" in function.op_names

@@ -51,16 +51,16 @@ def data_mesh(count: int, platform: str) -> Mesh:
 
 
 def batch_shardings(
-    module: Module, mesh: Mesh, differentiated: Collection[str]
+    module: Module, mesh: Mesh, differentiated: Collection[str], axis: int = 0
 ) -> dict[str, NamedSharding]:
-    """Splits the first axis of the first input, and of each other one where it has the same size.
+    """Splits an axis of the first input, and of each other one where it has the same size.
 
     A GraphDef may have placeholders for its weights. So an input that is `differentiated` is a
     weight, unless every input is.
     """
     fed = {parameter.name for parameter in module.parameters if parameter.role is Role.INPUT}
     fed -= set(module.donated)
-    sizes = {n: type.shape[0] for n, type in module.inputs.items() if n in fed and type.rank}
+    sizes = {n: x.shape[axis] for n, x in module.inputs.items() if n in fed and x.rank > axis}
     sizes = {name: size for name, size in sizes.items() if name not in differentiated} or sizes
     if not sizes:
         raise Error("there is no batch to split: every input of the graph is a weight or a scalar")
@@ -68,7 +68,7 @@ def batch_shardings(
     if batch % mesh.size:
         raise Error(
             f"the batch of {batch} does not divide among {mesh.size} devices: {first!r} is "
-            f"{module.inputs[first]}, and its first size must be a multiple of {mesh.size}"
+            f"{module.inputs[first]}, and that size must be a multiple of {mesh.size}"
         )
-    split = NamedSharding(mesh, PartitionSpec("batch"))
+    split = NamedSharding(mesh, PartitionSpec(*[None] * axis, "batch"))
     return {name: split for name, size in sizes.items() if size == batch}

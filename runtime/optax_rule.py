@@ -37,7 +37,7 @@ class OptaxRule:
             else np.full(shape, np.nan, dtype)
             for name, (dtype, shape) in types.items()
         }
-        with _in_optax(), _wide_enough_for(types):
+        with _in_optax("init"), _wide_enough_for(types):
             state = self._transformation.init(jax.device_put(variables))
             leaves, self._structure = jax.tree.flatten_with_path(state)
             self._key_kinds = [_key_kind(leaf) for _, leaf in leaves]
@@ -60,9 +60,10 @@ class OptaxRule:
         def update(loss: jax.Array, *arrays: jax.Array) -> list[jax.Array]:
             params, grads = (dict(zip(names, arrays[at:], strict=False)) for at in (0, count))
             old = arrays[2 * count :]
-            updates, new_state = self._transformation.update(
-                grads, self._unflattened(old), params, value=loss.sum(), grad=grads
-            )
+            with _in_optax("update"):
+                updates, new_state = self._transformation.update(
+                    grads, self._unflattened(old), params, value=loss.sum(), grad=grads
+                )
             new = [*(updates[name] for name in names), *map(_as_array, jax.tree.leaves(new_state))]
             pairs = zip(new, [*params.values(), *old], strict=True)
             return [array.astype(like.dtype) for array, like in pairs]
@@ -80,11 +81,11 @@ class OptaxRule:
 
 
 @contextlib.contextmanager
-def _in_optax() -> Iterator[None]:
+def _in_optax(method: str) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError, LookupError, AttributeError) as error:
-        raise Error(f"the optimizer's init failed: {str(error).splitlines()[0]}") from error
+        raise Error(f"the optimizer's {method} failed: {error!s:.200}") from error
 
 
 def _wide_enough_for(types: Mapping[str, TensorType]) -> Any:

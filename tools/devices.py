@@ -97,7 +97,8 @@ def placement(module: Module, flags: argparse.Namespace) -> dict[str, Any]:
         for pattern in flags.wrt or ()
         if fnmatch.fnmatchcase(canonical_name(name), canonical_name(pattern))
     ]
+    axis = 1 if (flags.accumulate or 1) > 1 else 0  # Micro-batches run in turn, and each is split.
     return {
-        "in_shardings": batch_shardings(module, mesh, differentiated),
+        "in_shardings": batch_shardings(module, mesh, differentiated, axis),
         "out_shardings": jax.NamedSharding(mesh, jax.P()),
     }

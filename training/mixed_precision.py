@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..autodiff.derivatives import Kind, derivative_of
 from ..compiler import dtypes
 from ..compiler.errors import Error
 from ..compiler.ir import Function, Op, Value, call, walk
@@ -40,7 +41,8 @@ def with_compute_dtype(module: Module, dtype: str) -> Module:
         if _is_product(op):
             narrow = [cast(x, dtypes.BF16) if x.dtype == dtypes.F32 else x for x in operands]
             return [cast(call(op.name, *narrow, **op.attrs)[0], dtypes.F32)]
-        may_expand = op.name in traits.EXPANDS or op.name in traits.FUSED
+        # An op with a rule of its own stays whole, unless that rule is only a faster form.
+        may_expand = op.name in traits.FUSED or derivative_of(op.name).kind is Kind.EXPANDS
         if op.expansion and may_expand and (_is_layer(op) or holds_layer(op.expansion)):
             return current().inline(op.expansion, operands, visit)
         return None

@@ -140,6 +140,15 @@ def test_shardings_that_do_not_fit_are_refused(split, devices):
             gradc.compile(gradc.parse(LINEAR), **arguments)
 
 
+@pytest.mark.slow
+def test_the_command_splits_each_micro_batch(shell, devices):
+    program = "input x: f32[8, 6]\nparam w: f32[6, 4] = 0.5\ny = Tanh(x @ w)\noutput y"
+    step = "gradc run - --loss mse --optimizer sgd --learning-rate 1 --accumulate 3"
+    for flags in ("-o one.npz", "-o four.npz --data-parallel 4"):
+        assert shell(f"{step} {flags}", program).code == 0
+    assert_close(np.load("four.npz")["w"], np.load("one.npz")["w"])
+
+
 def test_the_command_splits_the_batch_and_not_the_weights(shell, devices):
     # `w` is an input that comes first, as a GraphDef's weights may, and 4 does not divide it.
     program = "input w: f32[6, 4]\ninput x: f32[8, 6]\ny = Tanh(x @ w)\noutput y"

@@ -45,7 +45,7 @@ def stepped(step, *batch):
     return dict(zip(step.outputs, results, strict=True))
 
 
-@pytest.mark.parametrize("batch", [2, "batch"])
+@pytest.mark.parametrize("batch", [2, pytest.param("batch", marks=pytest.mark.slow)])
 def test_micro_batches_make_the_step_of_one_large_batch(batch):
     x, labels = normal(6, 64, dtype=np.float32), np.int32([0, 2, -100, 1, -100, -100])
     settings = {"optimizer": "momentum", "clip_norm": 0.5}
@@ -55,6 +55,7 @@ def test_micro_batches_make_the_step_of_one_large_batch(batch):
         assert_close(value, whole[name])
 
 
+@pytest.mark.slow
 def test_micro_batches_take_the_memory_of_one():
     def temporaries(count):
         step = gradc.train_step(classifier(128, width=1024), accumulate=count)
@@ -71,6 +72,7 @@ def test_micro_batches_assign_in_turn_and_draw_apart():
     assert_close(loss, np.mean([run(module, x[0], seed=own)[0] for own in (6, 7)]))
 
 
+@pytest.mark.slow
 def test_the_command_stacks_micro_batches(shell):
     Path("net.txt").write_text(CLASSIFIER.format(batch="batch", width=2))
     line = (
@@ -130,6 +132,7 @@ def test_a_pattern_that_also_takes_an_input_is_pointed_out():
         gradc.train_step(classifier(2), "*")
 
 
+@pytest.mark.filterwarnings("ignore:.*inference graph")
 def test_the_constants_of_a_frozen_graph_are_trained_by_pattern_or_name():
     module, x = gradc.parse(FROZEN), np.ones((1, 40), np.float32)
     step = gradc.train_step(module, ["ker*", "bias"])

@@ -1,10 +1,11 @@
-"""`with_loss`: its values against optax's, ignored labels, and the logits behind an output."""
+"""`with_loss`: its values, ignored labels, and the logits behind an output."""
 
 import jax
 import numpy as np
 import optax
 import pytest
 from harness import assert_close, normal, run, uniform
+from scipy.special import log_softmax, softmax
 
 import gradc
 
@@ -18,8 +19,8 @@ def model(expression):
 
 
 def cross_entropy(logits, labels):
-    losses = optax.softmax_cross_entropy_with_integer_labels(logits, np.maximum(labels, 0))
-    return losses[labels != -100].mean()
+    chosen = np.take_along_axis(log_softmax(logits, -1), np.maximum(labels, 0)[..., None], -1)
+    return -chosen[labels != -100].mean()
 
 
 def test_the_loss_comes_first_and_its_gradient_skips_ignored_labels():
@@ -27,9 +28,9 @@ def test_the_loss_comes_first_and_its_gradient_skips_ignored_labels():
     assert str(module.inputs["labels"]) == "i32[2,3]"
     assert list(module.outputs) == ["loss", "y", "grad_x"]
     loss, _, gradient = run(module, X, LABELS)
-    wanted = jax.jit(jax.value_and_grad(lambda x: cross_entropy(x, LABELS)))(X)
-    assert_close(loss, wanted[0])
-    assert_close(gradient, wanted[1])
+    assert_close(loss, cross_entropy(X, LABELS))
+    slopes = softmax(X, -1) - (LABELS[..., None] == np.arange(4))
+    assert_close(gradient, slopes * (LABELS[..., None] != -100) / 4)
     loss, _, gradient = run(module, X, np.full_like(LABELS, -100))
     assert (loss, gradient.any()) == (0, False)
     assert np.isnan(run(module, X, LABELS + 1)[0])

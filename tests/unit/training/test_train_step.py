@@ -73,7 +73,9 @@ def test_the_signature():
         ("adamw", {}, optax.adamw),
         ("adamw", {"weight_decay": 0.3, "clip_norm": 0.2}, clipped_adamw),
         (SCHEDULED, {}, lambda rate: optax.chain(SCHEDULED, optax.scale(rate))),
-        (NOISY, {}, lambda rate: optax.chain(NOISY, optax.scale(rate))),
+        pytest.param(
+            NOISY, {}, lambda rate: optax.chain(NOISY, optax.scale(rate)), marks=pytest.mark.slow
+        ),
     ],
 )
 def test_twenty_steps_agree_with_optax(name, settings, theirs):
@@ -201,6 +203,7 @@ def test_a_step_says_what_it_leaves_fixed(old, new, message):
         ({"optimizer": optax.lion}, "unknown optimizer"),
         ({"optimizer": optax.lion(0.1), "b1": 0.5}, "give 'b1' to optax"),
         ({"optimizer": optax.lbfgs()}, "value_fn"),
+        ({"optimizer": optax.lookahead(optax.sgd(1), 2, 0.5)}, "the optimizer's update failed"),
         ({"clip_norm": 0}, "clip_norm must be a finite number above 0"),
         ({"accumulate": 0}, "a count of micro-batches"),
         ({"compute_dtype": "f16"}, "the compute dtype is f32 or bf16"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -12,14 +13,14 @@ import numpy as np
 from ....compiler import dtypes
 from ....compiler.errors import Error, counted
 from ....compiler.ir import Value
-from ....compiler.sizes import is_symbolic
+from ....compiler.sizes import is_static, is_symbolic
 from ....compiler.types import Ints
 from ....lowering import hlo, ops
 from ....lowering.folding import static, static_ints
 from ....lowering.shapes import checked_shape, require_shape, with_size
 from ....lowering.shortcuts import cast, reshape
 from ..converters import converts
-from .common import along, as_floats, distinct_axes, is_given, repeated, require_choice
+from .common import along, as_floats, distinct_axes, is_given, moved, repeated, require_choice
 from .interpolation import LINEAR, Kernel, cubic, taps_around
 from .size_arithmetic import FINEST_FRACTION
 
@@ -50,6 +51,21 @@ class _Axis:
     def stretch(self) -> float:
         """How many source pixels a target pixel covers."""
         return self.source / self.target if self.scale is None else 1 / self.scale
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the lengths alone say where the pixels lie."""
+        return self.scale is None and self.crop is None
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.is_plain and self.source == self.target
+
+    def only_repeats(self, transform: str, rounding: str) -> bool:
+        """Whether taking the nearest pixels gives each of the source's equally often."""
+        is_centered = transform in _CENTERED and rounding.startswith("round")
+        is_even = is_centered or (transform, rounding) == ("asymmetric", "floor")
+        return is_even and self.is_plain and self.target % self.source == 0
 
     def positions(self, transform: str) -> Value:
         """Where the target's pixels lie among the source's."""
@@ -82,8 +98,8 @@ def _scaled(index: int, source: int, scale: float) -> _Axis:
     if not 0 < scale < math.inf:
         raise Error(f"needs scales that are positive and finite, not {scale}")
     exact = Fraction(scale)
-    if exact.denominator == 1:
-        return _Axis(index, source, source * exact.numerator)
+    if source * exact.numerator % exact.denominator == 0:
+        return _Axis(index, source, source * exact.numerator // exact.denominator)
     if is_symbolic(source) and exact.denominator <= FINEST_FRACTION:
         return _Axis(index, source, source * exact.numerator // exact.denominator, scale)
     # The product is rounded to f32 first, so that 10 pixels times 0.7 are 7.
@@ -111,11 +127,8 @@ def _resized_axes(
 
 
 def _nearest(x: Value, axis: _Axis, transform: str, rounding: str) -> Value:
-    factor = axis.target // axis.source
-    is_whole = axis.scale is None and factor * axis.source == axis.target
-    is_centered = transform in _CENTERED and rounding.startswith("round")
-    if is_whole and (is_centered or (transform, rounding) == ("asymmetric", "floor")):
-        return repeated(x, axis.index, factor)  # Its gradient is a sum, and not a scatter.
+    if axis.only_repeats(transform, rounding):
+        return repeated(x, axis.index, axis.target // axis.source)
     pixels = cast(_ROUNDINGS[rounding](axis.positions(transform)), dtypes.I32)
     return ops.GatherV2(x, ops.ClipByValue(pixels, 0, hlo.sizes(axis.source - 1)), axis.index)
 
@@ -131,6 +144,28 @@ def _interpolated(
     weights = reshape(cast(weights, x.dtype), (*weights.shape, *[1] * (x.rank - axis.index - 1)))
     terms = ops.GatherV2(x, cast(pixels, dtypes.I32), axis.index) * weights
     return ops.Sum(terms, [axis.index + 1])
+
+
+def _as_images(
+    x: Value, axes: Sequence[_Axis], mode: str, transform: str, rounding: str
+) -> Value | None:
+    """Resizes by an op of TensorFlow's, if one means the same. Its gradient needs no scatter."""
+    lengths = [length for axis in axes for length in (axis.source, axis.target)]
+    is_spatial = x.rank == 4 and all(axis.index > 1 and axis.is_plain for axis in axes)
+    if not (axes and is_spatial and x.dtype == dtypes.F32 and is_static([*x.shape[2:], *lengths])):
+        return None
+    if x.size == 0 or any(axis.target < 2 for axis in axes):
+        return None
+    targets = {axis.index: axis.target for axis in axes}
+    size = [targets.get(index, x.shape[index]) for index in (2, 3)]
+    images = moved(x, 1, -1)
+    if mode == "nearest" and all(axis.only_repeats(transform, rounding) for axis in axes):
+        return moved(ops.ResizeNearestNeighbor(images, size, half_pixel_centers=True), -1, 1)
+    if mode == "linear" and transform != "tf_half_pixel_for_nn":
+        corners, centers = transform == "align_corners", transform in _CENTERED
+        y = ops.ResizeBilinear(images, size, align_corners=corners, half_pixel_centers=centers)
+        return moved(y, -1, 1)
+    return None
 
 
 @converts("Resize", since=11, constants=["scales"], frozen=["roi"])
@@ -163,11 +198,14 @@ def resize(
         crops = zip(*reshape(cast(roi, dtypes.F64), (2, len(indices))), strict=True)
         resized = [replace(axis, crop=crop) for axis, crop in zip(resized, crops, strict=True)]
 
+    resized = [axis for axis in resized if not axis.is_untouched]
+    is_simple = not (antialias or exclude_outside)
+    if is_simple and (y := _as_images(x, resized, mode, transform, nearest_mode)) is not None:
+        return y
+
     y = x if mode == "nearest" else as_floats(x)
     kernel = LINEAR if mode == "linear" else cubic(cubic_coeff_a)
     for axis in resized:
-        if axis == _Axis(axis.index, axis.source, axis.source):
-            continue
         if 0 in (axis.target, y.size):
             y = hlo.full(with_size(y.shape, axis.index, axis.target), 0, y.dtype)
         elif mode == "nearest":

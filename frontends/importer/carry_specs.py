@@ -254,9 +254,9 @@ def rebuilt(spec: CarrySpec, values: Iterator[Value]) -> Item:
     if not isinstance(spec, ListSpec):
         return spec
     buffer = None if spec.buffer is None else _tensor(spec.buffer, values)
-    sizes = _tensor(spec.length, values), spec.most, spec.capacity
+    length = _tensor(spec.length, values)
     facts = spec.limit, spec.constant, spec.has_stale_rows, spec.largest
-    return TensorList(spec.dtype, *sizes, spec.element, buffer, *facts)
+    return TensorList(spec.dtype, length, spec.most, spec.capacity, spec.element, buffer, *facts)
 
 
 def _tensor(spec: Value | Tensor | TensorType, values: Iterator[Value]) -> Value:

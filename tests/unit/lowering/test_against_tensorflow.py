@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from harness import Sample, assert_close, normal, run, uniform
-from samples import recurrent, sparse_entries
+from samples import ragged, recurrent, sparse_entries, sparse_selections
 
 import gradc
 from gradc.compiler.signatures import find_signature
@@ -162,20 +162,20 @@ def test_other_sparse_ops():
     assert_agrees(Sample("SparseSoftmax", *SPARSE), [0])
     assert_agrees(Sample("SparseReorder", shuffled, *SPARSE[1:]), [1])
     assert_agrees(Sample("SparseReshape", PLACES, SPARSE[2], np.array([2, -1, 3, 1])))
-    for sample in sparse_entries.SAMPLES:
+    for sample in (*sparse_entries.SAMPLES, *sparse_selections.SAMPLES, *ragged.SAMPLES):
         assert_agrees(sample)
 
 
 OUTER, INNER = np.array([0, 2, 2, 5]), np.array([0, 1, 4, 4, 6, 7])
 
 
-@pytest.mark.parametrize("shape", [[3, 3, 3, 2], [2, 2, 2, -1], [5, 4, 1, 2]])
+@pytest.mark.parametrize("shape", [-1, [3, 3, -1, 2], [2, 2, 2, -1], [5, 4, 1, 2]])
 @pytest.mark.parametrize("default", [np.array(7.0), normal(2)], ids=["scalar", "element"])
 def test_ragged_to_dense(shape, default):
     ids = [np.repeat(np.arange(splits.size - 1), np.diff(splits)) for splits in (OUTER, INNER)]
     for kinds, tensors in (
         (["ROW_SPLITS"] * 2, [OUTER, INNER]),
-        (["FIRST_DIM_SIZE", "VALUE_ROWIDS", "VALUE_ROWIDS"], [np.array(3), *ids]),
+        (["FIRST_DIM_SIZE", "VALUE_ROWIDS", "VALUE_ROWIDS"], [3, *ids]),
     ):
         operands = shape, normal(7, 2), default, tensors
         assert_agrees(Sample("RaggedTensorToTensor", *operands, row_partition_types=kinds))
@@ -183,3 +183,15 @@ def test_ragged_to_dense(shape, default):
 
 def test_ragged_to_sparse():
     assert_agrees(Sample("RaggedTensorToSparse", [OUTER, INNER], normal(7, 2, 3)), [1])
+
+
+@pytest.mark.parametrize("indices", [[2, 2, 0], [[1, 2], [0, 0]]])
+def test_ragged_gather(indices):
+    rank = np.ndim(indices) + 1
+    operands = [OUTER, INNER], normal(7, 2), np.array(indices)
+    assert_agrees(Sample("RaggedGather", *operands, OUTPUT_RAGGED_RANK=rank))
+
+
+def test_ragged_range():
+    assert_agrees(Sample("RaggedRange", [0.5, 2.0, 1.0], [2.0, 0.9, 1.0], [0.4, -0.5, 1.0]))
+    assert_agrees(Sample("RaggedRange", [0, 7, 3], [7, 0, 1], [3, -3, 1], Tsplits=np.int32))

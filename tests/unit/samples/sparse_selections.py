@@ -7,7 +7,7 @@ BOTH, DEFAULT = [[0, 1], [0, 2], [2, 0]], np.array(7.0)
 FILLED = [1, 7, -2], [False, True, False], [0, 2]
 
 SAMPLES = [
-    Sample("SparseAdd", *A, *B, 0.5, expect=(BOTH[:2], [-3, 1], [3, 3])),
+    Sample("SparseAdd", *A, *B, np.array(0.5), expect=(BOTH[:2], [-3, 1], [3, 3])),
     Sample("SparseSparseMaximum", *A, *B, expect=(BOTH, [0, 1, 2.25])),
     Sample("SparseSparseMinimum", *A, *B, expect=(BOTH, [-3, 0, -2])),
     Sample("SparseSlice", *A, [1, 0], [5, 2], expect=([[1, 0]], [-2], [2, 2])),

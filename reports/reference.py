@@ -60,7 +60,10 @@ def describe(name: str) -> Entry:
     if signature is None:
         return Entry(name, name, (), _limits(op), _derivative(op))
     restricted = [attribute for attribute in signature.attributes.values() if attribute.allowed]
-    choices = tuple(map(_choices, restricted))
+    optional = [
+        f"{operand.name}: optional" for operand in signature.operands if operand.is_optional
+    ]
+    choices = (*map(_choices, restricted), *optional)
     return Entry(name, _spelled(signature), choices, _limits(name), _derivative(name))
 
 
@@ -108,8 +111,7 @@ def _spelled(signature: Signature) -> str:
 
 
 def _argument(argument: Argument) -> str:
-    name = f"{argument.name}?" if argument.is_optional else argument.name
-    return f"{name}: {f'[{argument.type}]' if argument.count else argument.type}"
+    return f"{argument.name}: {f'[{argument.type}]' if argument.count else argument.type}"
 
 
 def _value(attribute: Attribute, value: Any) -> str:

@@ -32,8 +32,8 @@ INTRODUCTION = """\
 
 <!-- scripts/generate_op_reference.py writes this page. -->
 
-gradc supports {total} ops: TensorFlow's, and [its own layers](language.md#layers). In a signature,
-`?` marks an operand that may be left out. `gradc ops` lists them, and `gradc ops NAME` shows one.
+gradc supports {total} ops: TensorFlow's, and [its own layers](language.md#layers).
+`gradc ops` lists them, and `gradc ops NAME` shows one.
 A signature is written as [the text language](language.md) calls the op: `[T]` is a list of tensors,
 and `<kind>` marks an attribute that has no default. An operand listed as constant may be computed,
 but not from run-time data. Other shapes and counts may be, which gives

@@ -94,7 +94,7 @@ def test_a_lone_literal_takes_the_default_dtype(expression, type):
         ("y = xx", 5, "'xx' is not defined; did you mean 'x'?"),
         ("y = relu(x)", 5, "unsupported op relu; did you mean 'Relu'?"),
         ("y = x(1)", 5, "x is not a function"),
-        ("y = Sum(x)", 5, "Sum takes 2 operands (input, reduction_indices), but was given 1"),
+        ("y = Tile(x)", 5, "Tile takes 2 operands (input, multiples), but was given 1"),
         ("y = Sum(x, 0, keepdims=true)", 5, "did you mean 'keep_dims'?"),
         ("y = Cast(x)", 5, "Cast needs the attribute 'DstT'"),
         ("y = i * 0.5", 5, "Mul: the literal 0.5 cannot have dtype i32"),

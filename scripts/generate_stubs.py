@@ -100,8 +100,9 @@ def _documented(signature: Signature) -> str:
 
 def stubs() -> dict[Path, str]:
     """The internal builders cover the whole table, and the public ones the supported ops."""
-    every, supported = (
-        filter(None, map(find_signature, names)) for names in (signature_names(), builder_names())
+    # Listing the builders loads the ops that declare their own signatures, so it comes first.
+    supported, every = (
+        filter(None, map(find_signature, names)) for names in (builder_names(), signature_names())
     )
     return {
         ROOT / "lowering" / "ops.pyi": HEADER + "".join(f"{_heading(op)} ...\n" for op in every),

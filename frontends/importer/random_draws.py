@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...compiler import dtypes
+from ...compiler.errors import Error
 from ...compiler.ir import Attrs, Operand, Value, call
 from ...compiler.signatures import find_signature
 from ...lowering import ops
@@ -45,9 +46,19 @@ def drawn(name: str, operands: Sequence[Operand], attrs: Attrs, seed: Value) -> 
     if name == "RandomShuffle":
         return [ops.StatelessShuffle(operands[0], *ops.StatelessRandomGetKeyCounterAlg(seed))]
     if name == "Dropout":
-        x, signature = ops.Identity(operands[0]), find_signature(name)
-        assert signature is not None
-        return call("gradc.dropout", x, seed, **signature.checked_attrs(attrs))
+        return _dropout(ops.Identity(operands[0]), seed, attrs)
     stateless, index = _STATELESS[name]
     attrs = {key: value for key, value in attrs.items() if key not in ("seed", "seed2")}
     return call(stateless, *operands[:index], seed, *operands[index:], **attrs)
+
+
+def _dropout(x: Value, seed: Value, attrs: Attrs) -> Sequence[Value]:
+    """Checks the attributes first, since the internal op would ignore an unknown one."""
+    signature = find_signature("Dropout")
+    assert signature is not None
+    try:
+        checked = signature.checked_attrs(attrs)
+    except Error as error:
+        error.add_subject("Dropout")
+        raise
+    return call("gradc.dropout", x, seed, **checked)

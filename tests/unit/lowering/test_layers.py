@@ -75,5 +75,5 @@ def test_mistakes(call, message):
 
 
 def test_dropout_checks_its_attributes_in_python():
-    with pytest.raises(gradc.Error, match="no attribute 'p'"):
+    with pytest.raises(gradc.Error, match="Dropout has no attribute 'p'"):
         ops.Dropout(X, p=0.1)

@@ -28,8 +28,8 @@ source_info_util.register_exclusion(__file__)  # An equation's place is in the u
 def differentiable(function: Callable[P, R]) -> Callable[P, R]:
     """The same JAX function, with derivatives that also pass through `lax.while_loop`.
 
-    It is traced as by `jax.jit`, once for each structure and shape of its arguments. Arrays and
-    Python's floats are traced. Any other leaf, such as an int or a function, is static.
+    It is traced as by `jax.jit`, once for each structure and shape of its arguments. Only arrays
+    are traced. Any other leaf, such as a Python number or a function, is static.
     """
     if not callable(function):
         raise Error(f"differentiable needs a function, not {function!r:.60}")
@@ -85,7 +85,7 @@ class _Static:
 
 def _wrapped(tree: Any) -> Any:
     """The tree with its static leaves made part of its structure."""
-    traced = jax.Array | np.ndarray | np.generic | float | complex
+    traced = jax.Array | np.ndarray | np.generic
     return jax.tree.map(lambda x: x if isinstance(x, traced) else _Static(x, type(x)), tree)
 
 

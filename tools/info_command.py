@@ -91,8 +91,10 @@ def _signatures(source: Source) -> Iterator[Row]:
 
 
 def _inputs(source: Source) -> Iterator[Row]:
+    synonyms = source.entries[source.entry].synonyms if source.entry else {}
+    also = {name: f"also {synonym}" for synonym, name in synonyms.items()}
     for name, edge in survey.likely_inputs(source).items():
-        yield name, _type(source.graph.nodes[edge.node], edge.port)
+        yield name, _type(source.graph.nodes[edge.node], edge.port), also.get(name, "")
 
 
 def _outputs(source: Source, outputs: Mapping[str, Edge], attempt: Attempt) -> Iterator[Row]:

@@ -30,17 +30,23 @@ from ..source.graph import CALL, Closure, Edge, Entry, Graph, Node, Source
 
 Indices = tuple[int, ...]
 # What JAX's reader runs into, since it checks nothing.
-_DAMAGE = (struct.error, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+_DAMAGE = (
+    *(struct.error, ArithmeticError, AssertionError, AttributeError),
+    *(LookupError, RuntimeError, StopIteration, TypeError, ValueError),
+)
 
 
 def deserialized(data: bytes, file: str) -> jax.export.Exported:
     try:
-        return jax.export.deserialize(bytearray(data))
+        exported = derived = jax.export.deserialize(bytearray(data))
+        while derived.has_vjp():  # JAX reads each on demand, and damage should show now.
+            derived = derived.vjp()
     except ImportError:
         cause = "a serialized export needs the package flatbuffers to be read"
         raise Error(cause, Location(file)) from None
-    except (*_DAMAGE, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise Error(f"JAX cannot read this export: {error!s:.300}", Location(file)) from None
+    return exported
 
 
 def source_of(exported: jax.export.Exported, file: str, signature: str | None = None) -> Source:

@@ -46,7 +46,7 @@ def test_a_dict_must_have_the_keys_that_were_traced():
 
 
 @pytest.mark.slow
-def test_a_serialized_export_runs_on_a_file_of_weights_with_its_own_vjp(tmp_path):
+def test_a_serialized_export_runs_on_a_file_of_weights_with_its_own_vjp(tmp_path, capsys):
     (tmp_path / "model").write_bytes(exported(model, PARAMS, X).serialize(vjp_order=1))
     weights = {"h.0.w": 2 * X, "h.1.w": 3 * X, "b": X + 1}
     safetensors.numpy.save_file(weights, tmp_path / "model.safetensors")
@@ -57,6 +57,8 @@ def test_a_serialized_export_runs_on_a_file_of_weights_with_its_own_vjp(tmp_path
     with np.load(tmp_path / "out.npz") as results:
         assert_allclose(results["grad_x"], 2 * X * X)
         assert_allclose(results["grad_h.1.w"], X + 1)
+    assert command.main(["info", str(tmp_path / "model")]) == 0
+    assert "arg2  f32[3]  also h.1.w" in capsys.readouterr().out
 
 
 @pytest.mark.slow

@@ -40,6 +40,7 @@ def from_torch(
     if not isinstance(module, torch.nn.Module):
         raise Error(f"gradc.from_torch takes a torch.nn.Module, not {type(module).__name__}")
     file, state = f"<{type(module).__name__}>", module.state_dict(keep_vars=True)
+    batch_norm = torch.ops.aten._native_batch_norm_legit_functional.default
     try:
         # Its optimizer would fold and transpose weights, and merge those that are equal.
         program = torch.onnx.export(
@@ -51,16 +52,52 @@ def from_torch(
             dynamo=True,
             optimize=False,
             verbose=False,
+            custom_translation_table={batch_norm: _batch_norm},
         )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise UnsupportedError(f"PyTorch cannot export this: {cause}", Location(file)) from error
+    _switch_on_attention_dropout(program.model.graph)
     # The weights stay mapped after their file is deleted.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "model.onnx")
         program.save(path, external_data=True)
         source = read_model(path.read_bytes(), file, path.parent, state)
         return module_from(_named_as_in(state, source), None, None)
+
+
+def _batch_norm(
+    x: Any,
+    weight: Any,
+    bias: Any,
+    mean: Any,
+    variance: Any,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> tuple[Any, ...]:
+    """Stands in for the exporter's translation, which uses the running statistics in any mode."""
+    from onnxscript import opset18 as op
+
+    def filled(number: float) -> Any:
+        return op.Expand(op.CastLike(op.Constant(value_float=number), x), op.Shape(mean))
+
+    vectors = [filled(1.0) if weight is None else weight, filled(0.0) if bias is None else bias]
+    y = op.BatchNormalization(x, *vectors, mean, variance, epsilon=eps, training_mode=training)
+    # The other results are for PyTorch's backward pass, and for an update that it does not export.
+    return y[0] if training else y, *map(op.Identity, [mean, variance] * 2)
+
+
+def _switch_on_attention_dropout(graph: Any) -> None:
+    """The exporter gives the Dropout in an attention no `training_mode`, which turns it off."""
+    from onnxscript import ir
+
+    training = ir.Value(name="training", const_value=ir.tensor(True))
+    graph.register_initializer(training)
+    for node in graph.all_nodes():
+        if node.op_type == "Dropout" and len(node.inputs) == 2:
+            node.resize_inputs(3)
+            node.replace_input_with(2, training)
 
 
 def _named_as_in(state: dict[str, Any], source: Source) -> Source:

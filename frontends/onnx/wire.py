@@ -6,6 +6,7 @@ protobuf would copy them once to parse, and once more to hand them over.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import onnx
 from google.protobuf.message import DecodeError, Message
@@ -29,7 +30,7 @@ def parse_model(data: bytes) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
 def invalid_names(message: Message) -> Iterator[bytes]:
     """Yields the names, at any depth, that are not UTF-8. protobuf gives those as bytes."""
     for field, value in message.ListFields():
-        members = [value] if isinstance(value, Message | str | bytes) else value
+        members: Any = [value] if isinstance(value, Message | str | bytes) else value
         if field.type == field.TYPE_MESSAGE:
             for member in members:
                 yield from invalid_names(member)

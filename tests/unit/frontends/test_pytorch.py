@@ -16,7 +16,7 @@ class Tagger(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(10, 4)
         self.block = nn.TransformerEncoderLayer(4, 2, 8, 0, "gelu", batch_first=True)
-        self.norm = nn.BatchNorm1d(3)
+        self.norm = nn.Sequential(nn.BatchNorm1d(3), nn.ReLU(), nn.BatchNorm1d(3, affine=False))
         self.head = nn.Linear(4, 10)
         self.head.weight = self.embedding.weight
         self.head.bias.requires_grad = False
@@ -46,6 +46,16 @@ def test_from_torch_gives_pytorch_s_names_values_and_gradients(training):
     assert results.keys() == gradients.keys()
     for name, gradient in gradients.items():
         np.testing.assert_allclose(results[name], gradient, 1e-3, 1e-4, err_msg=name)
+
+
+def test_the_dropout_of_an_attention_draws():
+    class Attention(nn.Module):
+        def forward(self, x):
+            return nn.functional.scaled_dot_product_attention(x, x, x, dropout_p=0.5)
+
+    ones = torch.ones(1, 1, 64, 2)
+    (y,) = gradc.compile(gradc.from_torch(Attention().eval(), ones))(ones.numpy())
+    assert y.std() > 0.05 and y.mean() == pytest.approx(1, abs=0.1)
 
 
 def test_what_pytorch_cannot_export_is_refused():

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .runtime.torch_function import as_torch
     from .training import train_step, update, with_loss
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Error",
     "ForwardAccumulator",

@@ -24,7 +24,7 @@ EXPORTED int gradc_version() {
   is_supported &= __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 #endif
-  return is_supported ? 1 : 0;
+  return is_supported ? 2 : 0;
 }
 
 EXPORT(attention)

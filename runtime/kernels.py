@@ -16,7 +16,7 @@ from ..lowering.primitives.kernel import KERNEL_PREFIX
 
 _VARIABLE = "GRADC_KERNELS"
 _INSTRUCTION_SETS = ("avx512", "avx2", "none")  # The widest first.
-_VERSION = 1  # What `gradc_version` in kernels/library.h gives.
+_VERSION = 2  # What `gradc_version` in kernels/library.h gives.
 
 
 @functools.cache

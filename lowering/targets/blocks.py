@@ -149,7 +149,9 @@ def _loss_in_blocks(
 ) -> Sequence[Value]:
     *by_row, weights, bias, labels = operands
     x, block = by_row[-1], _block_rows(bias.size, block_elements)
-    if x.shape[0] < 2 * block:
+    # Summing the weights' gradient over blocks takes about three more tensors of its size.
+    overhead = 0 if name == "gradc.linear_loss" else 3 * x.shape[1]
+    if x.shape[0] < 2 * block + overhead:
         return []
 
     def one_block(start: Value, count: int) -> Sequence[Value]:

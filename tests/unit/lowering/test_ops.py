@@ -71,6 +71,12 @@ def test_values(sample):
 
 @declared(Kind.RULE, Kind.EXPANDS)
 def test_derivatives(sample):
+    check(sample, order=1)
+
+
+@pytest.mark.slow
+@declared(Kind.RULE, Kind.EXPANDS)
+def test_second_derivatives(sample):
     check(sample, order=2)
 
 

@@ -5,6 +5,7 @@
 #include "batch_norm.h"
 #include "convolutions.h"
 #include "depthwise.h"
+#include "filters.h"
 #include "gates.h"
 #include "layer_norm.h"
 #include "pooling.h"
@@ -38,6 +39,8 @@ EXPORT(depthwise_input_gradient)
 EXPORT(direct_convolution)
 EXPORT(direct_filter_gradient)
 EXPORT(direct_input_gradient)
+EXPORT(features_first)
+EXPORT(features_last)
 EXPORT(gated)
 EXPORT(gated_gradient)
 EXPORT(layer_norm)

@@ -17,6 +17,7 @@ from .cpu.arrange_products import arrange_products, call_products
 from .cpu.fuse_kernels import fuse_kernels
 from .cpu.fuse_small_loops import fuse_small_loops
 from .cpu.guard_reductions import guard_reductions
+from .cpu.move_filters import move_filters
 from .cpu.share_slices import share_slices
 from .cpu.sink_transposes import sink_transposes
 from .cse import eliminate_common_subexpressions
@@ -112,6 +113,7 @@ _BUILT_IN = (
         needs_numbers=True,
     ),
     _on_primitives("sink-transposes", sink_transposes, "keep channels last between layers"),
+    _on_primitives("move-filters", move_filters, "let a kernel transpose PyTorch's filters"),
     _on_primitives("call-products", call_products, "give products to gradc's own kernel"),
     _on_primitives("fuse-kernels", fuse_kernels, "let a kernel add a bias and do a Relu"),
     _on_primitives("arrange-products", arrange_products, "lay out products for a CPU"),
@@ -140,7 +142,14 @@ _TUNING = {
     "cpu": (["share-losses", "tune-cpu"], ["sink-transposes", "arrange-products", "share-slices"]),
     "native": (
         ["share-losses", "tune-native"],
-        ["sink-transposes", "call-products", "fuse-kernels", "arrange-products", "share-slices"],
+        [
+            "sink-transposes",
+            "call-products",
+            "move-filters",
+            "fuse-kernels",
+            "arrange-products",
+            "share-slices",
+        ],
     ),
     "gpu": (["share-losses", "tune-gpu"], []),
     "tpu": (["space-to-depth"], []),

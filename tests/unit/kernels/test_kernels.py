@@ -264,3 +264,11 @@ def test_a_model_with_channels_first_keeps_them_last_between_its_layers(height):
     main = lower(step, Options("cpu", native=True)).legalized.main
     assert [op.name for op in main.ops].count("stablehlo.transpose") == 1
     assert_accurate(module, *inputs)
+
+
+@pytest.mark.parametrize("shape", [(64, 32, 3, 3), (136, 24, 1, 7), (8, 264, 2, 2, 2)])
+def test_a_filter_moves_between_layouts(shape):
+    filter, order = normal(*shape), [*range(2, len(shape)), 1, 0]
+    check(Sample("Transpose", filter, order), "features_last")
+    back = np.argsort(order).tolist()
+    check(Sample("Transpose", filter.transpose(order).copy(), back), "features_first")

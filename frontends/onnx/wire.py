@@ -30,7 +30,8 @@ def parse_model(data: bytes) -> tuple[onnx.ModelProto, dict[str, memoryview]]:
 def invalid_names(message: Message) -> Iterator[bytes]:
     """Yields the names, at any depth, that are not UTF-8. protobuf gives those as bytes."""
     for field, value in message.ListFields():
-        members: Any = [value] if isinstance(value, Message | str | bytes) else value
+        is_single = isinstance(value, Message | str | bytes)
+        members: list[Any] = [value] if is_single else list(value)
         if field.type == field.TYPE_MESSAGE:
             for member in members:
                 yield from invalid_names(member)

@@ -56,7 +56,7 @@ def from_jax(function: Callable[..., Any]) -> Callable[..., Any]:
     return build
 
 
-def _settings(attrs: Mapping[str, Any]) -> Hashable:
+def _settings(attrs: Mapping[str, Any]) -> tuple[tuple[str, Any, Any], ...]:
     """The attributes as a key. Each has its type beside it, since 1, 1.0 and True are equal."""
     for key, value in attrs.items():
         if isinstance(value, Value) or not isinstance(frozen(value), Hashable):

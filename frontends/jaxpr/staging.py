@@ -67,8 +67,8 @@ def _symbol(name: str) -> Any:
 def contents(constant: Any, aval: Any) -> Array:
     """A jaxpr's constant or literal as an array."""
     if isinstance(constant, jax.core.Tracer):
-        advice = "pass it as an argument, or use gradc.differentiable"
-        raise Error(f"the JAX function closes over a traced array; {advice}")
+        cause = "the JAX function, or a custom rule in it, closes over a traced array"
+        raise Error(f"{cause}; pass that as an argument")
     if is_key(aval):
         with jax.ensure_compile_time_eval():
             return np.asarray(jax.random.key_data(constant))

@@ -28,6 +28,16 @@ def test_an_array_that_it_closes_over_gets_a_gradient():
     assert jax.grad(loss)(2.0) == 32
 
 
+def test_a_rule_that_closes_over_a_traced_array_is_refused():
+    def scaled(scale, x):
+        identity = jax.custom_vjp(lambda x: x)
+        identity.defvjp(lambda x: (x, None), lambda _, dy: (scale * dy,))
+        return identity(x)
+
+    with pytest.raises(gradc.Error, match="closes over a traced array"):
+        jax.grad(gradc.differentiable(scaled), 1)(jnp.array(2.0), 3.0)
+
+
 def test_pytrees_keep_their_structure_and_their_static_leaves():
     traces = []
 

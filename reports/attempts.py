@@ -15,6 +15,7 @@ from ..compiler.types import Shape, Tensor, TensorType
 from ..frontends.loading import module_from
 from ..frontends.source.entries import is_typed
 from ..frontends.source.graph import Edge, Graph, Source
+from ..passes.fix_values import refuse_unfixed_values
 from .survey import Declared, declared_type, likely_inputs, upstream
 
 _SIZES_TRIED = (8, 32, 224)
@@ -90,7 +91,9 @@ def _attempts(source: Source, outputs: Mapping[str, Edge]) -> Iterator[Attempt]:
 
 def _attempt(source: Source, types: Mapping[str, TensorType], outputs: Iterable[str]) -> Attempt:
     try:
-        return Attempt(types, list(outputs), module_from(source, types, list(outputs)))
+        module = module_from(source, types, list(outputs))
+        refuse_unfixed_values(module)
+        return Attempt(types, list(outputs), module)
     except Error as error:
         return Attempt(types, list(outputs), error)
 

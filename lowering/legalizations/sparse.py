@@ -6,6 +6,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import format_shape
 from .. import hlo, ops
+from ..bounded.sizes import as_sizes, assume_size
 from ..folding import known, static_ints
 from ..indices import check_constant_indices
 from ..registry import legalizes
@@ -32,7 +33,7 @@ def sparse_dense_matmul(
     require_shape(a_shape, "a_shape", [2])
     check_sparse("a_", a_indices, a_values, a_shape)
     require_rank(b, "b", 2)
-    shape = static_ints(a_shape)
+    shape = as_sizes(a_shape)
     check_constant_indices(a_indices, shape)
     rows, columns = ops.Unpack(a_indices, num=2, axis=1)
     if adjoint_a:
@@ -40,6 +41,7 @@ def sparse_dense_matmul(
         a_values = conj(a_values)
     if adjoint_b:
         b = ops.ConjugateTranspose(b, [1, 0])
+    b = assume_size(b, 0, shape[1])
     if shape[1] != b.shape[0]:
         sizes = f"{shape[1]} is not {b.shape[0]}"
         raise Error(f"cannot multiply a sparse {format_shape(shape)} by {b.type}: {sizes}")

@@ -95,6 +95,14 @@ def reverse(padder: Padder, op: Op, x: Value) -> Value:
     return x
 
 
+def _strided(lengths: Lengths, x: Value, axis: int, start: int, stride: int, count: int) -> Value:
+    if not is_bounded(stride):
+        span = count * stride
+        return hlo.slice_axis(window(lengths, x, axis, start, span), axis, 0, span, stride)
+    positions = lengths[start] + hlo.iota(dtypes.I32, [count]) * lengths[stride]
+    return hlo.move_axis(hlo.gather(hlo.move_axis(x, axis, 0), as_points(positions)), 0, axis)
+
+
 @pads("stablehlo.slice")
 def slice_(padder: Padder, op: Op, x: Value) -> Value:
     lengths, shape, cut = padder.lengths, op.result.shape, []
@@ -102,16 +110,13 @@ def slice_(padder: Padder, op: Op, x: Value) -> Value:
     for axis, (size, start, limit, stride) in enumerate(
         zip(op.operands[0].shape, *bounds, strict=True)
     ):
-        if is_bounded(stride):
-            raise cannot_mask(op)
         if (start, limit, stride) == (0, size, 1):
             continue
-        if not any(map(is_bounded, (size, start, limit))):
+        if not any(map(is_bounded, (size, start, limit, stride))):
             x = hlo.slice_axis(x, axis, start, limit, stride)
             continue
         lengths.require_ascending(0, start, limit, size)
-        span = capacity(shape[axis]) * stride
-        x = hlo.slice_axis(window(lengths, x, axis, start, span), axis, 0, span, stride)
+        x = _strided(lengths, x, axis, start, stride, capacity(shape[axis]))
         cut.append(axis)
     return lengths.sealed(x, shape, cut)
 

@@ -77,11 +77,13 @@ def test_a_loop_of_no_iterations_stacks_nothing():
     assert str(load(DOUBLING % "none").outputs["rows"]) == "f32[0,2,3]"
 
 
-def test_a_count_from_data_stops_only_the_stacks():
+def test_a_count_from_data_needs_a_bound_only_for_the_stacks():
     proto = model(DOUBLING % "fed")
     np.testing.assert_array_equal(run(gradc.load(proto, outputs=["y"]), X, 3)[0], 8 * X)
     with pytest.raises(gradc.UnsupportedError, match=r"node 'y': error: .* sets no bound"):
         gradc.load(proto)
+    bounded = gradc.load(proto, outputs=["rows"], max_size=4)
+    np.testing.assert_array_equal(run(bounded, X, 3)[0], [X, 2 * X, 4 * X])
 
 
 def test_a_loop_that_may_stop_early_stacks_the_iterations_that_it_made():

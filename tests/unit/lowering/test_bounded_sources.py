@@ -45,6 +45,7 @@ SAMPLES = [
     Sample("StridedSlice", X, i32(-1, 1), i32(-9, 7), [-2, 1]),
     Sample("StridedSliceGrad", [4, 3], i32(1), i32(4), [2], X[:2]),
     Sample("TensorStridedSliceUpdate", X, i32(0, 1), i32(-1, 3), [1, 1], X[0, :2]),
+    Sample("SparseTensorDenseMatMul", i32([0, 3], [4, 1]), X[0, :2], np.array([5, 4]), X),
     Sample("StatelessRandomNormal", i32(3, 2), [1, 2]),
 ]
 

@@ -73,6 +73,7 @@ STEPS = {
     "dense": lambda x, w: ops.Tanh(x @ w),
     "gram": lambda x, w: x @ ops.Sin(transposed(x) @ x),
     "attention": lambda x, w: ops.Softmax(x @ transposed(x @ w)) @ x,
+    "diagonal": lambda x, w: x * column(ops.DiagPart(x @ transposed(x @ w))),
     "mean": lambda x, w: x - ops.Mean(x * x, [0]),
     "extremes": lambda x, w: x * ops.Max(x, [0]) + ops.Min(x, [0, 1]),
     "product": lambda x, w: x + ops.Prod(ops.Cos(x), [0]),

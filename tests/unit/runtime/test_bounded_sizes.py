@@ -87,6 +87,7 @@ def test_exceeding_a_bound_is_never_silent():
     assert flags == [True, False]
 
 
+@pytest.mark.slow
 def test_as_jax_gives_nan_past_a_bound():
     function = gradc.as_jax(gradc.parse(REPEATED, max_size=3))
     with jax.enable_x64(True):
@@ -141,6 +142,7 @@ def test_a_fixed_value_makes_the_module_static():
         gradc.parse(ATOMS, values={"atoms": 4})
 
 
+@pytest.mark.slow
 def test_a_named_size_can_be_a_bound():
     module = gradc.parse(POSITIVE.replace("[5]", "[batch]"))
     compiled = gradc.compile(module)
@@ -193,6 +195,7 @@ def test_what_cannot_be_masked_is_refused_by_name(use, message):
         gradc.lower(gradc.parse(text))
 
 
+@pytest.mark.slow
 def test_jacobians_and_vmap():
     _, jacobian = run(gradc.jacobian(gradc.parse(POSITIVE), "x"), X)
     assert_close(jacobian, 2 * np.eye(5)[X > 0])
@@ -204,6 +207,7 @@ def test_jacobians_and_vmap():
         gradc.lower(gradc.vmap(gradc.parse(POSITIVE), "x", 2))
 
 
+@pytest.mark.slow
 def test_a_fixed_point_of_bounded_size():
     def roots(x):
         kept = ops.Gather(x, ops.Where(x > 0)[:, 0])
@@ -214,6 +218,7 @@ def test_a_fixed_point_of_bounded_size():
     assert_close(dx, (X > 0) * 0.5 / np.sqrt(np.abs(X)), 1e-5)
 
 
+@pytest.mark.slow
 def test_remat_and_the_checker():
     module = gradc.parse(
         POSITIVE.replace("Gather(x,", "Sin(Gather(Exp(x),").replace("* 2", ") * 2")
@@ -277,6 +282,7 @@ def test_an_operand_that_must_be_constant_names_the_flag_that_fixes_it():
         gradc.parse("input x: f64[2, 3]\ninput axis: i32[]\ny = Sum(x, axis + 1)\noutput y")
 
 
+@pytest.mark.slow
 def test_the_search_for_a_nan_ignores_the_padding():
     module = gradc.parse("input x: f64[3]\ny = Log(Gather(x, Where(x > -2)[:, 0]))\noutput y")
     check_run(module, {"x": np.array([1.0, -3, 2])})

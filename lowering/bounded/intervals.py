@@ -166,7 +166,8 @@ def _unless_wrapped(interval: Interval, value: Value) -> Interval:
         for end in interval
         if end is not None
     )
-    is_cut = limits.min == 0 and not interval.is_natural
+    is_open = None in interval and value.dtype.itemsize < 4
+    is_cut = is_open or (limits.min == 0 and not interval.is_natural)
     return Interval() if is_cut or any(is_outside) else interval
 
 

@@ -5,22 +5,38 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.limits import checked_result_count
 from ...compiler.sizes import is_bounded, is_symbolic, surely_less
 from ...compiler.types import Ints
 from .. import hlo, ops
-from ..bounded.sizes import as_sizes, assume_size, require
-from ..folding import known, static, static_int, static_ints
+from ..affine import affine_elements
+from ..bounded.sizes import as_sizes, assume_size, bounding_for, require
+from ..folding import known, known_sizes, static, static_int, static_ints
 from ..registry import legalizes
 from ..shapes import axes_in, axis_in, checked_shape, require_rank, require_shape, require_some
 from ..shortcuts import conj
 from ..traits import COPIES, EXPANDS
 
 
+def is_wholly_fed(shape: Value) -> bool:
+    """Whether no element of a shape is known, so that any may turn out to have a special value."""
+    is_vector = shape.rank == 1 and known_sizes(shape) is None and dtypes.is_integer(shape.dtype)
+    return is_vector and all(size.constant is None for size in affine_elements(shape))
+
+
+def _with_missing_size(shape: Value, total: int) -> Value:
+    """A run-time shape, with the size that is left over in place of a -1."""
+    bounding_for(shape)
+    missing = hlo.sizes(total, shape.dtype) // hlo.maximum(-ops.Prod(shape, [0]), 1)
+    return hlo.select(hlo.equal(shape, -1), missing, shape)
+
+
 @legalizes("Reshape", traits=[COPIES])
 def reshape(x: Value, shape: Value) -> Value:
+    shape = _with_missing_size(shape, x.size) if is_wholly_fed(shape) else shape
     sizes = list(as_sizes(shape, usual=x.size))
     if sizes.count(-1) == 1:
         # As in TensorFlow, axes of size 0 are left out when the missing size is worked out.

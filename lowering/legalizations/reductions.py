@@ -13,6 +13,7 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.sizes import is_bounded
 from .. import hlo
+from ..bounded.sizes import require
 from ..folding import static_int, static_ints
 from ..registry import legalizes
 from ..shapes import at_axes, axes_in, axis_in
@@ -36,20 +37,20 @@ def reduced_count(x: Value, axes: Value) -> int:
 
 @legalizes("Mean")
 def mean(x: Value, axes: Value, *, keep_dims: bool) -> Value:
-    count = reduced_count(x, axes)
-    if dtypes.is_integer(x.dtype):
-        # The sum may overflow the dtype although the mean cannot. The mean of nothing is 0.
-        wide = hlo.cast(x, dtypes.U64 if x.dtype.kind == "u" else dtypes.I64)
-        if is_bounded(count):
-            total = hlo.reduce_sum(wide, static_ints(axes), keep_dims)
-            return hlo.cast(
-                hlo.divide(total, hlo.maximum(hlo.sizes(count, wide.dtype), 1)), x.dtype
-            )
-        count = count or 1
-    else:
-        wide = hlo.widen(x)
+    count, is_whole = reduced_count(x, axes), dtypes.is_integer(x.dtype)
+    # The sum of integers may overflow the dtype although the mean cannot.
+    widest = dtypes.U64 if x.dtype.kind == "u" else dtypes.I64
+    wide = hlo.cast(x, widest) if is_whole else hlo.widen(x)
     total = hlo.reduce_sum(wide, static_ints(axes), keep_dims)
-    return hlo.cast(hlo.divide(total, hlo.sizes(count, wide.dtype)), x.dtype)
+    divisor = _at_least_one(count, widest) if is_whole else hlo.sizes(count, wide.dtype)
+    return hlo.cast(hlo.divide(total, divisor), x.dtype)
+
+
+def _at_least_one(count: int, dtype: DType) -> Value:
+    """A divisor that makes the mean of no integers 0."""
+    if is_bounded(count):
+        return hlo.maximum(hlo.sizes(count, dtype), 1)
+    return hlo.sizes(count or 1, dtype)
 
 
 @legalizes("EuclideanNorm", derivative=EXPANDS)
@@ -89,6 +90,8 @@ def index_of_extreme(
     length = x.shape[axis]
     if length == 0:
         raise Error(f"cannot choose along axis {axis} of {x.type}, which is empty")
+    if is_bounded(length):
+        require(hlo.sizes(length) > 0, f"there is no element to choose along axis {axis}")
     if output_type.itemsize < 4 and length - 1 > np.iinfo(output_type).max:
         raise Error(f"cannot number {length} elements in {dtypes.name_of(output_type)}")
     if dtypes.is_float(x.dtype):

@@ -24,9 +24,7 @@ _LONGEST_LINEAR_SEARCH = 32
 def top_k(x: Value, *, k: int, index_type: DType = dtypes.I32) -> Sequence[Value]:
     """Returns the k largest, always sorted, and their indices. Of equals the earlier is first."""
     require_rank(x, "input", 1, ANY_RANK)
-    if not (
-        may_ascend(0, k, x.shape[-1]) if is_bounded(x.shape[-1] - k) else 0 <= k <= x.shape[-1]
-    ):
+    if not may_ascend(0, k, x.shape[-1]):
         raise Error(f"cannot take the {k} largest elements from rows of {x.type}")
     positions = hlo.slice_axis(argsort(x, descending=True), -1, 0, k)
     return [take_along_last_axis(x, positions), hlo.cast(positions, index_type)]

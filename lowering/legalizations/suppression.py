@@ -69,7 +69,8 @@ def suppress(
         return (hlo.cast(count, most.dtype) < most) & hlo.reduce_any(left > floor, [0])
 
     def keep_best(indices: Value, kept: Value, count: Value, left: Value) -> list[Value]:
-        best = ops.ArgMax(left, 0, output_type=dtypes.I32)
+        is_best = hlo.equal(left, hlo.reduce_max(left, [0]))
+        best = hlo.reduce_min(hlo.select(is_best, positions, hlo.sizes(left.size)), [0])
         overlap = hlo.cast(overlaps(best), wide.dtype)
         is_dropped, lowered = overlap > hlo.cast(overlap_threshold, wide.dtype), left
         if sigma is not None:
@@ -84,7 +85,8 @@ def suppress(
             hlo.select(stays, lowered, -math.inf),
         ]
 
-    return Selection(*hlo.while_loop(goes_on, keep_best, [*empty, wide])[:3])
+    candidates = hlo.select(wide > floor, wide, -math.inf)  # A NaN is none.
+    return Selection(*hlo.while_loop(goes_on, keep_best, [*empty, candidates])[:3])
 
 
 def _check(scores: Value, max_output_size: Value, **thresholds: Value | None) -> None:

@@ -13,6 +13,7 @@ from ....compiler.types import Ints
 from ....lowering import hlo, ops
 from ....lowering.bounded.sizes import as_sizes, assume_size
 from ....lowering.folding import static_ints
+from ....lowering.legalizations.layout import is_wholly_fed
 from ....lowering.shapes import (
     axis_in,
     broadcast_shapes,
@@ -29,6 +30,9 @@ from .size_arithmetic import expanded_shape
 @converts("Reshape")
 def reshape_to(x: Value, shape: Value, *, allowzero: bool = False) -> Value:
     """Reshapes. Unless `allowzero`, a size of 0 stands for the size that `x` has there."""
+    if is_wholly_fed(shape):
+        own = hlo.sizes([*x.shape, *[0] * shape.size][: shape.size], shape.dtype)
+        return ops.Reshape(x, shape if allowzero else hlo.select(hlo.equal(shape, 0), own, shape))
     sizes = list(as_sizes(shape, usual=x.size))
     for axis, size in enumerate(sizes):
         if size == 0 and not allowzero:

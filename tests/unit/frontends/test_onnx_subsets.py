@@ -46,6 +46,12 @@ def test_ops(name):
     check(HEAD + " => " + ON_X[name], {"x": X, "n": n}, **options)
 
 
+def test_a_fed_shape_may_copy_a_size_or_leave_one_open():
+    text = '<ir_version: 9, opset_import: ["": 18]> g (float[4,3] x, int64[3] shape) => '
+    model = onnx.parser.parse_model(text + "(float[?,?,?] y) { y = Reshape(x, shape) }")
+    assert_close(gradc.compile(gradc.load(model))(X, [0, -1, 1])[0], X[..., None])
+
+
 def test_suppression_within_each_image_and_class():
     text = """<ir_version: 9, opset_import: ["": 18]>
     g (float[2,6,4] boxes, float[2,3,6] scores) => (int64[?,3] y)

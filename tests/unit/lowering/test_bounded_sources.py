@@ -36,7 +36,7 @@ SAMPLES = [
     Sample("Range", np.array(0.5), np.array(2.1), 0.5),
     Sample("Fill", i32(2, 0), 1.0),
     Sample("Tile", X, i32(2, 3)),
-    Sample("Reshape", X, i32(2, 6)),
+    Sample("Reshape", X, i32(-1, 6)),
     Sample("Pad", X, i32([1, 0], [2, 3])),
     Sample("SplitV", X, i32(1, 3), 0, num_split=2),
     Sample("OneHot", ROWS, scalar(3), 1.0, 0.0),

@@ -174,6 +174,14 @@ def test_an_element_that_is_not_there_is_an_error():
     assert run(module, X)[0] == X[X > 0][-1]
     with pytest.raises(gradc.Error, match="too short"):
         run(module, -np.abs(X))
+    with pytest.raises(gradc.Error, match="no element to choose"):
+        run("input x: f64[5]\ny = ArgMax(Gather(x, Where(x > 0)[:, 0]), 0)\noutput y", -np.abs(X))
+
+
+def test_the_mean_of_no_integers_is_0():
+    program = "input x: i32[3]\ny = Mean(Gather(x, Where(x > 0)[:, 0]), [0])\noutput y"
+    compiled = gradc.compile(gradc.parse(program))
+    assert [compiled(x)[0] for x in ([3, -9, 6], [0, 0, -1])] == [4, 0]
 
 
 @pytest.mark.parametrize(

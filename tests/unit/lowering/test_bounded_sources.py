@@ -36,7 +36,7 @@ SAMPLES = [
     Sample("Range", np.array(0.5), np.array(2.1), 0.5),
     Sample("Fill", i32(2, 0), 1.0),
     Sample("Tile", X, i32(2, 3)),
-    Sample("Reshape", X, i32(2, 6)),
+    Sample("Reshape", X, i32(-1, 6)),
     Sample("Pad", X, i32([1, 0], [2, 3])),
     Sample("SplitV", X, i32(1, 3), 0, num_split=2),
     Sample("OneHot", ROWS, scalar(3), 1.0, 0.0),
@@ -45,6 +45,7 @@ SAMPLES = [
     Sample("StridedSlice", X, i32(-1, 1), i32(-9, 7), [-2, 1]),
     Sample("StridedSliceGrad", [4, 3], i32(1), i32(4), [2], X[:2]),
     Sample("TensorStridedSliceUpdate", X, i32(0, 1), i32(-1, 3), [1, 1], X[0, :2]),
+    Sample("SparseTensorDenseMatMul", i32([0, 3], [4, 1]), X[0, :2], np.array([5, 4]), X),
     Sample("StatelessRandomNormal", i32(3, 2), [1, 2]),
 ]
 

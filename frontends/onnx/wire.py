@@ -31,7 +31,7 @@ def invalid_names(message: Message) -> Iterator[bytes]:
     """Yields the names, at any depth, that are not UTF-8. protobuf gives those as bytes."""
     for field, value in message.ListFields():
         is_single = isinstance(value, Message | str | bytes)
-        members: list[Any] = [value] if is_single else list(value)
+        members: Any = [value] if is_single else value
         if field.type == field.TYPE_MESSAGE:
             for member in members:
                 yield from invalid_names(member)

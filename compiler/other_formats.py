@@ -46,10 +46,7 @@ def other_format(data: bytes) -> str | None:
 
 
 def nearly_readable(data: bytes) -> str | None:
-    """A sentence on a file that wraps StableHLO, or is text but for a few control characters."""
-    if re.search(rb"ML\xefR.StableHLO_v", data, re.DOTALL):
-        advice = "write its mlir_module_serialized to a file instead"
-        return f"the file is a serialized jax.export.Exported; {advice}"
+    """A sentence on a file that is text but for a few control characters."""
     text = data[:_LONGEST_SEARCH].decode(json.detect_encoding(data), "replace")
     found = CONTROL_CHARACTERS.search(text)
     if found is None or len(CONTROL_CHARACTERS.findall(text)) > len(text) // 50:

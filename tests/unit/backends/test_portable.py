@@ -72,5 +72,4 @@ np.savez("out.npz", *exported.call(np.float32([0.1, 0.2]), np.float32(3)))
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert_expected(np.load(tmp_path / "out.npz").values())
-    with pytest.raises(gradc.Error, match="write its mlir_module_serialized"):
-        gradc.load(tmp_path / "f")
+    assert_expected(gradc.compile(gradc.load(tmp_path / "f"))(X, *MODULE.variables.values()))

@@ -3,14 +3,14 @@
 from . import Program
 
 
-def distribution(op, operands, mean, variance):
+def distribution(op, operands, mean, variance, has_kernels=True):
     text = f"""
     x = Cast(Reshape({op}({operands}), [-1]), DstT=f32)
     mean = Mean(x, [0])
     variance = Mean(Square(x - mean), [0])
     output mean, variance
     """
-    return Program(op, text, [mean, variance], tolerance=0.025)
+    return Program(op, text, [mean, variance], tolerance=0.025, has_kernels=has_kernels)
 
 
 SAMPLES = [
@@ -20,7 +20,7 @@ SAMPLES = [
     # Cut at two deviations: 1 - 4 pdf(2) / (2 cdf(2) - 1).
     distribution("TruncatedNormal", "[20000], dtype=f32, seed=1", 0, 0.7737),
     distribution("Multinomial", "Log([[1.0, 0.0, 3.0]]), 20000, seed=1", 3 / 2, 3 / 4),
-    distribution("Dropout", "Fill([20000], 0.5), rate=0.2", 1 / 2, 1 / 16),
+    distribution("Dropout", "Fill([20000], 0.5), rate=0.2", 1 / 2, 1 / 16, has_kernels=False),
     Program(
         "RandomShuffle",
         """

@@ -16,6 +16,7 @@ from ..compiler.ir import Function, Op, Value
 from ..compiler.module import Parameter
 from ..compiler.types import TensorType
 from ..lowering import mlir, traits
+from ..lowering.primitives.kernel import written_over_operand
 from ..passes.matching import made_by
 from ..passes.rewriting import use_counts
 
@@ -32,7 +33,7 @@ class _Life:
     start: int
     end: int
     is_stored: bool  # Whether XLA writes it to memory in any case, and does not fuse it.
-    view: Value | None = None  # The reshaped form that is read, and so the one to return.
+    view: Value | None = None  # The last form, reshaped or overwritten, and so the one to return.
 
     @property
     def bytes(self) -> int:
@@ -73,6 +74,10 @@ def _lives(function: Function) -> list[_Life]:
         elif op.name not in traits.FREE:
             for result in op.results:
                 lives[result] = _Life(result, time, time, _is_stored(op, uses[result]))
+        # One buffer serves both. To return the operand too, XLA would have to copy it.
+        if (successor := written_over_operand(op)) is not None and op.operands[0] in lives:
+            lives[successor] = lives[op.operands[0]]
+            lives[successor].view = successor
     # What is not stored is computed where it is used, so its operands have to last until then.
     for op in reversed(function.ops):
         for life in (lives[result] for result in op.results if result in lives):

@@ -82,6 +82,14 @@ def call_kernel(
     return kernel_op(operands, kernel)
 
 
+def written_over_operand(op: Op) -> Value | None:
+    """The result that a kernel writes over its first operand, if the op is such a kernel."""
+    if op.name != KERNEL or not op.attrs["kernel"].overwrites:
+        return None
+    index: int = op.attrs["kernel"].in_place
+    return op.results[index]
+
+
 def table_of(x: Value) -> tuple[int, int]:
     """The rows and the columns of `x`, whose last axis is a row."""
     return x.size // x.shape[-1], x.shape[-1]

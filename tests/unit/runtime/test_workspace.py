@@ -8,7 +8,9 @@ import pytest
 from harness import assert_close, normal
 
 import gradc
+from gradc.backends.stablehlo.lower import lower
 from gradc.compiler.types import parse_type
+from gradc.passes.pipeline import Options
 from gradc.runtime import workspace
 from gradc.runtime.workspace_plan import with_workspace
 
@@ -42,6 +44,19 @@ def check(step, seed):
 def test_only_large_intermediates_on_a_cpu_are_kept(rows, target, count):
     lowered, buffers = with_workspace(gradc.lower(least_squares(rows), target=target))
     assert len(buffers) == lowered.as_text().count("tf.aliasing_output") == count
+
+
+def test_a_tensor_that_a_kernel_overwrites_is_kept_once():
+    module = gradc.parse("""
+        input x: f32[1024, 8]
+        input labels: i32[1024]
+        input w: f32[8, 4096]
+        losses, _ = SparseSoftmaxCrossEntropyWithLogits(x @ w, labels)
+        dw = grad(losses, w)
+        output dw
+    """)
+    _, buffers = with_workspace(lower(module, Options("cpu", native=True)))
+    assert [buffer.shape for buffer in buffers] == [(1024, 4096)]
 
 
 def test_later_and_concurrent_calls_leave_results_alone(step):

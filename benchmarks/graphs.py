@@ -19,9 +19,14 @@ from .models import MODELS, Net, Tensor
 from .workloads import CHAINS, LOSS, Workload
 
 
-def _padding(window: int) -> list[list[int]]:
-    half = window // 2 * (window % 2)
-    return [[0, 0], [half, half], [half, half], [0, 0]]
+def _padded(x: Tensor, window: int, stride: int) -> tuple[Tensor, str]:
+    """Pads as PyTorch does, and spells it as Keras does: tf2jax takes no explicit padding."""
+    if window % 2 == 0:
+        return x, "VALID"
+    if stride == 1 or window == 1:
+        return x, "SAME"
+    half = window // 2
+    return tf.pad(x, [[0, 0], [half, half], [half, half], [0, 0]]), "VALID"
 
 
 class TensorFlowNet(Net):
@@ -72,12 +77,14 @@ class TensorFlowNet(Net):
         self, x: Tensor, width: int, window: int = 1, stride: int = 1, has_bias: bool = False
     ) -> Tensor:
         filter = self.kernel("filter", window, window, x.shape[-1], width)
-        y = tf.nn.conv2d(x, filter, stride, _padding(window))
+        x, padding = _padded(x, window, stride)
+        y = tf.nn.conv2d(x, filter, stride, padding)
         return self.add_bias(y) if has_bias else y
 
     def depthwise(self, x: Tensor, window: int, stride: int = 1) -> Tensor:
         filter = self.weight([window, window, x.shape[-1], 1], 1 / window, kind="depthwise")
-        return tf.nn.depthwise_conv2d(x, filter, [1, stride, stride, 1], _padding(window))
+        x, padding = _padded(x, window, stride)
+        return tf.nn.depthwise_conv2d(x, filter, [1, stride, stride, 1], padding)
 
     def max_pool(self, x: Tensor, window: int) -> Tensor:
         return tf.nn.max_pool2d(x, window, 2, "SAME")
@@ -120,7 +127,8 @@ class TensorFlowNet(Net):
         q, k, v = (tf.reshape(x, [batch, tokens, heads, -1]) for x in (q, k, v))
         scores = tf.einsum("bqhd,bkhd->bhqk", q, k) / math.sqrt(width // heads)
         if is_causal:
-            scores = tf.where(tf.range(tokens) <= tf.range(tokens)[:, None], scores, -1e9)
+            is_seen = tf.range(tokens) <= tf.range(tokens)[:, None]
+            scores = tf.where(is_seen[None, None], scores, -1e9)
         mixed = tf.einsum("bhqk,bkhd->bqhd", tf.nn.softmax(scores), v)
         return tf.reshape(mixed, [batch, tokens, width])
 

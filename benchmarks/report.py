@@ -76,9 +76,14 @@ def _comparison(
         ]
         for name, figures in workloads.items()
     ]
-    means = [statistics.geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
+    means = [_mean_of_known(column) for column in zip(*ratios.values(), strict=True)]
     rows.append(["geometric mean", *["" for _ in contenders], *_times(means)])
     return _table(["", *(_LABELS[contender] for contender in contenders), *leads], rows)
+
+
+def _mean_of_known(ratios: Iterable[float]) -> float:
+    known = [ratio for ratio in ratios if not math.isnan(ratio)]
+    return statistics.geometric_mean(known) if known else math.nan
 
 
 def _times(ratios: Iterable[float]) -> list[str]:

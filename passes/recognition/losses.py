@@ -40,7 +40,8 @@ def match_loss(shadow: Shadow, anchor: Op) -> Match | None:
         weights, transposed = flip.operands[0], not transposed
 
     def build(built: Built) -> Value:
-        vector = hlo.full([classes], 0, x.dtype) if bias is None else built(bias)
+        # `simplify` drops a sum with -0, and must keep one with 0.
+        vector = hlo.full([classes], -0.0, x.dtype) if bias is None else built(bias)
         operands = [hlo.reshape(built(x), [rows, x.shape[-1]]), built(weights)]
         operands += [hlo.reshape(vector, [classes]), built(labels)]
         return call("gradc.linear_loss", *operands, transposed=transposed)[0]

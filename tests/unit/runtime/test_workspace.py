@@ -50,13 +50,14 @@ def test_a_tensor_that_a_kernel_overwrites_is_kept_once():
     module = gradc.parse("""
         input x: f32[1024, 8]
         input labels: i32[1024]
-        input w: f32[8, 4096]
-        losses, _ = SparseSoftmaxCrossEntropyWithLogits(x @ w, labels)
+        input v: f32[8, 16384]
+        input w: f32[16384, 4096]
+        losses, _ = SparseSoftmaxCrossEntropyWithLogits(x @ v @ w, labels)
         dw = grad(losses, w)
         output dw
     """)
     _, buffers = with_workspace(lower(module, Options("cpu", native=True)))
-    assert [buffer.shape for buffer in buffers] == [(1024, 4096)]
+    assert [buffer.shape for buffer in buffers].count((1024, 4096)) == 1
 
 
 def test_later_and_concurrent_calls_leave_results_alone(step):

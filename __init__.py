@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from .frontends.python.tracing import trace
     from .frontends.pytorch import from_torch
     from .passes.rewriting import rewrite
+    from .runtime.bridges.differentiable import differentiable
+    from .runtime.bridges.jax_function import as_jax
+    from .runtime.bridges.jax_ops import from_jax
+    from .runtime.bridges.torch_function import as_torch
     from .runtime.checking import check_gradients
-    from .runtime.differentiable import differentiable
     from .runtime.executable import compile
-    from .runtime.jax_function import as_jax
-    from .runtime.jax_ops import from_jax
     from .runtime.tape import ForwardAccumulator, GradientTape
-    from .runtime.torch_function import as_torch
     from .training import train_step, update, with_loss
 
 __version__ = "0.2.0"
@@ -80,8 +80,8 @@ _LAZY = {
     "ForwardAccumulator": ".runtime.tape",
     "GradientTape": ".runtime.tape",
     "custom_gradient": ".extending",
-    "differentiable": ".runtime.differentiable",
-    "from_jax": ".runtime.jax_ops",
+    "differentiable": ".runtime.bridges.differentiable",
+    "from_jax": ".runtime.bridges.jax_ops",
     "from_torch": ".frontends.pytorch",
     "lower_into": ".backends.stablehlo.lower_into",
     "register_gradient": ".extending",
@@ -93,8 +93,8 @@ _LAZY = {
     "train_step": ".training",
     "update": ".training",
     "with_loss": ".training",
-    "as_jax": ".runtime.jax_function",
-    "as_torch": ".runtime.torch_function",
+    "as_jax": ".runtime.bridges.jax_function",
+    "as_torch": ".runtime.bridges.torch_function",
     "check_gradients": ".runtime.checking",
     "compile": ".runtime.executable",
 }

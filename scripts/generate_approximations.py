@@ -1,4 +1,4 @@
-"""Fits the Chebyshev series in `lowering/approximations.json`. Needs the `tables` extra.
+"""Fits the Chebyshev series in `lowering/numerics/approximations.json`. Needs the `tables` extra.
 
 Each series stands for the smooth factor of a special function on one interval. The legalization
 that uses it supplies the singular or oscillating rest.
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import mpmath as mp
 
-TABLE = Path(__file__).parent.parent / "lowering" / "approximations.json"
+TABLE = Path(__file__).parent.parent / "lowering" / "numerics" / "approximations.json"
 NODES = 96
 NEGLIGIBLE = 2.0**-56  # Relative to the largest coefficient.
 

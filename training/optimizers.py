@@ -122,7 +122,7 @@ class Optax:
     """One of optax's transformations. Its updates include its own learning rate."""
 
     def __init__(self, transformation: Any) -> None:
-        from ..runtime.optax_rule import OptaxRule  # It imports jax.
+        from ..runtime.bridges.optax_rule import OptaxRule  # It imports jax.
 
         self._rule = OptaxRule(transformation)
 

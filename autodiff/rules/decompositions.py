@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 from ...compiler.ir import Op, Value, call
 from ...lowering import hlo, ops
-from ...lowering.approximations import epsilon
 from ...lowering.legalizations.decompositions import pull_back_cholesky
 from ...lowering.linalg.lu import restore_rows
 from ...lowering.linalg.matrices import (
@@ -28,6 +27,7 @@ from ...lowering.linalg.matrices import (
     upper_triangle,
     with_diagonal,
 )
+from ...lowering.numerics.approximations import epsilon
 from ...lowering.primitives.triangular import triangular_solve
 from ...lowering.shortcuts import conj
 from ..derivatives import Cotangents, reverse_rule

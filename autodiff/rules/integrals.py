@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...compiler.ir import Op, Value
 from ...lowering import hlo, ops
-from ...lowering.approximations import polynomial
 from ...lowering.legalizations.integrals import fresnel_phase
+from ...lowering.numerics.approximations import polynomial
 from ..derivatives import Cotangents, elementwise_rule
 
 _SPENCE_RADIUS, _SPENCE_TERMS = 0.1, 20

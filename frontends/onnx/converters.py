@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from ...compiler.ir import Value
 from ...compiler.registry import Registry
-from ..importer.random_draws import next_seed
+from ..importer.handlers.random_draws import next_seed
 from ..importer.specializer import Specializer
 from ..source.graph import Node
 

@@ -16,7 +16,7 @@ from ...compiler.types import TensorType
 from ...lowering.builder import Builder
 from ...lowering.ops import builder_of
 from ...lowering.registry import LEGALIZATIONS
-from ..importer.random_draws import RANDOM_OPS, drawn
+from ..importer.handlers.random_draws import RANDOM_OPS, drawn
 from .hosts import current_host
 
 _DOCSTRING_WIDTH = 92

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
-from ..approximations import epsilon
 from ..linalg.matrices import (
     as_column,
     as_row,
@@ -22,6 +21,7 @@ from ..linalg.matrices import (
     require_computable,
     require_matrices,
 )
+from ..numerics.approximations import epsilon
 from ..registry import legalizes
 from ..shapes import require_shape
 from ..shortcuts import conj

@@ -9,13 +9,7 @@ import numpy as np
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
-from ..approximations import (
-    is_before,
-    polynomial,
-    series,
-    times_exp,
-    widened,
-)
+from ..numerics.approximations import is_before, polynomial, series, times_exp, widened
 from ..registry import legalizes
 
 _HIGHEST_ORDER = 100  # Each derivative raises the order by one.

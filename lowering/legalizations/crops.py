@@ -12,8 +12,9 @@ from ...compiler.dtypes import F32, I32
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import Ints, TensorType
-from .. import hlo, strict_math
+from .. import hlo
 from ..folding import known, static_ints
+from ..numerics import strict_math
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape, with_size
 from ..traits import EXPANDS

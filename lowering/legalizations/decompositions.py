@@ -13,7 +13,6 @@ from ...compiler.dtypes import DType
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
-from ..approximations import epsilon
 from ..linalg import householder, jacobi, lu, schur
 from ..linalg.matrices import (
     adjoint,
@@ -30,6 +29,7 @@ from ..linalg.matrices import (
     require_square,
     take_rows,
 )
+from ..numerics.approximations import epsilon
 from ..primitives.sorting import argsort
 from ..primitives.triangular import cholesky, triangular_solve
 from ..registry import legalizes

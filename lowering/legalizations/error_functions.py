@@ -6,11 +6,7 @@ import math
 
 from ...compiler.ir import Value
 from .. import hlo
-from ..approximations import (
-    is_before,
-    series,
-    widened,
-)
+from ..numerics.approximations import is_before, series, widened
 from ..registry import legalizes
 
 legalizes("Erf")(hlo.erf)

@@ -8,13 +8,7 @@ import numpy as np
 
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..approximations import (
-    on_new_axis,
-    polynomial,
-    series,
-    sum_of_terms,
-    widened,
-)
+from ..numerics.approximations import on_new_axis, polynomial, series, sum_of_terms, widened
 from ..registry import legalizes
 
 # The Bernoulli numbers B(2), B(4), ..., which all the asymptotic series here are made of.

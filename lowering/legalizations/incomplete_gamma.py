@@ -12,12 +12,7 @@ import numpy as np
 
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..approximations import (
-    decaying_quadrature,
-    on_new_axis,
-    sum_of_terms,
-    widened,
-)
+from ..numerics.approximations import decaying_quadrature, on_new_axis, sum_of_terms, widened
 from ..registry import legalizes
 from ..traits import EXPANDS
 from .gamma import ASYMPTOTIC, HALF_LOG_TWO_PI, log_factorial, stirling_correction

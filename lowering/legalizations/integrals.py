@@ -6,13 +6,7 @@ import math
 
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..approximations import (
-    epsilon,
-    is_before,
-    series,
-    times_exp,
-    widened,
-)
+from ..numerics.approximations import epsilon, is_before, series, times_exp, widened
 from ..registry import legalizes
 
 

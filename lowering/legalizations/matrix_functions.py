@@ -10,7 +10,6 @@ import numpy as np
 from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo
-from ..approximations import epsilon
 from ..linalg.matrices import (
     adjoint,
     identity_like,
@@ -19,6 +18,7 @@ from ..linalg.matrices import (
     with_diagonal,
 )
 from ..linalg.schur import schur, triangular_square_root
+from ..numerics.approximations import epsilon
 from ..primitives.triangular import triangular_solve
 from ..registry import legalizes
 

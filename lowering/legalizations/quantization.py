@@ -11,8 +11,9 @@ from ...compiler import dtypes
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import Shape
-from .. import hlo, strict_math
+from .. import hlo
 from ..folding import known
+from ..numerics import strict_math
 from ..registry import legalizes
 from ..shapes import ANY_RANK, axis_in, other_axes, require_rank, require_shape
 from ..traits import EXPANDS, STRAIGHT_THROUGH

@@ -11,8 +11,8 @@ from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
 from ..folding import known
+from ..numerics.strict_math import product, quotient
 from ..registry import legalizes
-from ..strict_math import product, quotient
 from ..traits import EXPANDS
 from .quantization import Range, channel_axes, range_of
 

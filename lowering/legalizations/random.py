@@ -17,7 +17,7 @@ from ...compiler.types import Ints, TensorType
 from .. import hlo, ops
 from ..bounded.sizes import as_sizes
 from ..folding import known, static_int
-from ..philox import WORDS_PER_BLOCK, Stream, joined
+from ..numerics.philox import WORDS_PER_BLOCK, Stream, joined
 from ..registry import legalizes
 from ..shapes import checked_shape, require_rank, require_shape
 from ..traits import EXPANDS, ZERO

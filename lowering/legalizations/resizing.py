@@ -15,10 +15,11 @@ from ...compiler.ir import Value
 from ...compiler.limits import LONGEST_RESIZED_AXIS, past_limit
 from ...compiler.sizes import surely_less
 from ...compiler.types import Ints, Shape
-from .. import hlo, resampling
+from .. import hlo
 from ..folding import static_ints
+from ..numerics import resampling
+from ..numerics.resampling import Grid, Taps
 from ..registry import legalizes
-from ..resampling import Grid, Taps
 from ..shapes import require_rank, require_shape
 from ..traits import EXPANDS
 

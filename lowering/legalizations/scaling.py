@@ -12,8 +12,9 @@ from ...compiler.dtypes import F32
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from ...compiler.types import Ints
-from .. import hlo, strict_math
+from .. import hlo
 from ..folding import known
+from ..numerics import strict_math
 from ..registry import legalizes
 from ..shapes import require_shape
 from ..traits import EXPANDS

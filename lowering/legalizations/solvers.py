@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ...compiler.errors import Error
 from ...compiler.ir import Value, call
 from .. import hlo, ops
-from ..approximations import epsilon
 from ..linalg import lu, matrices
 from ..linalg.matrices import (
     as_row,
@@ -16,6 +15,7 @@ from ..linalg.matrices import (
     require_square,
     require_system,
 )
+from ..numerics.approximations import epsilon
 from ..primitives.triangular import triangular_solve
 from ..registry import legalizes
 from ..shapes import broadcast_shapes, require_rank

@@ -20,7 +20,6 @@ from ...compiler.errors import Error
 from ...compiler.ir import Function, Value, call, walk
 from ...compiler.types import TensorType
 from .. import hlo
-from ..approximations import epsilon
 from ..builder import current
 from ..linalg.matrices import (
     adjoint,
@@ -35,6 +34,7 @@ from ..linalg.matrices import (
     require_computable,
     require_square,
 )
+from ..numerics.approximations import epsilon
 from ..primitives.control import require_types, types_of
 from ..registry import legalizes
 

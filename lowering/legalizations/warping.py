@@ -8,9 +8,9 @@ from ...compiler.dtypes import F32, I32
 from ...compiler.errors import Error
 from ...compiler.ir import Value
 from .. import hlo
+from ..numerics.strict_math import product
 from ..registry import legalizes
 from ..shapes import require_rank
-from ..strict_math import product
 from ..traits import EXPANDS
 from .resizing import image_size, require_images
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..approximations import epsilon
 from ..legalizations.reductions import squared_magnitude
+from ..numerics.approximations import epsilon
 from ..primitives.sorting import argsort
 from ..shortcuts import conj
 from .householder import qr

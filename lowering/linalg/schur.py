@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from ...compiler import dtypes
 from ...compiler.ir import Value
 from .. import hlo, ops
-from ..approximations import epsilon
+from ..numerics.approximations import epsilon
 from ..shortcuts import conj
 from .householder import hessenberg
 from .matrices import (

@@ -13,10 +13,10 @@ from ....lowering import hlo, ops
 from ....lowering.builder import Builder, current
 from ....lowering.shapes import axis_in
 from ....passes.loops.bounds import known_int
-from ...importer.branches import if_else
 from ...importer.compile_time import Failed, Item, dereferenced, failure_among, tensor_of
+from ...importer.handlers.branches import if_else
+from ...importer.handlers.loops import evaluate_loop
 from ...importer.lists import TensorList
-from ...importer.loops import evaluate_loop
 from ...source.graph import Closure
 from ..converters import OnnxOp, converts
 

@@ -11,7 +11,7 @@ import numpy as np
 from ....compiler import dtypes
 from ....compiler.ir import Value
 from ... import hlo
-from ...approximations import polynomial
+from ...numerics.approximations import polynomial
 from ...registry import tunes
 
 _DEGREE = 9

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.dtypes import I64, U64
-from ...compiler.errors import Error
-from ...lowering import hlo
-from ...lowering.builder import as_value
-from ...lowering.legalizations.random import require_philox
-from ...lowering.shapes import require_rank
-from ..source.graph import Node
-from .compile_time import Item, operand_of, tensor_of
-from .specializer import Specializer, handles
+from ....compiler.dtypes import I64, U64
+from ....compiler.errors import Error
+from ....lowering import hlo
+from ....lowering.builder import as_value
+from ....lowering.legalizations.random import require_philox
+from ....lowering.shapes import require_rank
+from ...source.graph import Node
+from ..compile_time import Item, operand_of, tensor_of
+from ..specializer import Specializer, handles
 from .variables import assign, current_value
 
 _STATE_SIZE = 3  # The counter's low and high halves, and the key.

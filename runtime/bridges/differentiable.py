@@ -11,12 +11,12 @@ import jax
 import numpy as np
 from jax.extend import source_info_util
 
-from ..compiler.errors import Error
-from ..compiler.module import anonymous_module
-from ..frontends.jaxpr.reader import inline_jaxpr
-from ..frontends.jaxpr.staging import is_key
-from ..frontends.loading import type_of
-from ..lowering.builder import Builder
+from ...compiler.errors import Error
+from ...compiler.module import anonymous_module
+from ...frontends.jaxpr.reader import inline_jaxpr
+from ...frontends.jaxpr.staging import is_key
+from ...frontends.loading import type_of
+from ...lowering.builder import Builder
 from .jax_primitive import bind
 from .programs import Program
 

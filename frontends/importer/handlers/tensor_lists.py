@@ -6,21 +6,21 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...compiler import dtypes
-from ...compiler.dtypes import DType
-from ...compiler.errors import Error, UnsupportedError
-from ...compiler.ir import Value
-from ...compiler.sizes import surely_less
-from ...compiler.types import Shape
-from ...lowering import hlo, ops
-from ...lowering.builder import as_value
-from ...lowering.folding import known_sizes, static_ints
-from ...passes.loops.bounds import known_int, uncopied, upper_bound
-from ..source.graph import Node
-from .compile_time import Failed, FailureError, Item, operand_of, tensor_of
-from .lists import TensorList, assumed_capacity, length_to_hold, split_rows
-from .overflow import OverflowList
-from .specializer import COMPILE_TIME_HANDLERS, Specializer, handles
+from ....compiler import dtypes
+from ....compiler.dtypes import DType
+from ....compiler.errors import Error, UnsupportedError
+from ....compiler.ir import Value
+from ....compiler.sizes import surely_less
+from ....compiler.types import Shape
+from ....lowering import hlo, ops
+from ....lowering.builder import as_value
+from ....lowering.folding import known_sizes, static_ints
+from ....passes.loops.bounds import known_int, uncopied, upper_bound
+from ...source.graph import Node
+from ..compile_time import Failed, FailureError, Item, operand_of, tensor_of
+from ..lists import TensorList, assumed_capacity, length_to_hold, split_rows
+from ..overflow import OverflowList
+from ..specializer import COMPILE_TIME_HANDLERS, Specializer, handles
 
 
 def list_of(item: Item) -> TensorList:

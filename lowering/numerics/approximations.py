@@ -13,11 +13,11 @@ from importlib import resources
 
 import numpy as np
 
-from ..compiler import dtypes
-from ..compiler.dtypes import Array
-from ..compiler.ir import Value
-from . import hlo
-from .shapes import broadcast_shapes
+from ...compiler import dtypes
+from ...compiler.dtypes import Array
+from ...compiler.ir import Value
+from .. import hlo
+from ..shapes import broadcast_shapes
 
 _VARIABLES: dict[str, Callable[[Value], Value]] = {
     "x": lambda x: x,

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...compiler import dtypes
-from ...compiler.errors import Error, located
-from ...compiler.ir import Value
-from ...compiler.sizes import is_bounded
-from ...lowering import hlo
-from ...lowering.builder import Builder, Traced, current
-from ...lowering.folding import known
-from ...lowering.primitives.control import case_op, share_captures
-from ..source.graph import Node
-from .carry_specs import (
+from ....compiler import dtypes
+from ....compiler.errors import Error, located
+from ....compiler.ir import Value
+from ....compiler.sizes import is_bounded
+from ....lowering import hlo
+from ....lowering.builder import Builder, Traced, current
+from ....lowering.folding import known
+from ....lowering.primitives.control import case_op, share_captures
+from ...source.graph import Node
+from ..carry_specs import (
     CarrySpec,
     TypesDifferError,
     join_with_padding,
@@ -24,9 +24,9 @@ from .carry_specs import (
     spec_of,
     typed_like,
 )
-from .compile_time import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
-from .dataflow.switches import BRANCH, MERGE_OPS
-from .specializer import Specializer, handles
+from ..compile_time import ABSENT, Failed, Item, Literal, Resource, dereferenced, tensor_of
+from ..dataflow.switches import BRANCH, MERGE_OPS
+from ..specializer import Specializer, handles
 
 
 def truth_of(item: Item) -> Value:

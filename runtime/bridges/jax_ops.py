@@ -9,17 +9,17 @@ from typing import Any
 import jax
 from jax.extend import source_info_util
 
-from ..compiler.errors import Error
-from ..compiler.ir import ACTIVE_MAKER, Function, Value
-from ..compiler.sizes import named, names_in
-from ..compiler.types import TensorType
-from ..frontends.jaxpr.reader import inline_jaxpr
-from ..frontends.jaxpr.staging import abstract, is_x64, reporting_jax_errors
-from ..frontends.python.builders import constant
-from ..lowering import ops
-from ..lowering.builder import Builder, current, same_dtype
-from ..lowering.expansions import frozen
-from .eager import Eager
+from ...compiler.errors import Error
+from ...compiler.ir import ACTIVE_MAKER, Function, Value
+from ...compiler.sizes import named, names_in
+from ...compiler.types import TensorType
+from ...frontends.jaxpr.reader import inline_jaxpr
+from ...frontends.jaxpr.staging import abstract, is_x64, reporting_jax_errors
+from ...frontends.python.builders import constant
+from ...lowering import ops
+from ...lowering.builder import Builder, current, same_dtype
+from ...lowering.expansions import frozen
+from ..eager import Eager
 
 _MOST_TRACES = 256  # Of one function.
 source_info_util.register_exclusion(__file__)  # An equation's place is in the user's code.

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler import dtypes
-from ...compiler.errors import Error
-from ...compiler.ir import Attrs, Operand, Value, call
-from ...compiler.signatures import find_signature
-from ...lowering import ops
-from ..source.graph import Node
-from .compile_time import Item, operand_of, tensor_of
-from .specializer import Specializer, handles
+from ....compiler import dtypes
+from ....compiler.errors import Error
+from ....compiler.ir import Attrs, Operand, Value, call
+from ....compiler.signatures import find_signature
+from ....lowering import ops
+from ...source.graph import Node
+from ..compile_time import Item, operand_of, tensor_of
+from ..specializer import Specializer, handles
 
 # The stateless op, and the place of the seed among its operands.
 _STATELESS = {

@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from ..compiler import dtypes
-from ..compiler.dtypes import Array
-from ..compiler.errors import Error
-from ..compiler.ir import Value
-from ..compiler.types import TensorType
+from ...compiler import dtypes
+from ...compiler.dtypes import Array
+from ...compiler.errors import Error
+from ...compiler.ir import Value
+from ...compiler.types import TensorType
 from .jax_ops import from_jax
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.errors import Error
-from ...compiler.ir import Value
-from ...compiler.op_names import CUSTOM_GRADIENT
-from ...lowering.legalizations.custom_gradients import with_gradient, without_gradient
-from ..source.graph import Node
-from .compile_time import FailureError, Item, origins, tensor_of
-from .specializer import Specializer, handles
+from ....compiler.errors import Error
+from ....compiler.ir import Value
+from ....compiler.op_names import CUSTOM_GRADIENT
+from ....lowering.legalizations.custom_gradients import with_gradient, without_gradient
+from ...source.graph import Node
+from ..compile_time import FailureError, Item, origins, tensor_of
+from ..specializer import Specializer, handles
 
 
 @handles(CUSTOM_GRADIENT, takes_failed=True)

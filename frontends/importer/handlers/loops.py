@@ -11,20 +11,19 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...compiler.dtypes import is_integer
-from ...compiler.errors import Error, UnsupportedError, counted, located
-from ...compiler.ir import Function, Value
-from ...compiler.limits import MOST_UNROLLED_ITERATIONS
-from ...compiler.sizes import surely_at_most
-from ...lowering import hlo
-from ...lowering.bounded.policy import MAX_SIZE_ADVICE, VaryingShapeError
-from ...lowering.builder import Builder, Traced, current
-from ...lowering.folding import known
-from ...lowering.primitives.control import scan_op, share_captures, while_op
-from ...passes.loops.trip_counts import TripCount, analyse
-from ..source.graph import Node
-from .branches import truth_of
-from .carry_specs import (
+from ....compiler.dtypes import is_integer
+from ....compiler.errors import Error, UnsupportedError, counted, located
+from ....compiler.ir import Function, Value
+from ....compiler.limits import MOST_UNROLLED_ITERATIONS
+from ....compiler.sizes import surely_at_most
+from ....lowering import hlo
+from ....lowering.bounded.policy import MAX_SIZE_ADVICE, VaryingShapeError
+from ....lowering.builder import Builder, Traced, current
+from ....lowering.folding import known
+from ....lowering.primitives.control import scan_op, share_captures, while_op
+from ....passes.loops.trip_counts import TripCount, analyse
+from ...source.graph import Node
+from ..carry_specs import (
     CarrySpec,
     ListSpec,
     TypesDifferError,
@@ -37,9 +36,10 @@ from .carry_specs import (
     spec_of,
     typed_like,
 )
-from .compile_time import Failed, FailureError, Item, Resource, dereferenced, origins
-from .lists import TensorList
-from .specializer import Specializer, as_declared, handles
+from ..compile_time import Failed, FailureError, Item, Resource, dereferenced, origins
+from ..lists import TensorList
+from ..specializer import Specializer, as_declared, handles
+from .branches import truth_of
 
 _MOST_LIST_RESIZES = 8
 _MOST_FOLDED = 16  # The iterations of a loop over constants, and the elements of each constant.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.dtypes import F32, F64, I32, Array
+from ...compiler.dtypes import F32, F64, I32, Array
 
 _CUBIC_STEPS = 1024  # TensorFlow rounds a position to this many steps between two pixels.
 

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler import dtypes
-from ...compiler.errors import Error
-from ...compiler.ir import Value, call
-from ...lowering import hlo, ops
-from ...lowering.builder import as_value
-from ..source.graph import VARIABLE_OPS, Node
-from .compile_time import Item, Literal, Reference, operand_of, resource_of, tensor_of
-from .initializers import initial_value
-from .interface import declared_type
-from .specializer import Specializer, handles
+from ....compiler import dtypes
+from ....compiler.errors import Error
+from ....compiler.ir import Value, call
+from ....lowering import hlo, ops
+from ....lowering.builder import as_value
+from ...source.graph import VARIABLE_OPS, Node
+from ..compile_time import Item, Literal, Reference, operand_of, resource_of, tensor_of
+from ..initializers import initial_value
+from ..interface import declared_type
+from ..specializer import Specializer, handles
 
 
 def current_value(specializer: Specializer, handle: Item) -> Value:

@@ -6,10 +6,10 @@ can change the last bit, which matters where a position lies exactly on an edge 
 
 from __future__ import annotations
 
-from ..compiler.dtypes import F64
-from ..compiler.ir import Operand, Value
-from . import hlo
-from .builder import same_dtype
+from ...compiler.dtypes import F64
+from ...compiler.ir import Operand, Value
+from .. import hlo
+from ..builder import same_dtype
 
 
 def quotient(x: Operand, y: Operand) -> Value:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.errors import Error
-from ...compiler.ir import Value, call
-from ...lowering.builder import trace
-from ...lowering.legalizations.spectral import eigenvalues_type
-from ...lowering.primitives.control import types_of
-from ..source.graph import Node
-from .compile_time import Item, tensor_of
-from .specializer import Specializer, handles
+from ....compiler.errors import Error
+from ....compiler.ir import Value, call
+from ....lowering.builder import trace
+from ....lowering.legalizations.spectral import eigenvalues_type
+from ....lowering.primitives.control import types_of
+from ...source.graph import Node
+from ..compile_time import Item, tensor_of
+from ..specializer import Specializer, handles
 
 
 @handles("gradc.spectral")

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler import dtypes
-from ...compiler.ir import Value
-from ...compiler.signatures import find_signature
-from ...lowering import hlo, ops
-from ...lowering.builder import as_value
-from ...lowering.indices import as_points, check_constant_indices
-from ...lowering.primitives.sorting import argsort
-from ...lowering.shapes import ANY_RANK, require_rank, require_shape
-from ...lowering.sparse_indices import rows_at
-from ..source.graph import Node
-from .compile_time import Item, operand_of, tensor_of
+from ....compiler import dtypes
+from ....compiler.ir import Value
+from ....compiler.signatures import find_signature
+from ....lowering import hlo, ops
+from ....lowering.builder import as_value
+from ....lowering.indices import as_points, check_constant_indices
+from ....lowering.primitives.sorting import argsort
+from ....lowering.shapes import ANY_RANK, require_rank, require_shape
+from ....lowering.sparse_indices import rows_at
+from ...source.graph import Node
+from ..compile_time import Item, operand_of, tensor_of
+from ..specializer import Specializer, handles
 from .optimizers import FORMULAS, with_attributes
-from .specializer import Specializer, handles
 from .variables import assign, current_value, results_of_update
 
 _OPTIMIZERS = (

@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...compiler import dtypes
-from ...compiler.ir import Value
-from ...lowering import hlo
-from ...lowering.folding import static_ints
-from ..source.graph import Node
-from .compile_time import Item, Resource, resource_of, tensor_of
-from .lists import TensorList, split_rows
-from .specializer import Specializer, handles
+from ....compiler import dtypes
+from ....compiler.ir import Value
+from ....lowering import hlo
+from ....lowering.folding import static_ints
+from ...source.graph import Node
+from ..compile_time import Item, Resource, resource_of, tensor_of
+from ..lists import TensorList, split_rows
+from ..specializer import Specializer, handles
 from .tensor_lists import element_dtype, element_of, empty_list, grown_to_hold, list_of, reserved
 
 

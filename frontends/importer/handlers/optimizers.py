@@ -9,12 +9,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from ...compiler.ir import Value
-from ...lowering import ops
-from ...lowering.builder import as_value
-from ..source.graph import Node
-from .compile_time import Item, Resource, operand_of
-from .specializer import Specializer, handles
+from ....compiler.ir import Value
+from ....lowering import ops
+from ....lowering.builder import as_value
+from ...source.graph import Node
+from ..compile_time import Item, Resource, operand_of
+from ..specializer import Specializer, handles
 from .variables import assign, current_value, results_of_update
 
 Updates: TypeAlias = Sequence[Value]

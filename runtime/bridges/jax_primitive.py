@@ -10,8 +10,8 @@ import jax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from ..passes.pipeline import Options
-from . import xla
+from ...passes.pipeline import Options
+from .. import xla
 from .programs import Program
 
 _TARGETS = {"cpu": "cpu", "cuda": "gpu", "rocm": "gpu", "tpu": "tpu", None: None}

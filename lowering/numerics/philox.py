@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..compiler.dtypes import U32, U64
-from ..compiler.ir import Value
-from . import hlo
+from ...compiler.dtypes import U32, U64
+from ...compiler.ir import Value
+from .. import hlo
 
 WORDS_PER_BLOCK = 4
 

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..backends.stablehlo.lower import emit
-from ..compiler import dtypes
-from ..compiler.ir import Function, Value, call
-from ..compiler.module import Module, anonymous_module
-from ..lowering.builder import Builder
-from ..lowering.primitives.control import types_of
-from ..lowering.shortcuts import conj
-from ..passes.pipeline import Options, run_pipeline
-from ..passes.vectorize import vectorize
+from ...backends.stablehlo.lower import emit
+from ...compiler import dtypes
+from ...compiler.ir import Function, Value, call
+from ...compiler.module import Module, anonymous_module
+from ...lowering.builder import Builder
+from ...lowering.primitives.control import types_of
+from ...lowering.shortcuts import conj
+from ...passes.pipeline import Options, run_pipeline
+from ...passes.vectorize import vectorize
 
 Indices = tuple[int, ...]
 T = TypeVar("T")

@@ -8,21 +8,21 @@ from typing import Any
 
 import jax
 
-from ..backends.stablehlo.lower import without_unreturned_state
-from ..compiler import literals
-from ..compiler.dtypes import DType
-from ..compiler.errors import Error
-from ..compiler.ir import Function, Value
-from ..compiler.module import Module
-from ..compiler.types import TensorType
-from ..lowering import ops
-from ..lowering.builder import Builder
-from ..passes.arguments import Arguments, checked_array, wrong_type
-from ..passes.padding.pad_sizes import pad_sizes
-from . import xla
+from ...backends.stablehlo.lower import without_unreturned_state
+from ...compiler import literals
+from ...compiler.dtypes import DType
+from ...compiler.errors import Error
+from ...compiler.ir import Function, Value
+from ...compiler.module import Module
+from ...compiler.types import TensorType
+from ...lowering import ops
+from ...lowering.builder import Builder
+from ...passes.arguments import Arguments, checked_array, wrong_type
+from ...passes.padding.pad_sizes import pad_sizes
+from .. import xla
+from ..resizable import for_any_sizes
 from .jax_primitive import bind
 from .programs import Program
-from .resizable import for_any_sizes
 
 
 def as_jax(module: Module) -> Callable[..., tuple[jax.Array, ...]]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..compiler.module import Module, require_module
-from ..frontends.pytorch import require_torch
-from ..passes.arguments import Arguments
+from ...compiler.module import Module, require_module
+from ...frontends.pytorch import require_torch
+from ...passes.arguments import Arguments
 
 
 def as_torch(module: Module) -> Callable[..., tuple[Any, ...]]:

@@ -10,10 +10,10 @@ from typing import Any
 import jax
 import torch
 
-from ..compiler.errors import Error
-from ..compiler.module import Module, Parameter
-from ..transforms.gradients import ModuleBuilder
-from .executable import compile
+from ...compiler.errors import Error
+from ...compiler.module import Module, Parameter
+from ...transforms.gradients import ModuleBuilder
+from ..executable import compile
 
 STORED = object()  # In place of a variable that a call leaves at its stored value.
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...compiler.errors import Error, UnsupportedError
-from ...compiler.ir import Value
-from ...compiler.types import fits
-from ...lowering import ops
-from ..source.graph import CALL, LITERAL, Node
-from .compile_time import ABSENT, Item, Literal, Optional, dereferenced, operand_of, tensor_of
-from .dataflow.outlining import ALIAS
-from .dataflow.switches import ABSENT_OP
-from .initializers import constant_default
-from .specializer import Specializer, apply_op, handles
+from ....compiler.errors import Error, UnsupportedError
+from ....compiler.ir import Value
+from ....compiler.types import fits
+from ....lowering import ops
+from ...source.graph import CALL, LITERAL, Node
+from ..compile_time import ABSENT, Item, Literal, Optional, dereferenced, operand_of, tensor_of
+from ..dataflow.outlining import ALIAS
+from ..dataflow.switches import ABSENT_OP
+from ..initializers import constant_default
+from ..specializer import Specializer, apply_op, handles
 from .variables import program_variable
 
 

@@ -1,0 +1,1 @@
+"""The ways between gradc and the transformations of JAX, optax and PyTorch."""

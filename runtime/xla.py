@@ -171,7 +171,7 @@ def dispatcher(
     arrays of the same types and places skip it, and all other Python code. Where that
     dispatch cannot be built, every call is like the first.
     """
-    sharding = jax.sharding.SingleDeviceSharding(device)
+    sharding = jax.sharding.make_single_device_sharding(device)
 
     def first_call(*arguments: Any) -> tuple[Any, Any, bool]:
         buffers = [transfer(index, argument) for index, argument in enumerate(arguments)]

@@ -22,7 +22,7 @@ needs_kernels = pytest.mark.skipif(
 
 # For each structure: XLA's name for it, and XLA's name for each field that the kernels use.
 LAYOUTS = {
-    "Extension": ("Extension_Base", {"type": "type", "next": "next"}),
+    "Extension": ("Base", {"type": "type", "next": "next"}),
     "Version": ("Api_Version", {"major_version": "major_version"}),
     "Metadata": ("Metadata", {"version": "api_version", "traits": "traits"}),
     "MetadataExtension": ("Metadata_Extension", {"metadata": "metadata"}),
@@ -51,6 +51,8 @@ LAYOUTS = {
 @needs_kernels
 def test_the_structures_are_laid_out_as_in_xla():
     lines = ['#include "xla_abi.h"', '#include "xla/ffi/api/c_api.h"', "using namespace xla_abi;"]
+    # Its name differs between releases.
+    lines.append("using XLA_FFI_Base = decltype(XLA_FFI_Metadata_Extension::extension_base);")
     for own, (theirs, fields) in LAYOUTS.items():
         lines += [
             f"static_assert(offsetof({own}, {field}) == offsetof(XLA_FFI_{theirs}, {other}));"

@@ -67,7 +67,7 @@ def test_an_array_is_read_whatever_its_layout_and_memory(device, is_sharded):
     run = gradc.compile(gradc.parse("input x: f32[2, 3]\ny = x + x\noutput y"), **where)
     x, sharding = (
         np.arange(6, dtype=np.float32).reshape(2, 3),
-        jax.sharding.SingleDeviceSharding(device),
+        jax.sharding.make_single_device_sharding(device),
     )
     plain = jax.device_put(x, sharding)
     by_columns = jax.device_put(plain, Format(Layout((1, 0)), sharding))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 
 from ...compiler.dtypes import DType
-from ...compiler.errors import Error
+from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Value
 from .. import hlo, ops
 from ..registry import legalizes
@@ -25,9 +25,10 @@ def matmul(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value
 
 
 def _check_inner_sizes(x: Value, y: Value, x_axis: int, y_axis: int) -> None:
-    if x.shape[x_axis] != y.shape[y_axis]:
-        sizes = f"{x.shape[x_axis]} is not {y.shape[y_axis]}"
-        raise Error(f"cannot multiply {x.type} by {y.type}: {sizes}")
+    first, second = x.shape[x_axis], y.shape[y_axis]
+    if first != second:
+        cause = f"cannot multiply {x.type} by {y.type}: {first} is not {second}"
+        raise SizeMismatchError(cause, first, second)
 
 
 @legalizes("SparseMatMul", derivative=EXPANDS)

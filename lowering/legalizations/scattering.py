@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...compiler import dtypes
-from ...compiler.errors import Error
+from ...compiler.errors import Error, SizeMismatchError
 from ...compiler.ir import Value
 from ...compiler.types import Shape
 from .. import hlo, ops
@@ -74,7 +74,8 @@ def sparse_to_dense(indices: Value, output_shape: Value, values: Value, default:
 
 def _row_shape(data: Value, indices: Value) -> Shape:
     if data.shape[: indices.rank] != indices.shape:
-        raise Error(f"needs the shape of {data.type} to start with that of {indices.type}")
+        cause = f"needs the shape of {data.type} to start with that of {indices.type}"
+        raise SizeMismatchError(cause, *data.shape[: indices.rank], *indices.shape)
     return data.shape[indices.rank :]
 
 

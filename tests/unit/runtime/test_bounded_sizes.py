@@ -163,6 +163,22 @@ def test_sizes_that_must_be_equal_are_compared_at_run_time():
         compiled(np.array([1.0, 0, -2, -3, -4]))
 
 
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("MatMul(a[None], b[:, None])", [[-14]]),
+        ("BatchMatMulV2(a[None, None], b[None, :, None])", [[[-14]]]),
+        ("DynamicStitch([Cast(-b, DstT=i32) - 2, [2]], [a, x[1:2]])", [1, 4, 0]),
+    ],
+)
+def test_sizes_are_compared_whichever_axes_they_are_on(use, expected):
+    kept = "a = Gather(x, Where(x > 0)[:, 0])\nb = Gather(x, Where(x < 0)[:, 0])"
+    compiled = gradc.compile(gradc.parse(f"input x: f64[5]\n{kept}\ny = {use}\noutput y"))
+    assert_close(compiled(np.array([1.0, 0, -2, -3, 4]))[0], np.array(expected, float))
+    with pytest.raises(gradc.Error, match="must have the size"):
+        compiled(np.array([1.0, 0, -2, -3, -4]))
+
+
 def test_each_call_of_a_module_has_sizes_of_its_own():
     positive = gradc.parse(POSITIVE)
     twice = gradc.trace(lambda x: ops.ConcatV2([*positive(x), *positive(-x)], 0), X)

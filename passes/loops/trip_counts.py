@@ -151,10 +151,11 @@ def _simulate(
         starts = {index: starts[index] for index in starts if index not in unknown}
     if count is None and not _params_read(cond, cond.results) <= starts.keys():
         return None, {}
+    test = needed_ops(cond.ops, cond.results)
     steps = needed_ops(body.ops, [body.results[index] for index in carried])
     for iteration in range(_MOST_SIMULATED_ITERATIONS + 1):
         if count is None:
-            arrays = _run(cond, cond.ops, starts)
+            arrays = _run(cond, test, starts)
             if arrays is None:
                 break
             count = None if arrays[cond.results[0]] else iteration

@@ -24,11 +24,6 @@ def mixes_nothing(padder: Padder, op: Op, *operands: Value) -> Sequence[Value]:
     return same_op(op, operands)
 
 
-@pads("stablehlo.cholesky", "stablehlo.triangular_solve")
-def on_matrices(padder: Padder, op: Op, *operands: Value) -> Sequence[Value]:
-    return _unless_bounded(op, operands, [-2, -1])
-
-
 @pads("stablehlo.fft")
 def fft(padder: Padder, op: Op, x: Value) -> Sequence[Value]:
     return _unless_bounded(op, [x], range(-len(op.attrs["fft_length"]), 0))

@@ -55,6 +55,16 @@ def cross_entropy(x, w):
     return x * column(loss)
 
 
+def whitened(x, w):
+    gram = x @ transposed(x) + ops.MatrixDiag(ops.OnesLike(x[:, 0]))
+    return ops.MatrixTriangularSolve(ops.Cholesky(gram), x @ w)
+
+
+def solved_for_each_row(x, w):
+    factor = ops.Cholesky(w @ transposed(w) + np.eye(3))
+    return transposed(ops.MatrixTriangularSolve(factor, transposed(x), adjoint=True))
+
+
 def looped(x, w):
     return ops.while_loop(
         lambda i, y: i < rows_of(x) - 1, lambda i, y: [i + 1, ops.Tanh(y @ w)], [0, x]
@@ -104,6 +114,8 @@ STEPS = {
     "convolution": lambda x, w: convolved(x, w, 1),
     "strided convolution": lambda x, w: convolved(x, w, 2),
     "pooling": pooled,
+    "cholesky": whitened,
+    "triangular system": solved_for_each_row,
     "loop": looped,
     "branch": branched,
 }

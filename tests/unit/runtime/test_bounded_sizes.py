@@ -203,7 +203,7 @@ def test_the_mean_of_no_integers_is_0():
 @pytest.mark.parametrize(
     ("use", "message"),
     [
-        ("Cholesky(Diag(v))", "Cholesky cannot work along an axis whose size depends on data"),
+        ("MatrixInverse(Diag(v))", "MatrixInverse.* needs to know the size n.*run-time data"),
         ("FFT(Cast(v, DstT=c128))", "FFT needs to know the size n.*depends on run-time data"),
         (
             "grad(Cast(FakeQuantWithMinMaxVars(Cast(v, DstT=f32), low, 1.0), DstT=f64), x)",
@@ -280,6 +280,21 @@ def test_branches_may_give_different_shapes():
     """
     for x in (X * np.sign(X[0]), -X * np.sign(X[0])):
         assert_close(run(program, x)[0], x[x > 0] if x[0] > 0 else x[:2])
+
+
+def test_a_loop_may_shrink_a_tensor_until_it_is_short():
+    module = gradc.parse("""
+        input x: f64[5]
+        def is_long(v) { return Shape(v)[0] > 2 }
+        def shorter(v) { return v[:-1] * 2 }
+        rest = While([Gather(x, Where(x > 0)[:, 0])], cond=is_long, body=shorter)
+        y = Sum(rest)
+        dx = grad(y, x)
+        output y, dx
+    """)
+    y, dx = run(module, np.array([1.0, -1, 2, 3, 4]))
+    assert y == 12
+    assert_close(dx, [4.0, 0, 4, 0, 0])
 
 
 def test_a_list_that_outgrows_its_bound_is_an_error_where_it_is_read():

@@ -17,7 +17,7 @@ from ..compiler.ir import ACTIVE_MAKER, PENDING, Attrs, Function, Operand, Value
 from ..compiler.limits import check_shape
 from ..compiler.plugin_names import written_name
 from ..compiler.signatures import REDUCTIONS, Signature, find_signature
-from ..compiler.sizes import NeedsSizeError
+from ..compiler.sizes import NeedsSizeError, bounded_in
 from ..compiler.types import Tensor, TensorType, is_splat
 from . import expansions, traits
 from .bounded.agreement import Replacements, replaced, sizes_to_equate
@@ -179,7 +179,9 @@ class Builder(Block):
             try:
                 results = LEGALIZATIONS[name](grouped, attrs)
             except NotConstantError as error:
-                if isinstance(error, NoBoundError) and not deciding_sizes(error.value):
+                # A bound would help, unless named sizes alone decide the count.
+                sizes = deciding_sizes(error.value)
+                if isinstance(error, NoBoundError) and (not sizes or bounded_in(sizes)):
                     raise
                 kind = RunTimeSizeError if error.needs_bounded_sizes else NotConstantError
                 raise kind(*_naming_operand(error, signature, params)) from None

@@ -52,6 +52,10 @@ def test_exported_code_returns_an_output_padded_with_its_size():
 def test_a_size_without_a_bound_names_the_flag():
     with pytest.raises(gradc.Error, match=r"Tile: this size .* has no bound; .*--max-size N"):
         gradc.parse(REPEATED)
+    through_floats = POSITIVE.replace("* 2", "\ny = Range(0.0, Cast(Size(y), DstT=f32), 1.0)")
+    with pytest.raises(gradc.Error, match=r"Range: this size .* has no bound; .*--max-size N"):
+        gradc.parse(through_floats)
+    assert run(gradc.parse(through_floats, max_size=5), X)[0].size == (X > 0).sum()
     with pytest.raises(gradc.Error, match="max_size is a whole number from 1 up, not 0"):
         gradc.parse(REPEATED, max_size=0)
 

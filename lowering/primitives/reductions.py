@@ -150,7 +150,9 @@ def dot_general(
     for axes, rank in ((left, x.rank), (right, y.rank)):
         if tuple(sorted(axes)) != axes_in(axes, rank):
             raise Error(f"needs distinct axes that are not negative, not {axes}")
-    if x.dtype != y.dtype or len(lhs_batch) != len(rhs_batch):
+    if len(left) != len(right) or len(lhs_batch) != len(rhs_batch):
+        raise Error("needs as many contracting axes, and as many batch axes, in both operands")
+    if x.dtype != y.dtype:
         raise Error(f"cannot multiply {x.type} by {y.type}")
     for first, second in zip(at_axes(x.shape, left), at_axes(y.shape, right), strict=True):
         if first != second:

@@ -12,7 +12,6 @@ from gradc.compiler.ir import call
 from gradc.lowering.builder import Builder, trace
 
 X = normal(2, 3)
-UNCHECKED = pytest.mark.xfail(strict=True, reason="it does not count its contracting axes")
 
 
 def lower_with_gradient(sample):
@@ -24,14 +23,7 @@ def lower_with_gradient(sample):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "sample",
-    [
-        pytest.param(sample, marks=[UNCHECKED] if sample.op == "stablehlo.dot_general" else [])
-        for sample in all_samples()
-    ],
-    ids=lambda sample: sample.op,
-)
+@pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.op)
 def test_no_variation_of_a_sample_crashes(sample):
     for variation in variations(sample):
         try:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from ....compiler import dtypes
 from ....compiler.ir import Op, Value
 from ....compiler.types import Shape
-from ....lowering import hlo
+from ....lowering.linalg.matrices import identity_like
 from ..lengths import bounded_axes
 from ..padder import Padder, pads, same_op
 
@@ -19,8 +18,7 @@ def _beside_identity(padder: Padder, a: Value, shape: Shape) -> Value:
     axes = _matrix_axes(a)
     if not bounded_axes(shape, axes):
         return a
-    rows, columns = (hlo.iota(dtypes.I32, a.shape, axis) for axis in axes)
-    return padder.lengths.masked(a, shape, axes, hlo.cast(hlo.equal(rows, columns), a.dtype))
+    return padder.lengths.masked(a, shape, axes, identity_like(a))
 
 
 @pads("stablehlo.cholesky")

@@ -95,3 +95,11 @@ def require_shape(value: Value, name: str, shape: Ints) -> None:
             *value.shape,
             *shape,
         )
+
+
+def row_shape(data: Value, indices: Value, label: str = "") -> Shape:
+    """The shape of what `data` holds for each index. An error puts `label` before their type."""
+    if data.shape[: indices.rank] != indices.shape:
+        cause = f"needs the shape of {data.type} to start with that of {label}{indices.type}"
+        raise SizeMismatchError(cause, *data.shape[: indices.rank], *indices.shape)
+    return data.shape[indices.rank :]

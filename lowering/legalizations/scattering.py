@@ -7,15 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...compiler import dtypes
-from ...compiler.errors import Error, SizeMismatchError
+from ...compiler.errors import Error
 from ...compiler.ir import Value
-from ...compiler.types import Shape
 from .. import hlo, ops
 from ..bounded.sizes import as_size, as_sizes, compacted
 from ..folding import known, static
 from ..indices import as_points, check_constant_indices, read, write
 from ..registry import legalizes
-from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape, require_some
+from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape, require_some, row_shape
 from ..traits import EXPANDS
 from .gathering import ignores_bad_indices
 
@@ -72,16 +71,9 @@ def sparse_to_dense(indices: Value, output_shape: Value, values: Value, default:
     return write(dense, points, hlo.broadcast_to(values, points.shape[:1]), "replace")
 
 
-def _row_shape(data: Value, indices: Value) -> Shape:
-    if data.shape[: indices.rank] != indices.shape:
-        cause = f"needs the shape of {data.type} to start with that of {indices.type}"
-        raise SizeMismatchError(cause, *data.shape[: indices.rank], *indices.shape)
-    return data.shape[indices.rank :]
-
-
 def as_rows(data: Value, indices: Value) -> Value:
     """`data` with one row for each of the indices."""
-    shape = (indices.size, *_row_shape(data, indices))
+    shape = (indices.size, *row_shape(data, indices))
     return data if data.shape == shape else ops.Reshape(data, hlo.sizes(shape))
 
 

@@ -14,7 +14,7 @@ from ..bounded.sizes import as_size, compacted
 from ..folding import known, static_int
 from ..indices import along_leading_axes, as_points, read, write
 from ..registry import legalizes
-from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape
+from ..shapes import ANY_RANK, checked_shape, require_rank, require_shape, row_shape
 from ..traits import EXPANDS, ZERO
 
 
@@ -28,9 +28,7 @@ def _empty_segment(body: str, dtype: DType) -> Array:
 
 def _reduce_segments(data: Value, ids: Value, count: int, body: str, start: Array) -> Value:
     """Reduces the rows of each segment into `start`. Rows with a negative id are dropped."""
-    if data.shape[: ids.rank] != ids.shape:
-        raise Error(f"needs the shape of {data.type} to start with that of its ids, {ids.type}")
-    shape = checked_shape((count, *data.shape[ids.rank :]))
+    shape = checked_shape((count, *row_shape(data, ids, label="its ids, ")))
     array = known(ids)
     if array is not None and array.size and (largest := int(array.max())) >= count:
         raise Error(f"cannot use segment id {largest}: there are {count} segments")

@@ -184,6 +184,8 @@ class Builder(Block):
                 if isinstance(error, NoBoundError) and (not sizes or bounded_in(sizes)):
                     raise
                 kind = RunTimeSizeError if error.needs_bounded_sizes else NotConstantError
+                if sizes:
+                    raise kind(NeedsSizeError(sizes).message, error.value) from None
                 raise kind(*_naming_operand(error, signature, params)) from None
         read = tuple(index for index, param in enumerate(params) if param.folded is not PENDING)
         return Expansion(builder.finish(results), attrs), read
@@ -194,8 +196,6 @@ def _naming_operand(
 ) -> tuple[str, Value]:
     """The message and the value of an error that blames the operand behind the value."""
     culprit = error.value
-    if sizes := deciding_sizes(culprit):
-        return NeedsSizeError(sizes).message, culprit
     while culprit.op is not None:
         blamed = [operand for operand in culprit.op.operands if operand.folded is None]
         if not blamed:

@@ -208,6 +208,11 @@ def test_the_mean_of_no_integers_is_0():
     ("use", "message"),
     [
         ("MatrixInverse(Diag(v))", "MatrixInverse.* needs to know the size n.*run-time data"),
+        (
+            "MaxPoolGrad(v[None, :, None, None], v[None, :, None, None], v[None, :, None, None], "
+            'ksize=[1, 2, 1, 1], strides=[1, 1, 1, 1], padding="SAME")',
+            "MaxPoolGrad cannot work along an axis whose size depends on data",
+        ),
         ("FFT(Cast(v, DstT=c128))", "FFT needs to know the size n.*depends on run-time data"),
         (
             "grad(Cast(FakeQuantWithMinMaxVars(Cast(v, DstT=f32), low, 1.0), DstT=f64), x)",
